@@ -1,0 +1,100 @@
+import type { Readable, Writable } from "node:stream";
+
+/** Where workers run. A backend is whatever passes the conformance suite in tests/conformance. */
+export interface Sandbox {
+  /** For people, such as "Docker 20.10.24". */
+  readonly name: string;
+  /** Whether a container on the host network shares this machine's loopback. */
+  readonly sharesHostNetwork: boolean;
+  /** Makes the worker image ready, and gives its id. `name` is "toolchain" or an image of the user's own. */
+  image(name?: string): Promise<string>;
+  start(spec: BoxSpec, files: readonly StagedFile[]): Promise<Box>;
+  /** Starts a box before its window is known, on a backend that can fill the mount later. */
+  startAhead?(spec: BoxSpec): Promise<EmptyBox>;
+  /** Destroys every box that is left, and stops whatever was started for the run. */
+  close(): Promise<void>;
+}
+
+export interface SandboxOptions {
+  /** Containers carry it as the label `porthole.run`. */
+  runId: string;
+  env: NodeJS.ProcessEnv;
+  /** Never ask a registry for a base image. */
+  offline?: boolean;
+  /** An OCI runtime such as `runsc`, or a RuntimeClass. */
+  runtime?: string;
+  signal?: AbortSignal;
+  /** Tells the operator of a slow step, such as a build. */
+  onProgress?(message: string): void;
+}
+
+export interface BoxSpec {
+  /** An id from `Sandbox.image`. */
+  image: string;
+  network: "host" | "none";
+  limits: Limits;
+}
+
+export interface Limits {
+  memory_mb: number;
+  cpus: number;
+  processes: number;
+  open_files: number;
+  /** The size of /tmp, the worker's scratch directory. */
+  scratch_mb: number;
+}
+
+/** A file under /slice. */
+export interface StagedFile {
+  /** A relative path that the lead made: segments of letters, digits and `._@+-`, and none that is `.` or `..`. */
+  name: string;
+  bytes: Buffer;
+  executable: boolean;
+}
+
+/** One container with the worker running in it. It serves one attempt. */
+export interface Box {
+  readonly id: string;
+  readonly stdin: Writable;
+  /** Both apply back-pressure, and end, without an error, when the container ends or its connection drops. */
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** What the backend says that it applied, read back after the start. It goes into the run's record. */
+  readonly settings: Record<string, unknown>;
+  /** Where that falls short of the spec. */
+  readonly gaps: readonly Gap[];
+  /** Why the container ended, in the backend's own words. Ask once `stdout` has ended. It never rejects. */
+  exit(): Promise<Exit>;
+  /** Kills and removes the container and its window. It is idempotent, and never rejects. */
+  destroy(): Promise<void>;
+}
+
+export interface EmptyBox extends Box {
+  fill(files: readonly StagedFile[]): Promise<void>;
+}
+
+export const GUARDS = ["memory", "cpu", "processes", "network", "filesystem", "privileges", "environment"] as const;
+
+export type Guard = (typeof GUARDS)[number];
+
+/** A part of the isolation that is not in force. */
+export interface Gap {
+  guard: Guard;
+  cause: string;
+}
+
+export interface Exit {
+  cause: "exited" | "out-of-memory" | "evicted" | "connection-lost";
+  code: number | null;
+}
+
+/** One box could not start, and another try may work. A fault that would stop every box is a PortholeError. */
+export class StartError extends Error {
+  constructor(
+    readonly kind: "start-failed" | "quota-full" | "unschedulable" | "throttled",
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
