@@ -19,4 +19,7 @@ await build({
   platform: "node",
   target: "node20",
   minifySyntax: true,
+  supported: { "dynamic-import": false },
+  // The Ollama client tests its headers against this global, and the mere mention loads all of Node's fetch.
+  define: { Headers: "Map" },
 });

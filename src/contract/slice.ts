@@ -29,8 +29,6 @@ export interface Slice {
   time?: string;
   /** Request or trace ids. Slices that share one are reported as related. */
   traces?: string[];
-  /** The workers that this slice is for. Without it, all of them. */
-  workers?: string[];
 }
 
 export interface Input {

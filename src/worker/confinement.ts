@@ -1,0 +1,60 @@
+import { accessSync, constants, readFileSync, statfsSync } from "node:fs";
+import { totalmem } from "node:os";
+import type { Confinement } from "../contract/frames.js";
+
+/** Asks the kernel what is in force. An engine's word for it is not enough: some accept a limit and ignore it. */
+export function inspectConfinement(): Confinement {
+  const status = read("/proc/self/status");
+  const scratch = statfsSync("/tmp");
+  const [quota, period] = (cgroup("cpu.max") || `${cgroup("cpu/cpu.cfs_quota_us")} ${cgroup("cpu/cpu.cfs_period_us")}`)
+    .split(" ")
+    .map(limit);
+  return {
+    uid: process.getuid?.() ?? 0,
+    has_capabilities: /^Cap(Eff|Prm|Bnd):\s*0*[1-9a-f]/m.test(status),
+    can_gain_privileges: /^NoNewPrivs:\s*0/m.test(status),
+    root_writable: !readOnly("/"),
+    slice_writable: !readOnly("/slice"),
+    scratch_bytes: scratch.blocks * scratch.bsize,
+    interfaces: [...read("/proc/net/dev").matchAll(/^\s*([^\s:]+):/gm)].map((match) => String(match[1])),
+    environment: Object.keys(process.env).sort(),
+    // gVisor has no cgroup files, and shows the limit as the size of the machine.
+    memory_bytes: Math.min(
+      limit(cgroup("memory.max") || cgroup("memory/memory.limit_in_bytes")) ?? Infinity,
+      totalmem(),
+    ),
+    cpus: quota && period ? quota / period : null,
+    processes: limit(cgroup("pids.max") || cgroup("pids/pids.max")),
+  };
+}
+
+function readOnly(mountPoint: string): boolean {
+  const mounts = read("/proc/self/mounts").split("\n");
+  const options = mounts.map((line) => line.split(" ")).findLast((fields) => fields[1] === mountPoint)?.[3];
+  return options === undefined ? !writable(mountPoint) : options.split(",").includes("ro");
+}
+
+function writable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function limit(text: string): number | null {
+  return Number(text) > 0 ? Number(text) : null;
+}
+
+function cgroup(file: string): string {
+  return read(`/sys/fs/cgroup/${file}`).trim();
+}
+
+function read(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
+}

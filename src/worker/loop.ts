@@ -1,0 +1,59 @@
+import type { Message, ModelWork, WorkerFrame } from "../contract/frames.js";
+import { isRecord, parseJson } from "../contract/json.js";
+import { formatAt } from "../contract/protocol.js";
+import { chat } from "../models/chat.js";
+import { ollamaAt, ollamaOver } from "../models/client.js";
+import type { Transport } from "../models/transport.js";
+import type { Link } from "./link.js";
+import { listFiles, type OpenFile, showFiles } from "./mount.js";
+import { type Action, LOCAL_TOOLS } from "./tools.js";
+
+export type Ending = { text: string; cut_off: boolean } | Extract<WorkerFrame, { type: "failed" }>;
+
+/** Check the budget, ask, act. */
+export async function think(link: Link, work: ModelWork, files: readonly OpenFile[]): Promise<Ending> {
+  const ollama = work.endpoint ? ollamaAt(work.endpoint) : ollamaOver(relay(link), "http://relay");
+  const material = work.prompt.show_files ? showFiles(files) : listFiles(files);
+  const messages: Message[] = [
+    { role: "system", content: work.prompt.system },
+    { role: "user", content: `${material}\n\n${work.prompt.closing}` },
+  ];
+  let formats = work.formats;
+
+  for (let step = 1; step <= work.steps; step++) {
+    const reply = await chat(ollama, { ...work, messages, format: formatAt(formats, step, work.steps) });
+    if ("fault" in reply) return { type: "failed", failure: reply.fault, reason: brief(reply.reason) };
+    if (work.endpoint) link.send({ type: "called", usage: reply.usage });
+
+    const action = work.tools.length > 0 ? actionIn(reply.text) : undefined;
+    if (!action) return { text: reply.text, cut_off: reply.cut_off };
+    if (action.tool === "answer") return { text: JSON.stringify(action.result ?? null), cut_off: false };
+    if (action.tool === "give_up") return { type: "failed", failure: "gave-up", reason: brief(action.reason) };
+    if (step === work.steps) break;
+
+    const tool = work.tools.find((granted) => granted === action.tool);
+    const local = tool && LOCAL_TOOLS[tool];
+    if (local) link.send({ type: "used", tool, detail: brief(reply.text) });
+    const outcome = local ? { text: await local(action, files) } : await link.request({ type: "ask", action });
+    if ("formats" in outcome && outcome.formats) formats = outcome.formats;
+    const next = step + 1 === work.steps ? "No more tools can be used. Give the result alone." : "Go on.";
+    messages.push({ role: "assistant", content: reply.text }, { role: "user", content: `${outcome.text}\n\n${next}` });
+  }
+  return { type: "failed", failure: "budget-spent", reason: `no answer after ${work.steps} steps` };
+}
+
+function relay(link: Link): Transport {
+  return async ({ url, method, body = "" }) => {
+    const reply = await link.request({ type: "http", method, path: new URL(url).pathname, body });
+    return { status: reply.status, body: [Buffer.from(reply.text)] };
+  };
+}
+
+function actionIn(text: string): Action | undefined {
+  const json = parseJson(text);
+  return "value" in json && isRecord(json.value) && typeof json.value.tool === "string" ? json.value : undefined;
+}
+
+function brief(value: unknown): string {
+  return String(value).slice(0, 1000);
+}

@@ -1,0 +1,45 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import type { MountedFile } from "../contract/frames.js";
+import { mountHash, numbered } from "../contract/protocol.js";
+
+export const SLICE = "/slice";
+
+const MAX_LISTED = 100;
+
+export interface OpenFile extends MountedFile {
+  lines: string[];
+}
+
+/** Reads all that is mounted, not only what the lead listed, so that the hash also shows that nothing else is there. */
+export function readMount(listed: readonly MountedFile[]): { sha256: string; files: OpenFile[] } {
+  const contents = new Map(namesUnder("").map((name) => [name, readFileSync(`${SLICE}/${name}`)]));
+  return {
+    sha256: mountHash([...contents].map(([name, bytes]) => ({ name, bytes }))),
+    files: listed.map((file) => {
+      const text = file.binary ? "" : (contents.get(file.name)?.toString() ?? "");
+      return { ...file, lines: text === "" ? [] : text.replace(/\n$/, "").split("\n") };
+    }),
+  };
+}
+
+function namesUnder(folder: string): string[] {
+  // Kubernetes keeps a volume's real files in folders named "..data" and the like, behind links.
+  const entries = readdirSync(`${SLICE}/${folder}`).filter((entry) => !entry.startsWith(".."));
+  return entries.flatMap((entry) =>
+    statSync(`${SLICE}/${folder}${entry}`).isDirectory() ? namesUnder(`${folder}${entry}/`) : [`${folder}${entry}`],
+  );
+}
+
+export function showFiles(files: readonly OpenFile[]): string {
+  return files.map((file) => `File ${label(file)}:\n${numbered(file.lines, file.start_line)}`).join("\n\n");
+}
+
+export function listFiles(files: readonly OpenFile[]): string {
+  const rows = files.slice(0, MAX_LISTED).map((file) => `${file.name} (${file.lines.length} lines)`);
+  if (files.length > MAX_LISTED) rows.push(`and ${files.length - MAX_LISTED} more`);
+  return `Files:\n${rows.join("\n")}`;
+}
+
+function label({ name, file, binary }: OpenFile): string {
+  return `${name}${name === file ? "" : ` (${JSON.stringify(file)})`}${binary ? ", binary and not shown" : ""}`;
+}
