@@ -1,0 +1,23 @@
+import { isRecord } from "../contract/json.js";
+import { SEVERITIES, type Severity } from "../contract/severity.js";
+
+/** A part of a result that says something of the window: any object with a `finding`, or with an `evidence` list. */
+export interface Claim {
+  finding: string | undefined;
+  severity: Severity | undefined;
+  rule: string | undefined;
+  /** The result's own list, not a copy. */
+  evidence: unknown[];
+}
+
+export function claimsIn(value: unknown): Claim[] {
+  if (Array.isArray(value)) return value.flatMap(claimsIn);
+  if (!isRecord(value)) return [];
+  const below = Object.values(value).flatMap(claimsIn);
+  const evidence = Array.isArray(value.evidence) ? value.evidence : undefined;
+  const finding = typeof value.finding === "string" ? value.finding : undefined;
+  if (!evidence && finding === undefined) return below;
+  const severity = SEVERITIES.find((known) => known === value.severity);
+  const rule = typeof value.rule === "string" ? value.rule : undefined;
+  return [{ finding, severity, rule, evidence: evidence ?? [] }, ...below];
+}

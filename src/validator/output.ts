@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { JsonSchema } from "../contract/contract.js";
+import { SEVERITIES } from "../contract/severity.js";
+
+/** The shape that a worker owes: as JSON Schema for the model and the record, and as a function for the host. */
+export interface Output {
+  schema: JsonSchema;
+  parse(value: unknown): Parsed | Promise<Parsed>;
+}
+
+type Parsed = { value: unknown } | { problem: string };
+
+export function outputFromZod(type: z.core.$ZodType): Output {
+  const { $schema: _, ...schema } = z.toJSONSchema(type, { io: "input", unrepresentable: "any" });
+  return {
+    schema,
+    async parse(value) {
+      const parsed = await z.safeParseAsync(type, value);
+      if (parsed.success) return { value: parsed.data };
+      return { problem: word(parsed.error.issues.map(({ path, message }) => [path.join("."), message])) };
+    },
+  };
+}
+
+/** Throws if `schema` is not a JSON Schema. */
+export async function outputFromJsonSchema(schema: JsonSchema): Promise<Output> {
+  const { Ajv2020 } = await import("ajv/dist/2020.js");
+  const { $schema: _, ...draftless } = schema;
+  // Strict mode reports a misspelt keyword, which would otherwise check nothing.
+  const ajv = new Ajv2020({
+    strict: false,
+    strictSchema: true,
+    validateFormats: false,
+    meta: false,
+    validateSchema: false,
+  });
+  const validate = ajv.compile(draftless);
+  return {
+    schema: draftless,
+    parse(value) {
+      if (validate(value)) return { value };
+      const errors = (validate.errors ?? []).map(({ instancePath, message, params }): [string, string] => [
+        instancePath.slice(1).replaceAll("/", "."),
+        `${message}${params.allowedValues ? `: ${params.allowedValues.join(", ")}` : ""}`,
+      ]);
+      return { problem: word(errors) };
+    },
+  };
+}
+
+function word(problems: [path: string, message: string][]): string {
+  const worded = problems.slice(0, 3).map(([path, message]) => (path ? `${path}: ${message}` : message));
+  return worded.join("; ");
+}
+
+/** Evidence comes first, so that a model has chosen its lines before it says what they mean. */
+const claim = {
+  evidence: z.array(z.string()),
+  finding: z.string(),
+  severity: z.enum(SEVERITIES, {
+    error: ({ input }) => `unknown severity ${JSON.stringify(input)}; it must be one of ${SEVERITIES.join(", ")}`,
+  }),
+};
+
+/** The outputs that a job can ask for by name. */
+export const NAMED_OUTPUTS = {
+  finding: z.object({ slice_id: z.string(), ...claim }),
+  findings: z.object({ findings: z.array(z.object(claim)) }),
+  answer: z.object({ evidence: claim.evidence, answer: z.string().min(1) }),
+};
