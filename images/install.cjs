@@ -1,0 +1,19 @@
+// Runs once, as root, while the worker image is built.
+const fs = require("node:fs");
+
+if (Number.parseInt(process.versions.node, 10) < 20) {
+  console.error(`the image has Node ${process.versions.node}`);
+  process.exit(1);
+}
+
+// A process that starts from a file which it may not read is not dumpable: a command under the same user can neither
+// trace the worker nor open its stdin and stdout through /proc. The copy stays beside the original to find its libraries.
+const sealed = `${process.execPath}-sealed`;
+fs.copyFileSync(process.execPath, sealed);
+fs.chownSync(sealed, 0, 0);
+fs.chmodSync(sealed, 0o711);
+fs.rmSync("/porthole/node", { force: true });
+fs.symlinkSync(sealed, "/porthole/node");
+
+fs.rmSync("/slice", { recursive: true, force: true });
+fs.mkdirSync("/slice", { mode: 0o755 });

@@ -1,0 +1,88 @@
+import { type Duplex, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import type Docker from "dockerode";
+import type { EmptyBox, Exit, StagedFile } from "../sandbox.js";
+import { attach, type Engine, patience, remove, statusOf } from "./client.js";
+import type { Delivery } from "./delivery.js";
+import { demux } from "./demux.js";
+import type { Order } from "./hardening.js";
+import { readBack } from "./readback.js";
+
+/** How long after its output ends a container may still be listed as running. */
+const EXIT_MS = 5000;
+
+/** A container that exists, and has not started. */
+export interface Created {
+  container: Docker.Container;
+  warnings: string[];
+  delivery: Delivery;
+}
+
+/** Starts the container, with its files if they are known. If that fails, nothing of it is left. */
+export async function startBox(
+  engine: Engine,
+  order: Order,
+  { container, warnings, delivery }: Created,
+  files: readonly StagedFile[],
+): Promise<EmptyBox> {
+  let socket: Duplex | undefined;
+  let filling: Promise<void> | undefined;
+  let destroyed: Promise<void> | undefined;
+  const destroy = () => {
+    destroyed ??= (async () => {
+      socket?.destroy();
+      await Promise.allSettled([remove(container), filling]);
+      await delivery.remove();
+    })();
+    return destroyed;
+  };
+
+  try {
+    await delivery.fill(files);
+    socket = await attach(engine.docker, container.id);
+    const output = demux(socket);
+    await container.start({ abortSignal: patience() });
+    const applied = await container.inspect({ abortSignal: patience() });
+    let exit: Promise<Exit> | undefined;
+    return {
+      id: container.id,
+      stdin: inputOf(socket),
+      ...output,
+      ...readBack(engine, order, applied, warnings),
+      fill(late) {
+        filling = destroyed ? Promise.reject(new Error("the container is gone")) : delivery.fill(late);
+        return filling;
+      },
+      exit: () => (exit ??= exitOf(container)),
+      destroy,
+    };
+  } catch (error) {
+    await destroy();
+    throw error;
+  }
+}
+
+/** Writing to a container that has ended is no error: its `exit` says what happened. */
+function inputOf(socket: Duplex): Writable {
+  return new Writable({
+    write: (chunk, _encoding, done) => (socket.writable ? socket.write(chunk, () => done()) : done()),
+    final(done) {
+      socket.end();
+      done();
+    },
+  });
+}
+
+/** Asks rather than waits: Podman's /wait alone takes longer than a whole start. */
+async function exitOf(container: Docker.Container): Promise<Exit> {
+  const abortSignal = AbortSignal.timeout(EXIT_MS);
+  try {
+    for (let pauseMs = 5; ; pauseMs = Math.min(2 * pauseMs, 200)) {
+      const { State } = await container.inspect({ abortSignal });
+      if (!State.Running) return { cause: State.OOMKilled ? "out-of-memory" : "exited", code: State.ExitCode };
+      await sleep(pauseMs);
+    }
+  } catch (error) {
+    return { cause: statusOf(error) === 404 ? "exited" : "connection-lost", code: null };
+  }
+}

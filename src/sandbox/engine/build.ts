@@ -1,0 +1,72 @@
+// Builds and pulls. Both answer 200 and then report failure inside their stream of events.
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { pack } from "tar-fs";
+import { type Engine, reasonOf } from "./client.js";
+
+/** A pull that says nothing for this long is taken to have no way to its registry. */
+const SILENCE_MS = 60_000;
+
+export interface Build {
+  folder: string;
+  containerfile: string;
+  tag: string;
+  base?: string;
+  /** Whether its RUN steps need the network. */
+  online?: boolean;
+}
+
+export async function build(engine: Engine, job: Build, abortSignal: AbortSignal): Promise<void> {
+  const context = pack(job.folder, {
+    map: (header) => {
+      const runnable = header.type !== "file" || (header.mode ?? 0) & 0o100;
+      return { ...header, uid: 0, gid: 0, mode: runnable ? 0o755 : 0o644 };
+    },
+  });
+  const options = {
+    t: job.tag,
+    dockerfile: job.containerfile,
+    buildargs: job.base ? { BASE_IMAGE: job.base } : {},
+    forcerm: true,
+    ...(!job.online && { networkmode: "none" }),
+    // Podman's own limits for a RUN step can exceed what the machine allows.
+    ...(engine.brand === "Podman" && {
+      layers: true,
+      ulimits: JSON.stringify(["nofile=1024:1024", "nproc=4096:4096"]),
+    }),
+    abortSignal,
+  };
+  await follow(await engine.docker.buildImage(Readable.from(context), options as object));
+}
+
+export async function pull({ docker }: Engine, name: string, signal: AbortSignal): Promise<void> {
+  const silence = new AbortController();
+  const timer = setTimeout(() => silence.abort(), SILENCE_MS);
+  try {
+    const events = await docker.pull(name, { abortSignal: AbortSignal.any([signal, silence.signal]) });
+    await follow(events, () => timer.refresh());
+  } catch (error) {
+    throw new Error(silence.signal.aborted ? "the registry did not answer" : reasonOf(error));
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** dockerode's `followProgress` takes a failed build for a success, and throws where nothing can catch it. */
+async function follow(events: NodeJS.ReadableStream, onEvent?: () => void): Promise<void> {
+  let said = "";
+  let failure: string | undefined;
+  for await (const line of createInterface({ input: events })) {
+    onEvent?.();
+    if (!line.startsWith("{")) continue;
+    const event: { stream?: string; error?: string; errorDetail?: { message?: string } } = JSON.parse(line);
+    if (!/^\s*(--->|-->|Removing intermediate)/.test(event.stream ?? "")) said += event.stream ?? "";
+    said =
+      said
+        .split(/^step \d+\/\d+.*/im)
+        .at(-1)
+        ?.slice(-400) ?? "";
+    failure ??= event.errorDetail?.message ?? event.error;
+  }
+  if (failure) throw new Error([said.trim(), failure.trim()].filter(Boolean).join("; "));
+}

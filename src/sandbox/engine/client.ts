@@ -1,0 +1,139 @@
+import { Agent } from "node:http";
+import type { Duplex } from "node:stream";
+import type Docker from "dockerode";
+import { messageOf } from "../../contract/errors.js";
+import { type Address, dialer } from "./address.js";
+
+/** The newest API whose requests and answers this code was written for. */
+const API_VERSION = "1.44";
+
+/** The part of `/info` that matters here. */
+export interface EngineInfo {
+  Name?: string;
+  OSType?: string;
+  OperatingSystem?: string;
+  KernelVersion?: string;
+  NCPU?: number;
+  CgroupDriver?: string;
+  CgroupVersion?: string;
+  MemoryLimit?: boolean;
+  SwapLimit?: boolean;
+  CpuCfsQuota?: boolean;
+  PidsLimit?: boolean;
+  SecurityOptions?: string[] | null;
+  DefaultRuntime?: string;
+  Runtimes?: Record<string, { path?: string }>;
+}
+
+/** An engine that has answered. */
+export interface Engine {
+  docker: Docker;
+  address: Address;
+  brand: "Docker" | "Podman";
+  version: string;
+  info: EngineInfo;
+  close(): Promise<void>;
+}
+
+/** A signal for one request, so that an engine which stops answering cannot hang the run. */
+export function patience(): AbortSignal {
+  return AbortSignal.timeout(60_000);
+}
+
+export async function connectTo(address: Address, env: NodeJS.ProcessEnv, abortSignal: AbortSignal): Promise<Engine> {
+  const agent = Object.assign(new Agent({ keepAlive: true }), { createConnection: dialer(address, env) });
+  const { default: Dockerode } = await import("dockerode");
+  // The agent does the dialling. The rest overrides what dockerode would take from this process's own DOCKER_HOST.
+  const client = (version?: string) =>
+    new Dockerode({
+      agent,
+      version,
+      socketPath: "engine",
+      host: undefined,
+      protocol: "http",
+      timeout: undefined,
+    } as Docker.DockerOptions);
+  try {
+    const version = await dial<Partial<Docker.DockerVersion>>(client(), { path: "/version", abortSignal });
+    if (typeof version.ApiVersion !== "string") throw new Error("what answers there is not a container engine");
+    const docker = client(`v${negotiate(version.ApiVersion, version.MinAPIVersion)}`);
+    return {
+      docker,
+      address,
+      brand: version.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker",
+      version: version.Version?.replace(/\+.*/, "") ?? "",
+      info: await dial<EngineInfo>(docker, { path: "/info" }),
+      close: async () => agent.destroy(),
+    };
+  } catch (error) {
+    agent.destroy();
+    throw error;
+  }
+}
+
+function negotiate(newest: string, oldest = "1.0"): string {
+  const before = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true }) < 0;
+  if (before(newest, API_VERSION)) return newest;
+  return before(API_VERSION, oldest) ? oldest : API_VERSION;
+}
+
+/** One request through dockerode's transport, for the cases that its methods get wrong or lack. */
+export function dial<T>(docker: Docker, request: { path: string; [option: string]: unknown }): Promise<T> {
+  const defaults = { method: "GET", statusCodes: { 200: true, 201: true }, abortSignal: patience() };
+  return new Promise((resolve, reject) => {
+    docker.modem.dial({ ...defaults, ...request }, (error, result) => (error ? reject(error) : resolve(result as T)));
+  });
+}
+
+/** dockerode's `createContainer` drops the engine's warnings, and copies the whole configuration into the URL. */
+export async function create(
+  docker: Docker,
+  config: Docker.ContainerCreateOptions,
+): Promise<{ container: Docker.Container; warnings: string[] }> {
+  const request = { path: "/containers/create", method: "POST", options: config };
+  const { Id, Warnings } = await dial<{ Id: string; Warnings?: string[] | null }>(docker, request);
+  return { container: docker.getContainer(Id), warnings: Warnings ?? [] };
+}
+
+/** dockerode's `attach` sends its options as a body, which Podman passes on to the container's stdin. */
+export function attach(docker: Docker, id: string): Promise<Duplex> {
+  return dial(docker, {
+    path: `/containers/${id}/attach?`,
+    method: "POST",
+    options: { stream: true, stdin: true, stdout: true, stderr: true },
+    file: Buffer.alloc(0),
+    isStream: true,
+    hijack: true,
+    openStdin: true,
+  });
+}
+
+/** Kills and removes. It never rejects: what cannot be removed now is left to a later run's sweep. */
+export async function remove(target: { remove(options: object): Promise<unknown> }): Promise<void> {
+  for (let tries = 0; tries < 3; tries++) {
+    try {
+      await target.remove({ force: true, v: true, abortSignal: AbortSignal.timeout(20_000) });
+      return;
+    } catch (error) {
+      // A conflict with the container's own exit passes. A missing container or a dead engine does not.
+      if (statusOf(error) !== 409 && statusOf(error) !== 500) return;
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  }
+}
+
+export function hasSecurityOption({ SecurityOptions }: EngineInfo, name: string): boolean {
+  return SecurityOptions?.some((option) => option.split(",").includes(`name=${name}`)) ?? false;
+}
+
+/** The HTTP status of a refusal. An error without one never reached the engine. */
+export function statusOf(error: unknown): number | undefined {
+  return error instanceof Error && "statusCode" in error ? Number(error.statusCode) : undefined;
+}
+
+/** The engine's own words, without dockerode's guess at what the status means. */
+export function reasonOf(error: unknown): string {
+  return messageOf(error)
+    .replace(/^\(HTTP code \d+\) .*? - /, "")
+    .trim();
+}

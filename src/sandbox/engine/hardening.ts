@@ -1,0 +1,81 @@
+// What every worker's container is asked to be.
+import { posix } from "node:path";
+import type Docker from "dockerode";
+import type { BoxSpec } from "../sandbox.js";
+import type { Engine } from "./client.js";
+import { type Mount, SLICE } from "./delivery.js";
+import { usesGvisor } from "./traits.js";
+
+export const MB: number = 1024 * 1024;
+
+const USER = "65532:65532";
+const WORKER = "/porthole/worker.cjs";
+const SEALED_FOLDER = "ro,noexec,nosuid,nodev,size=4k,mode=755";
+const CPU_PERIOD_US = 100_000;
+
+/** Enough for the semaphores of Python's multiprocessing. */
+const SHARED_MEMORY_BYTES = 256 * 1024;
+
+/** Podman's own default can exceed what the machine allows. It counts across containers; PidsLimit is the real cap. */
+const PODMAN_NPROC = 4096;
+
+export interface Order {
+  spec: BoxSpec;
+  /** The configuration of `spec.image`, which may be the user's own. */
+  image: Pick<Docker.ImageInspectInfo["Config"], "Env" | "Volumes">;
+  labels: Record<string, string>;
+  runtime: string | undefined;
+  limitCpu: boolean;
+}
+
+export function hardened(engine: Engine, order: Order, mount: Mount): Docker.ContainerCreateOptions {
+  const { limits, network } = order.spec;
+  const podman = engine.brand === "Podman";
+  const ulimits = { nofile: limits.open_files, core: 0, msgqueue: 0, ...(podman && { nproc: PODMAN_NPROC }) };
+  // An image's volumes would be writable and unbounded, and so would the folders that Podman adds to a read-only root.
+  const volumes = Object.keys(order.image.Volumes ?? {}).map((path) => posix.resolve("/", path));
+  const sealed = [...volumes, ...(podman ? ["/run", "/run/secrets", "/var/tmp"] : [])].filter((path) => path !== SLICE);
+  return {
+    Image: order.spec.image,
+    Labels: order.labels,
+    // gVisor cannot start a program that it may not read.
+    Entrypoint: [usesGvisor(engine, order.runtime) ? "node" : "/porthole/node", WORKER],
+    Cmd: [],
+    // An image's NODE_OPTIONS could load code into the worker, or open its debugger.
+    Env: order.image.Env?.some((entry) => entry.startsWith("NODE_OPTIONS=")) ? ["NODE_OPTIONS="] : [],
+    User: USER,
+    WorkingDir: SLICE,
+    Healthcheck: { Test: ["NONE"] },
+    // Without StdinOnce, Docker answers the end of stdin by closing stdout.
+    OpenStdin: true,
+    StdinOnce: true,
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
+    Tty: false,
+    StopSignal: "SIGKILL",
+    // It spares Docker its network set-up, a third of the start. The container still has its own loopback.
+    NetworkDisabled: network === "none" && !podman,
+    HostConfig: {
+      ...mount,
+      NetworkMode: network,
+      Runtime: podman ? undefined : order.runtime,
+      ReadonlyRootfs: true,
+      CapDrop: ["ALL"],
+      SecurityOpt: ["no-new-privileges"],
+      IpcMode: "private",
+      ShmSize: SHARED_MEMORY_BYTES,
+      Tmpfs: {
+        ...Object.fromEntries(sealed.map((path) => [path, SEALED_FOLDER])),
+        "/tmp": `rw,exec,nosuid,nodev,size=${limits.scratch_mb}m,mode=1777`,
+      },
+      Memory: limits.memory_mb * MB,
+      MemorySwap: limits.memory_mb * MB,
+      // Unlike NanoCpus, a quota may exceed the number of cores that the engine has.
+      ...(order.limitCpu && { CpuPeriod: CPU_PERIOD_US, CpuQuota: Math.round(limits.cpus * CPU_PERIOD_US) }),
+      PidsLimit: limits.processes,
+      Ulimits: Object.entries(ulimits).map(([Name, limit]) => ({ Name, Soft: limit, Hard: limit })),
+      LogConfig: { Type: "none", Config: {} },
+    },
+  };
+}
