@@ -5,10 +5,10 @@ import { mkdir } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
 import { PortholeError } from "../contract/errors.js";
+import { probe } from "../models/probe.js";
+import { findProgram } from "../sandbox/engine/programs.js";
 import { privateHome } from "./private-home.js";
-import { findProgram } from "./programs.js";
 
 export interface OllamaServer {
   url: string;
@@ -35,17 +35,7 @@ export async function startPrivateOllama(env: NodeJS.ProcessEnv): Promise<Ollama
 }
 
 export function findOllama(env: NodeJS.ProcessEnv): string | undefined {
-  return findProgram("ollama", env, [join(privateHome(env).prefix, "bin")]);
-}
-
-/** Undefined when no Ollama answers at `url`. */
-export async function ollamaVersion(url: string): Promise<string | undefined> {
-  try {
-    const response = await fetch(`${url}/api/version`, { signal: AbortSignal.timeout(3_000) });
-    return z.object({ version: z.string().regex(/^[\w.+-]+$/) }).parse(await response.json()).version;
-  } catch {
-    return undefined;
-  }
+  return findProgram("ollama", env.PATH) ?? findProgram("ollama", join(privateHome(env).prefix, "bin"));
 }
 
 /** Runs `program` on the private store and a free loopback port, with Ollama's cloud turned off. */
@@ -79,7 +69,7 @@ export async function serve(program: string, env: NodeJS.ProcessEnv): Promise<Ol
   }
 
   for (const deadline = Date.now() + START_LIMIT_MS; running && Date.now() < deadline; await sleep(50)) {
-    if (await ollamaVersion(url)) return { url, stop };
+    if ("models" in (await probe(url))) return { url, stop };
   }
   await stop();
   throw new PortholeError(

@@ -1,12 +1,18 @@
 import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { cacheHome } from "../contract/home.js";
-import { ollamaAt } from "../models/client.js";
+import { HttpError, ollamaOver } from "../models/client.js";
+import { httpTransport, type Transport } from "../models/transport.js";
 import type { Recipe } from "./catalogue.js";
 import type { SetupContext } from "./context.js";
 import { download, get } from "./download.js";
+import { privateHome } from "./private-home.js";
 
 const Listing = z.array(
   z.object({ path: z.string(), size: z.number(), lfs: z.object({ oid: z.string() }).optional() }),
@@ -16,7 +22,7 @@ const Listing = z.array(
 const NEEDED =
   /^(model[\w-]*\.safetensors|(config|generation_config|tokenizer|tokenizer_config|added_tokens|special_tokens_map)\.json)$/;
 
-/** Makes `model` on the Ollama at `url` from its publisher's weights. A download that broke off is kept for next time. */
+/** Makes `model` on the Ollama at `url` from its publisher's weights. What was fetched is kept until that succeeds. */
 export async function importModel(url: string, model: string, recipe: Recipe, context: SetupContext): Promise<void> {
   const { env, progress } = context;
   const hub = (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
@@ -33,15 +39,18 @@ export async function importModel(url: string, model: string, recipe: Recipe, co
       sha256: lfs?.oid,
       onProgress: (done, total) => lfs && progress.transfer(name, done, total),
     });
-    files[name] = await upload(url, path, sha256);
+    files[name] = `sha256:${sha256}`;
+    await upload(`${url}/api/blobs/${files[name]}`, path);
   }
 
   progress.say(`Converting ${model} to ${recipe.quantize}, which can take a few minutes`);
-  const { quantize, template, stop } = recipe;
-  // The client passes `files` on, though its types do not name it.
-  const request = { model, files, quantize, template, parameters: { stop }, stream: true as const };
-  for await (const _ of await ollamaAt(url).create(request));
-  await rm(folder, { recursive: true, force: true });
+  await convert(url, model, files, recipe);
+
+  // Ollama has no call that deletes an upload. A store other than the private one drops it at a later start.
+  const uploads = Object.values(files).map((digest) =>
+    join(privateHome(env).models, "blobs", digest.replace(":", "-")),
+  );
+  for (const path of [folder, ...uploads]) await rm(path, { recursive: true, force: true });
 }
 
 async function listFiles(hub: string, repository: string): Promise<z.infer<typeof Listing>> {
@@ -52,15 +61,36 @@ async function listFiles(hub: string, repository: string): Promise<z.infer<typeo
   throw new Error(`${hub} lists no weights for ${repository}`);
 }
 
-/** Sends a file to Ollama's store, and gives the digest by which it is known there. */
-async function upload(url: string, path: string, sha256: string): Promise<string> {
-  const digest = `sha256:${sha256}`;
-  const blob = `${url}/api/blobs/${digest}`;
-  if ((await fetch(blob, { method: "HEAD" })).ok) return digest;
-
-  // To be able to follow a redirect, `fetch` would keep the whole body in memory.
-  const body = createReadStream(path, { highWaterMark: 1 << 20 });
-  const response = await fetch(blob, { method: "POST", body, duplex: "half", redirect: "error" });
-  if (!response.ok) throw new Error(`Ollama did not take ${path}: ${response.status} ${await response.text()}`);
-  return digest;
+async function upload(blobUrl: string, path: string): Promise<void> {
+  const send = (method: "HEAD" | "POST") =>
+    new Promise<IncomingMessage>((resolve, reject) => {
+      const request = (blobUrl.startsWith("https:") ? httpsRequest : httpRequest)(blobUrl, { method }, resolve);
+      pipeline(method === "POST" ? createReadStream(path, { highWaterMark: 1 << 20 }) : [], request).catch(reject);
+      request.on("error", reject);
+    });
+  if ((await send("HEAD")).resume().statusCode === 200) return;
+  const response = await send("POST");
+  const [status, body] = [response.statusCode ?? 0, await text(response)];
+  if (status >= 300) throw new HttpError(status, body);
 }
+
+/** Done in one call, this would leave the full-size model in the store, with no name to delete it by. */
+async function convert(url: string, model: string, files: Record<string, string>, recipe: Recipe): Promise<void> {
+  const { quantize, template, stop } = recipe;
+  const ollama = ollamaOver(withLength, url);
+  // The client passes `files` on, though its types do not name it.
+  const fullSize = { model: `porthole-import-${model}`, files };
+  await ollama.create(fullSize);
+  try {
+    await ollama.create({ model, from: fullSize.model, quantize, template, parameters: { stop } });
+  } finally {
+    await ollama.delete({ model: fullSize.model });
+  }
+}
+
+/** Node gives the body of a DELETE no length by itself, and the server would read it as empty. */
+const withLength: Transport = (request) =>
+  httpTransport()({
+    ...request,
+    headers: { ...request.headers, "content-length": String(Buffer.byteLength(request.body ?? "")) },
+  });

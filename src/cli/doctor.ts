@@ -1,0 +1,37 @@
+import { DEFAULT_MODELS } from "../models/roles.js";
+import { type Check, diagnose } from "../setup/diagnose.js";
+import { namedEndpoints } from "../setup/endpoints.js";
+import { flagsFor } from "../setup/flags.js";
+import { isOffline } from "../setup/terminal.js";
+
+interface DoctorFlags {
+  json?: boolean;
+  ollama?: string[];
+  leadModel?: string;
+  workerModel?: string;
+  runtime?: string;
+  offline?: boolean;
+}
+
+const COLUMN_CHARS = 9;
+
+export async function doctorCommand(flags: DoctorFlags): Promise<number> {
+  const { env } = process;
+  const endpoints = namedEndpoints(flags.ollama, env);
+  const models = { lead: flags.leadModel ?? DEFAULT_MODELS.lead, worker: flags.workerModel ?? DEFAULT_MODELS.worker };
+  const setupCommand = [
+    "porthole setup",
+    ...(isOffline(flags, env) ? ["--offline"] : []),
+    ...flagsFor(flags.ollama?.length ? endpoints : [], models),
+  ].join(" ");
+
+  const checks = await diagnose({ env, endpoints, models, runtime: flags.runtime, setupCommand });
+  const ok = checks.every(({ status }) => status !== "failed");
+  console.log(flags.json ? JSON.stringify({ format: 1, ok, checks }, null, 2) : checks.map(row).join("\n"));
+  return ok ? 0 : 2;
+}
+
+function row({ status, part, detail, remedy }: Check): string {
+  const text = (remedy ? `${detail}\n${remedy}` : detail).replaceAll("\n", `\n${" ".repeat(2 * COLUMN_CHARS)}`);
+  return status.padEnd(COLUMN_CHARS) + part.padEnd(COLUMN_CHARS) + text;
+}

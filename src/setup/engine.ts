@@ -1,0 +1,30 @@
+import { PortholeError } from "../contract/errors.js";
+import { openEngine } from "../sandbox/engine/index.js";
+import { findProgram } from "../sandbox/engine/programs.js";
+import type { Sandbox, SandboxOptions } from "../sandbox/sandbox.js";
+import type { SetupContext } from "./context.js";
+import { installPodman } from "./podman-install.js";
+
+/** Makes sure of an engine with the worker image in it. */
+export async function ensureEngine(context: SetupContext): Promise<{ engine: string; image: string }> {
+  const sandbox = await openOrInstall(context);
+  try {
+    return { engine: sandbox.name, image: await sandbox.image() };
+  } finally {
+    await sandbox.close();
+  }
+}
+
+async function openOrInstall(context: SetupContext): Promise<Sandbox> {
+  const { env, offline, progress } = context;
+  const options: SandboxOptions = { runId: `setup-${process.pid}`, env, offline, onProgress: progress.say };
+  try {
+    return await openEngine(options);
+  } catch (error) {
+    // Installing Podman mends neither an address that is wrong nor a Podman that is broken.
+    const wouldHelp = !env.DOCKER_HOST && !env.CONTAINER_HOST && !findProgram("podman", env.PATH);
+    if (!(error instanceof PortholeError && wouldHelp)) throw error;
+    await installPodman(error, context);
+    return openEngine(options);
+  }
+}
