@@ -1,72 +1,125 @@
-import { readdir, readFile, stat } from "node:fs/promises";
-import { basename, join, relative, resolve } from "node:path";
 import type { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
-import { stripVTControlCharacters } from "node:util";
-import { gunzipSync } from "node:zlib";
 import { PortholeError } from "../../contract/errors.js";
-import type { Input, Slice, Slicer, Window } from "../../contract/slice.js";
+import type { Input, LineRange, Slice, Slicer, Slicing, Window } from "../../contract/slice.js";
+import { Baseline } from "./baseline.js";
+import { describe, leftOver } from "./describe.js";
+import { expand, findSources, refuse, reopen, STDIN } from "./inputs.js";
+import { periodOf } from "./period.js";
+import { type Log, type Scan, type ScanOptions, scan } from "./scan.js";
+import { type Selection, select } from "./select.js";
+import { readWindows } from "./window.js";
 
 export interface LogOptions {
+  /** Files, folders, globs, or `-` for standard input. */
   paths: string[];
+  /** A passing run or a healthy period, to rank by what differs from it. */
   baseline?: string;
+  /** Lines in all windows together. */
   maxLines?: number;
   since?: string;
   until?: string;
+  /** Characters in one window. The default is 4000. */
   windowChars?: number;
   cwd?: string;
   stdin?: Readable;
+  /** Absolute folders that are never entered, such as the runs directory. */
   exclude?: string[];
 }
 
-const FAILURE = /error|fatal|fail|exception|panic/i;
+const DEFAULT_SLICES = 8;
+const MAX_GONE_NOTES = 5;
 
-/** Picks the windows of logs that hold failure wording. */
+/** Finds the windows of logs that are most likely to explain a failure. It needs no model, and always picks the same. */
 export function logSlicer(options: LogOptions): Slicer {
-  const roots = options.paths.filter((path) => path !== "-").map((path) => resolve(options.cwd ?? ".", path));
-  const held = new Map<string, string[]>();
-  const load = async (path?: string): Promise<string[]> => {
-    const bytes = path ? await readFile(path) : await buffer(options.stdin ?? process.stdin);
-    const text = (bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes).toString();
-    return stripVTControlCharacters(text).replaceAll("\r", "").replace(/\n$/, "").split("\n");
-  };
-  const windowOf = (file: string, lines: string[], start: number, end: number): Window => {
-    const source = lines.slice(start - 1, end).map((line) => line.slice(0, 300));
-    return { file, start_line: start, text: source.map((line) => `${line}\n`).join(""), source };
-  };
+  const { maxLines, windowChars = 4000, cwd = process.cwd() } = options;
+  const period = periodOf(options, Date.now());
+  const paths = expand(options.paths, cwd);
+  const healthyPaths = options.baseline === undefined ? [] : expand([options.baseline], cwd);
+  let scanned: Log[] = [];
+
   return {
-    roots,
-    async slice({ maxSlices = 8 }) {
-      const found: { file: string; path?: string }[] = options.paths.includes("-") ? [{ file: "stdin" }] : [];
-      for (const root of roots) {
-        const info = await stat(root).catch(() => undefined);
-        if (!info) throw new PortholeError("input", `${root} does not exist.`, "Check the path.");
-        if (!info.isDirectory()) found.push({ file: basename(root), path: root });
-        else
-          for (const entry of await readdir(root, { recursive: true, withFileTypes: true })) {
-            const path = join(entry.parentPath, entry.name);
-            if (entry.isFile()) found.push({ file: relative(root, path), path });
-          }
-      }
-      const inputs: Input[] = [];
-      const slices: Slice[] = [];
-      let left = options.maxLines ?? Number.POSITIVE_INFINITY;
-      for (const source of found) {
-        const lines = await load(source.path);
-        held.set(source.file, lines);
-        inputs.push({ ...source, lines: lines.length, bytes: Buffer.byteLength(lines.join("\n")) });
-        for (let line = 1, end = 0; line <= lines.length && slices.length < maxSlices && left > 0; line++) {
-          if (line <= end || !FAILURE.test(lines[line - 1] ?? "")) continue;
-          const start = Math.max(end + 1, line - Math.min(4, left - 1));
-          end = Math.min(lines.length, line + 20, start + left - 1);
-          left -= end - start + 1;
-          slices.push({ windows: [windowOf(source.file, lines, start, end)], facts: { signals: 1 } });
-        }
-      }
-      return { slices, inputs, unread: [] };
+    roots: [...paths, ...healthyPaths].filter((path) => path !== STDIN),
+
+    async slice({ maxSlices, signal }): Promise<Slicing> {
+      const everyLine = healthyPaths.length > 0;
+      const healthy = everyLine ? await scanPaths(healthyPaths, options, { everyLine, signal }) : undefined;
+      const exclude = [...(options.exclude ?? []), ...healthyPaths];
+      const current = await scanPaths(paths, { ...options, exclude }, { everyLine, period, signal });
+      scanned = current.logs;
+      const baseline = healthy && new Baseline(healthy, current);
+      const slices = maxSlices ?? (maxLines === undefined ? DEFAULT_SLICES : Infinity);
+      const budget = { lines: maxLines ?? Infinity, slices, windowChars };
+      const selection = await select(current, { budget, baseline, period, signal });
+      return {
+        slices: await slicesOf(selection, signal),
+        inputs: current.logs.map(inputOf),
+        unread: [...current.unread, ...leftOver(current.logs, selection)],
+        notes: [
+          ...(healthy?.unread ?? []).map(({ file, reason }) => `The baseline's ${file} was left out: ${reason}.`),
+          ...(await goneNotes(baseline, signal)),
+          ...(period ? untimedNotes(selection) : []),
+        ],
+      };
     },
-    async read(input, range) {
-      return windowOf(input.file, held.get(input.file) ?? (await load(input.path)), range.start_line, range.end_line);
+
+    async read(input, range): Promise<Window> {
+      const known = scanned.find(({ source }) => source.file === input.file && source.path === input.path);
+      const log = known ?? { source: await reopen(input), bookmarks: [], nearMs: Date.now() };
+      const clamped = { ...range, start_line: Math.max(1, range.start_line) };
+      const [window] = await readWindows(log, [clamped]).catch((error) => refuse(input.file, error));
+      return { start_line: clamped.start_line, text: "", ...window, file: input.file };
     },
   };
+}
+
+async function scanPaths(paths: string[], options: LogOptions, scanOptions: ScanOptions): Promise<Scan> {
+  const found = await findSources(paths, { ...options, signal: scanOptions.signal });
+  const result = await scan(found.sources, scanOptions);
+  const unread = [...found.unread, ...result.unread];
+  if (result.logs.length > 0) return { ...result, unread };
+  const where = paths.map((path) => (path === STDIN ? "standard input" : path)).join(", ");
+  const causes = unread.slice(0, 5).map(({ file, reason }) => `${file}: ${reason}`);
+  throw new PortholeError(
+    "input",
+    `There is no log to read in ${where || "the inputs"}${causes.length > 0 ? ` (${causes.join("; ")})` : ""}.`,
+    "Name text logs, plain or in gzip or zip, or a folder that holds some.",
+  );
+}
+
+async function slicesOf(selection: Selection, signal?: AbortSignal): Promise<Slice[]> {
+  const { picks } = selection;
+  const slices: Slice[] = [];
+  for (const field of new Set(picks.map((pick) => pick.field))) {
+    const own = picks.filter((pick) => pick.field === field);
+    const ranges = own.map(({ start, end }): LineRange => ({ start_line: start, end_line: end }));
+    const windows = await readWindows(field.log, ranges, signal);
+    for (const [index, pick] of own.entries()) {
+      const window = windows[index];
+      if (!window?.text) refuse(field.log.source.file, "it was truncated while it was being read");
+      slices[picks.indexOf(pick)] = describe(pick, window, selection);
+    }
+  }
+  return slices;
+}
+
+async function goneNotes(baseline: Baseline | undefined, signal?: AbortSignal): Promise<string[]> {
+  const notes: string[] = [];
+  for (const { first, count } of baseline?.gone().slice(0, MAX_GONE_NOTES) ?? []) {
+    const [window] = await readWindows(first.log, [{ start_line: first.line, end_line: first.line }], signal);
+    const sample = window?.text.trim().slice(0, 200);
+    notes.push(
+      `Gone: the baseline's ${first.log.source.file} has ${count} lines like this, and now there is none: ${sample}`,
+    );
+  }
+  return notes;
+}
+
+function untimedNotes({ surveys }: Selection): string[] {
+  return [...surveys]
+    .filter(([, lines]) => lines.size > 0 && ![...lines.values()].some((line) => line.timeMs !== undefined))
+    .map(([log]) => `No dates were found in ${log.source.file}, so --since and --until did not narrow it.`);
+}
+
+function inputOf({ source: { file, path, member, bytes }, lines }: Log): Input {
+  return { file, ...(path !== undefined && { path }), ...(member !== undefined && { member }), lines, bytes };
 }

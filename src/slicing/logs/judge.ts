@@ -1,0 +1,35 @@
+import { cut, type Entry } from "./entry.js";
+import type { Level } from "./level.js";
+import { isRed } from "./terminal.js";
+import { BOILERPLATE, FRAME, HARMLESS, LOOK_ALIKES, ROUTINE_WARNING, SERVER_ERROR, WORDING } from "./wording.js";
+
+/** A line of this weight is reason enough for a slice. */
+export const SIGNAL = 0.2;
+/** A line of this weight leaves no doubt that something went wrong. */
+export const CERTAIN = 0.8;
+
+const LEVEL_WEIGHTS: Record<Level, number> = { info: 0, warning: 0.25, error: 0.85, fatal: 1 };
+/** GitHub Actions shows a step's script in this colour before it runs it. */
+const ECHOED_SCRIPT = "Z \x1b[36;1m";
+
+/** How strongly a line, taken alone, says that something went wrong: from 0 to 1. */
+export function weightOf(entry: Entry, raw: string): number {
+  const text = cut(entry.text, 600);
+  const declared = entry.level ? LEVEL_WEIGHTS[entry.level] : 0;
+  if (text === "" || raw.startsWith(ECHOED_SCRIPT, 27) || HARMLESS.test(text)) return 0;
+  if (BOILERPLATE.test(text)) return 0.15;
+  if (declared < CERTAIN && FRAME.test(text)) return 0;
+  const said = text.replace(LOOK_ALIKES, "_");
+  const worded = WORDING.find(([pattern]) => pattern.test(said))?.[1] ?? 0;
+  if (declared >= CERTAIN) return entry.stamped ? Math.max(declared, worded === 1 ? 1 : 0) : Math.max(worded, 0.7);
+  const served = SERVER_ERROR.test(text) ? 0.7 : 0;
+  if (entry.level === "info") return Math.max(served, worded * (entry.stamped ? doubt(worded) : 0.6));
+  if (ROUTINE_WARNING.test(text) && !entry.stamped) return Math.max(0.1, worded * 0.3);
+  if (entry.level === "warning") return Math.max(served, declared + worded * 0.3);
+  return Math.max(served, worded, isRed(raw) ? 0.19 : 0);
+}
+
+/** A service that calls its own line information is believed, unless the line tells of a crash or an exception. */
+function doubt(worded: number): number {
+  return worded >= 0.9 ? 0.3 : 0.2;
+}

@@ -1,0 +1,88 @@
+import type { Baseline, Novelty } from "./baseline.js";
+import { SIGNAL } from "./judge.js";
+import { type Place, type Problem, promise } from "./problems.js";
+import type { Log, Scan } from "./scan.js";
+import { type Outline, outlineOf } from "./steps.js";
+import { likeness } from "./template.js";
+
+/** A problem that may deserve a slice, and the place to show it. */
+export interface Lead extends Place {
+  problem: Problem;
+  score: number;
+  novelty?: Novelty;
+  /** Lines of other templates that differ from this one only in a word or two. */
+  alike: number;
+  /** Its request had failed in another log before. */
+  consequence?: boolean;
+}
+
+export interface Leads {
+  /** Best first. */
+  leads: Lead[];
+  outlines: Map<Log, Outline>;
+}
+
+export const NOVELTY_WEIGHTS: Record<Novelty, number> = { new: 1, "more frequent": 0.8, known: 0.1 };
+const SHORTLIST = 1500;
+const ALIKE = 0.7;
+/** This many templates that are alike are one message with a name in it. */
+const FLOOD = 5;
+
+export function leadsOf({ logs, problems }: Scan, baseline: Baseline | undefined): Leads {
+  const outlines = new Map<Log, Outline>();
+  for (const log of logs) {
+    const outline = outlineOf(log.marks, log.lines);
+    if (outline) outlines.set(log, outline);
+  }
+  const standing = ({ log, line }: Place): number => outlines.get(log)?.standing(line) ?? 1;
+  const all = problems.all().flatMap((problem): Lead[] => {
+    const novelty = baseline?.noveltyOf(problem);
+    const build = outlines.has(problem.first.log);
+    const place = standing(problem.last) > standing(problem.first) ? problem.last : problem.first;
+    const weight = problem.weight || (!build && isChange(problem, novelty) ? SIGNAL : 0);
+    if (weight === 0 || outlines.get(place.log)?.failures.length === 0) return [];
+    const score = weight * standing(place) * (build ? rarity(problem.count) : persistence(problem.count));
+    return [{ ...place, problem, novelty, alike: 0, score: score * NOVELTY_WEIGHTS[novelty ?? "new"] }];
+  });
+  const rough = (lead: Lead): number => (lead.score * promise(lead.problem)) / (lead.problem.weight + 0.01);
+  all.sort((a, b) => rough(b) - rough(a));
+  return { leads: spread(all, outlines), outlines };
+}
+
+/** A harmless line is a lead only when it came often and the baseline does not explain that. */
+function isChange(problem: Problem, novelty: Novelty | undefined): boolean {
+  return novelty !== undefined && novelty !== "known" && problem.count >= 5 && problem.template !== "";
+}
+
+/** In a build, a line that is printed all the time is seldom the one that broke it. */
+export function rarity(count: number): number {
+  return 1 / (1 + 0.12 * Math.log(Math.max(1, count)));
+}
+
+/** In a service, an error that keeps coming matters more than one that came once, up to a point. */
+function persistence(count: number): number {
+  return 0.85 + 0.05 * Math.min(3, Math.log(count));
+}
+
+/** Lets each lead count for less the more like it came before, so that the budget goes to distinct problems. */
+function spread(leads: Lead[], outlines: Map<Log, Outline>): Lead[] {
+  const groups: { words: Set<string>; family: string; members: Lead[] }[] = [];
+  for (const [index, lead] of leads.entries()) {
+    const { family, template } = lead.problem;
+    const words = new Set(template.split(" "));
+    const isLike = (group: (typeof groups)[number]): boolean =>
+      group.family === family && likeness(group.words, words) >= Math.min(ALIKE, 1 - 1 / Math.max(3, words.size));
+    const group = (index < SHORTLIST ? groups : groups.slice(0, 20)).find(isLike);
+    if (group) group.members.push(lead);
+    else groups.push({ words, family, members: [lead] });
+  }
+  return groups
+    .flatMap(({ members }) => {
+      const [head, ...rest] = members;
+      if (head && members.length >= FLOOD && !outlines.has(head.log)) {
+        return [{ ...head, alike: rest.reduce((sum, lead) => sum + lead.problem.count, 0) }];
+      }
+      return members.map((lead, rank) => ({ ...lead, score: lead.score / (1 + 0.1 * rank) }));
+    })
+    .sort((a, b) => b.score - a.score);
+}

@@ -1,0 +1,20 @@
+const MIB = 2 ** 20;
+
+/** Of a longer line, half of this is kept from each end. */
+export const KEPT_LINE_BYTES: number = 32 * 1024;
+export const MAX_LINE_BYTES: number = 256 * MIB;
+export const MAX_FILES = 20_000;
+/** For one gzip file, and for all the entries of one zip together. */
+export const MAX_UNPACKED_BYTES: number = 64 * 1024 * MIB;
+
+const MAX_RATIO = 600;
+const RATIO_COUNTS_FROM_BYTES = 256 * MIB;
+
+/** Says why this much unpacking is refused. One line repeated packs about 400 to 1, and a bomb 1000 to 1. */
+export function unpackingRefusal(packedBytes: number, unpackedBytes: number): string | undefined {
+  if (unpackedBytes > MAX_UNPACKED_BYTES) return "it unpacks to more than 64 GiB";
+  if (unpackedBytes > RATIO_COUNTS_FROM_BYTES && unpackedBytes > packedBytes * MAX_RATIO) {
+    return `it unpacks to more than ${MAX_RATIO} times its size`;
+  }
+  return undefined;
+}

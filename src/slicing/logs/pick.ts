@@ -1,0 +1,112 @@
+import type { Log } from "./scan.js";
+import { endOfBody, type Survey } from "./survey.js";
+import type { Worth } from "./worth.js";
+
+/** A log as the picker sees it. */
+export interface Field {
+  log: Log;
+  lines: Survey;
+  worth: Worth;
+  /** The lines at which a window may be opened. */
+  seeds: number[];
+  /** A build's failure is one story, which may go on in the next window when one is full. */
+  build: boolean;
+}
+
+export interface Pick {
+  field: Field;
+  start: number;
+  end: number;
+}
+
+export interface Budget {
+  lines: number;
+  slices: number;
+  windowChars: number;
+}
+
+interface Move extends Pick {
+  /** Worth for each line spent. */
+  gain: number;
+}
+
+const MAX_STRIDE = 12;
+const CORE_BODY_LINES = 12;
+/** A window costs a model call. The cost is in lines, which a new window's gain is spread over too. */
+const WINDOW_COST_LINES = 2;
+/** Shares of the best gain, below which a window is not opened, and lines are not added. */
+const OPEN_FLOOR = 0.1;
+const GROW_FLOOR = 0.02;
+
+/** Spends the budget greedily: each move opens a window at a seed, or widens one, whichever gains most for each line. */
+export function pickWindows(fields: readonly Field[], budget: Budget): Pick[] {
+  let picks: Pick[] = [];
+  let best = 0;
+  for (let left = budget.lines; left > 0; ) {
+    let chosen: { move: Move; joins: Pick[] } | undefined;
+    for (const field of fields) {
+      const own = picks.filter((pick) => pick.field === field);
+      for (const move of movesIn(field, own, left, budget.windowChars)) {
+        if (move.gain <= (chosen?.move.gain ?? best * GROW_FLOOR)) continue;
+        const joins = joinable(move, own, budget.windowChars);
+        if (joins.length === 0) {
+          const size = move.end - move.start + 1;
+          const continues = !field.build && !field.seeds.some((seed) => seed >= move.start && seed <= move.end);
+          move.gain *= size / (size + WINDOW_COST_LINES);
+          const floor = best * (budget.lines === Infinity || !field.build ? OPEN_FLOOR : GROW_FLOOR);
+          if (continues || picks.length >= budget.slices || move.gain <= Math.max(floor, chosen?.move.gain ?? 0))
+            continue;
+        }
+        chosen = { move, joins };
+      }
+    }
+    if (!chosen) break;
+    const { move, joins } = chosen;
+    const parts = [move, ...joins];
+    const start = Math.min(...parts.map((part) => part.start));
+    const end = Math.max(...parts.map((part) => part.end));
+    picks = [...picks.filter((pick) => !joins.includes(pick)), { field: move.field, start, end }];
+    left -= move.end - move.start + 1;
+    best = Math.max(best, move.gain);
+  }
+  return picks;
+}
+
+function* movesIn(field: Field, own: readonly Pick[], left: number, windowChars: number): Generator<Move> {
+  const isFree = (line: number): boolean =>
+    field.lines.has(line) && !own.some((pick) => line >= pick.start && line <= pick.end);
+  const move = (start: number, end: number): Move => {
+    let sum = 0;
+    for (let line = start; line <= end; line++) sum += field.worth.get(line) ?? 0;
+    return { field, start, end, gain: sum / (end - start + 1) };
+  };
+  for (const pick of own) {
+    const stride = Math.min(MAX_STRIDE, left);
+    for (let size = 1; size <= stride && isFree(pick.end + size); size++) yield move(pick.end + 1, pick.end + size);
+    for (let size = 1; size <= stride && isFree(pick.start - size); size++)
+      yield move(pick.start - size, pick.start - 1);
+  }
+  for (const seed of field.seeds.filter(isFree)) {
+    const fits = (start: number, end: number): boolean =>
+      end - start < left && isFree(start === seed ? end : start) && charsOf(field, start, end) <= windowChars;
+    const last = Math.min(endOfBody(field.lines, seed), seed + CORE_BODY_LINES) + 1;
+    let [start, end] = [seed, seed];
+    while (end < last && fits(start, end + 1)) end++;
+    while (start > seed - 2 && fits(start - 1, end)) start--;
+    yield move(start, end);
+  }
+}
+
+/** The windows beside a move that can take it in without growing too large. */
+function joinable(move: Move, own: readonly Pick[], windowChars: number): Pick[] {
+  const beside = own.filter((pick) => pick.end + 1 === move.start || pick.start - 1 === move.end);
+  const fit = (picks: Pick[]): boolean =>
+    [move, ...picks].reduce((sum, part) => sum + charsOf(move.field, part.start, part.end), 0) <= windowChars;
+  return [beside, ...beside.map((pick) => [pick])].find(fit) ?? [];
+}
+
+export function charsOf({ lines }: Field, start: number, end: number): number {
+  let chars = 0;
+  for (let line = start; line <= end; line++) chars += lines.get(line)?.chars ?? 0;
+  return chars;
+}

@@ -1,0 +1,172 @@
+import type { Unread } from "../../contract/slice.js";
+import { type Block, type Bookmark, blocksOf, countLines, LF, viewOf } from "./blocks.js";
+import { decodeLine } from "./decode.js";
+import { entryOf } from "./entry.js";
+import { unreadable } from "./inputs.js";
+import { SIGNAL, weightOf } from "./judge.js";
+import { familyOf } from "./names.js";
+import { isWithin, type Period, yearHintMs } from "./period.js";
+import { type Problem, Problems } from "./problems.js";
+import { Sieve } from "./sieve.js";
+import type { Source } from "./source.js";
+import { type Mark, markOf } from "./steps.js";
+import { shapeOf, templateOf } from "./template.js";
+
+/** What the first pass keeps of one log. */
+export interface Log {
+  source: Source;
+  family: string;
+  nearMs: number;
+  lines: number;
+  marks: Mark[];
+  bookmarks: Bookmark[];
+  /** Lines with signals whose templates did not fit the table. */
+  dropped: number;
+}
+
+export interface Scan {
+  logs: Log[];
+  problems: Problems;
+  unread: Unread[];
+}
+
+export interface ScanOptions {
+  period?: Period;
+  /** Count the templates of harmless lines too, which a comparison with a baseline needs. */
+  everyLine: boolean;
+  signal?: AbortSignal;
+}
+
+/** Reads each source once, and counts its problems. A source that breaks off keeps what was read of it. */
+export async function scan(sources: readonly Source[], options: ScanOptions): Promise<Scan> {
+  const result: Scan = { logs: [], problems: new Problems(), unread: [] };
+  const sieve = options.everyLine ? undefined : new Sieve();
+  for (const source of sources) {
+    const nearMs = yearHintMs(options.period, source.modifiedMs);
+    const log: Log = { source, family: familyOf(source.file), nearMs, lines: 0, marks: [], bookmarks: [], dropped: 0 };
+    const scanner = new Scanner(log, result.problems, sieve, options.period);
+    try {
+      for await (const block of blocksOf(source)) {
+        options.signal?.throwIfAborted();
+        scanner.take(block);
+      }
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      const unread = unreadable(source.file, error);
+      result.unread.push(log.lines > 0 ? { ...unread, reason: `after line ${log.lines}: ${unread.reason}` } : unread);
+      if (log.lines === 0) continue;
+    }
+    result.logs.push(log);
+  }
+  return result;
+}
+
+/** A shape is trusted once this many of its lines in a row were judged alike. */
+const TRUSTED_STREAK = 8;
+const MAX_SHAPES = 50_000;
+const MAX_MARKS = 2000;
+const MAX_SHAPE_BYTES = 4096;
+const MAX_LINES_TO_A_TIME = 200;
+
+class Scanner {
+  readonly #shapes = new Map<number, { problem: Problem | undefined; streak: number }>();
+  #timeMs: number | undefined;
+  #timedUpTo = 0;
+
+  constructor(
+    private readonly log: Log,
+    private readonly problems: Problems,
+    private readonly sieve: Sieve | undefined,
+    private readonly period: Period | undefined,
+  ) {}
+
+  take({ bytes, offset }: Block): void {
+    const { log, sieve } = this;
+    const view = viewOf(bytes);
+    if (offset !== undefined) log.bookmarks.push({ line: log.lines + 1, offset });
+    this.#timedUpTo = 0;
+    let done = 0;
+    while (done < bytes.length) {
+      // Some cues start with the LF before their line, which the first line of a block lacks.
+      const cue = sieve && done > 0 ? sieve.next(view, done - 1) : done;
+      if (cue < 0) break;
+      let start = cue;
+      while (start > done && bytes[start - 1] !== LF) start--;
+      const end = bytes.indexOf(LF, cue);
+      log.lines += countLines(view, done, start) + 1;
+      if (!this.period || isWithin(this.period, this.#timeAt(bytes, end))) this.#takeLine(bytes, start, end);
+      done = end + 1;
+    }
+    log.lines += countLines(view, done, bytes.length);
+    if (this.period) this.#timeAt(bytes, bytes.length - 1);
+  }
+
+  #takeLine(bytes: Buffer, start: number, end: number): void {
+    const shape = end - start <= MAX_SHAPE_BYTES ? shapeOf(bytes, start, end) : undefined;
+    const known = shape === undefined ? undefined : this.#shapes.get(shape);
+    if (known && known.streak >= TRUSTED_STREAK && !known.problem?.dropped) {
+      if (known.problem) this.#count(known.problem);
+      return;
+    }
+    const { problem, marked } = this.#judge(decodeLine(bytes, start, end));
+    if (problem) this.#count(problem);
+    if (marked || shape === undefined) return;
+    if (known && known.problem === problem) known.streak++;
+    else {
+      if (this.#shapes.size >= MAX_SHAPES) this.#shapes.clear();
+      this.#shapes.set(shape, { problem, streak: 1 });
+    }
+  }
+
+  #judge(raw: string): { problem?: Problem; marked: boolean } {
+    const { log } = this;
+    const { family, lines: line } = log;
+    const entry = entryOf(raw, log.nearMs);
+    const kind = markOf(entry.text, raw);
+    if (kind) log.marks.push({ kind, line, timeMs: entry.timeMs });
+    if (log.marks.length > MAX_MARKS) log.marks.splice(MAX_MARKS / 4, MAX_MARKS / 4);
+    const judged = weightOf(entry, raw);
+    const weight = judged >= SIGNAL ? judged : 0;
+    if (weight === 0 && this.sieve) return { marked: kind !== undefined };
+    // A line and its look-alike can share their words, as "0 failed" and "2 failed" do.
+    const template = templateOf(entry.text) + (weight > 0 ? " !" : "");
+    const { level, timeMs } = entry;
+    const problem =
+      this.problems.get(family, template) ??
+      this.problems.add({
+        family,
+        template,
+        weight,
+        level,
+        timeMs,
+        count: 0,
+        first: { log, line },
+        last: { log, line },
+      });
+    // Rotated parts come in any order.
+    if (timeMs !== undefined && problem.first.log !== log && timeMs < (problem.timeMs ?? 0)) {
+      Object.assign(problem, { first: { log, line }, timeMs });
+    }
+    return { problem, marked: kind !== undefined };
+  }
+
+  #count(problem: Problem): void {
+    problem.count++;
+    if (problem.last.log !== this.log && problem.first.log === this.log) return;
+    problem.last.log = this.log;
+    problem.last.line = this.log.lines;
+  }
+
+  /** The time of the line that ends at `end`, or else of the nearest line before it that has one. */
+  #timeAt(bytes: Buffer, end: number): number | undefined {
+    let stop = end;
+    for (let tried = 0; stop > this.#timedUpTo && tried < MAX_LINES_TO_A_TIME; tried++) {
+      const start = bytes.lastIndexOf(LF, stop - 1) + 1;
+      const { timeMs } = entryOf(decodeLine(bytes, start, stop), this.log.nearMs);
+      stop = timeMs === undefined ? start - 1 : 0;
+      this.#timeMs = timeMs ?? this.#timeMs;
+    }
+    this.#timedUpTo = end;
+    return this.#timeMs;
+  }
+}

@@ -1,0 +1,94 @@
+import type { LineRange } from "../../contract/slice.js";
+import type { Baseline } from "./baseline.js";
+import { SIGNAL } from "./judge.js";
+import { type Lead, leadsOf } from "./leads.js";
+import type { Period } from "./period.js";
+import { type Budget, type Field, type Pick, pickWindows } from "./pick.js";
+import type { Log, Scan } from "./scan.js";
+import { type Survey, survey } from "./survey.js";
+import { followTraces } from "./traces.js";
+import { buildWorth, LEAD_IN_LINES, serviceWorth } from "./worth.js";
+
+export interface Selection {
+  /** Best first. */
+  picks: (Pick & { score: number })[];
+  /** All of them, whether or not a window holds them. */
+  leads: Lead[];
+  surveys: Map<Log, Survey>;
+}
+
+interface SelectOptions {
+  budget: Budget;
+  baseline?: Baseline;
+  period?: Period;
+  signal?: AbortSignal;
+}
+
+const MIN_LEADS = 120;
+const MAX_LEADS = 600;
+const MAX_BUILDS = 40;
+const MAX_SEEDS = 300;
+
+/** Looks closely at the lines around the best leads, and spends the budget on them. */
+export async function select(scan: Scan, { budget, baseline, period, signal }: SelectOptions): Promise<Selection> {
+  const { leads, outlines } = leadsOf(scan, baseline);
+  const wanted = Math.min(budget.slices * 3, budget.lines / 4);
+  const shortlist = leads.slice(0, Math.min(MAX_LEADS, Math.max(MIN_LEADS, wanted)));
+  const failed = withoutCopies([...outlines].filter(([, outline]) => outline.failures.length > 0).map(([log]) => log));
+  const builds = new Set(failed.slice(0, MAX_BUILDS));
+
+  const surveys = new Map<Log, Survey>();
+  for (const log of scan.logs) {
+    const failures = builds.has(log) ? (outlines.get(log)?.failures ?? []) : [];
+    const ranges = [
+      ...failures.map(({ line }) => around(line, LEAD_IN_LINES, 60)),
+      ...shortlist.filter((lead) => lead.log === log).map(({ line }) => around(line, 30, 160)),
+      ...shortlist
+        .flatMap(({ problem }) => [problem.first, problem.last])
+        .flatMap((at) => (at.log === log ? around(at.line, 0, 0) : [])),
+    ];
+    if (ranges.length > 0) surveys.set(log, await survey(log, ranges, period, signal));
+  }
+  followTraces(shortlist, surveys);
+
+  const fields = [...surveys].flatMap(([log, lines]): Field[] => {
+    const outline = outlines.get(log);
+    const own = shortlist.filter((lead) => lead.log === log);
+    if (!outline)
+      return [{ log, lines, worth: serviceWorth(lines, own), seeds: own.map((lead) => lead.line), build: false }];
+    if (!builds.has(log)) return [];
+    const worth = buildWorth(log, lines, outline, scan.problems, baseline);
+    const signals = [...lines].filter(([, { weight }]) => weight >= SIGNAL).map(([line]) => line);
+    signals.sort((a, b) => (worth.get(b) ?? 0) - (worth.get(a) ?? 0));
+    const seeds = [...outline.failures.map(({ line }) => line), ...signals.slice(0, MAX_SEEDS)];
+    return [{ log, lines, worth, seeds, build: true }];
+  });
+  const picks = pickWindows(fields, budget).map((pick) => ({ ...pick, score: scoreOf(pick) }));
+  return { picks: picks.sort((a, b) => b.score - a.score), leads, surveys };
+}
+
+function around(line: number, before: number, after: number): LineRange {
+  return { start_line: Math.max(1, line - before), end_line: line + after };
+}
+
+/** A service's window is as good as its best line. A build's is as good as its best few, as the last line says little. */
+function scoreOf({ field, start, end }: Pick): number {
+  const worths = Array.from({ length: end - start + 1 }, (_, index) => field.worth.get(start + index) ?? 0);
+  const counted = field.build ? 5 : 1;
+  return worths
+    .sort((a, b) => b - a)
+    .slice(0, counted)
+    .reduce((sum, worth) => sum + worth / counted, 0);
+}
+
+/** The zip from GitHub Actions holds each job twice: whole, and step by step. The longer log of a failure is kept. */
+function withoutCopies(logs: Log[]): Log[] {
+  const seen = new Set<string>();
+  return logs
+    .toSorted((a, b) => b.lines - a.lines)
+    .filter(({ source, marks }) => {
+      const timeMs = marks.findLast((mark) => mark.kind === "failed" || mark.kind === "verdict")?.timeMs;
+      const key = `${source.path} ${timeMs}`;
+      return source.member === undefined || timeMs === undefined || (!seen.has(key) && seen.add(key));
+    });
+}

@@ -1,0 +1,30 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: control characters are what this file removes.
+
+/** Colour and cursor codes, titles and links. `^[` is how some CI systems store the escape character. */
+const ESCAPES =
+  /(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]|\^\[\[[\d;]{0,24}[mK]|\x1b[\]_P][^\x07\x1b]{0,4096}(?:\x07|\x1b\\)|\x1b[ -/]{0,2}[0-~]/g;
+const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff]/g;
+const RED = /(?:\x1b|\^\[|\\u001b)\[(?:[01]{1,2};)?(?:31|91|41)(?:;\d{1,2})?m/;
+const UNUSUAL = /[^\t -\]_-~]/;
+const FOLD_MARK = /^(?:travis_(?:fold|time)|section_(?:start|end)):\S*$/;
+const WORTH_KEEPING = /error|fail|fatal|exception|panic/i;
+
+export function isRed(raw: string): boolean {
+  return RED.test(raw);
+}
+
+/** What a terminal would show of a line. A failure that a progress bar drew over is kept all the same. */
+export function visible(raw: string): string {
+  if (!UNUSUAL.test(raw)) return raw;
+  const drawn = raw
+    .replace(ESCAPES, "")
+    .split("\r")
+    .filter((part) => part.trim() !== "" && !FOLD_MARK.test(part));
+  const last = drawn.pop() ?? "";
+  const hidden = drawn.filter((part) => WORTH_KEEPING.test(part) && skeleton(part) !== skeleton(last));
+  return [...hidden.slice(-3), last].join(" ").replace(CONTROLS, "");
+}
+
+function skeleton(text: string): string {
+  return text.replace(/[^a-z]+/gi, "");
+}

@@ -1,0 +1,58 @@
+import type { Baseline } from "./baseline.js";
+import { SIGNAL } from "./judge.js";
+import { type Lead, rarity } from "./leads.js";
+import type { Problems } from "./problems.js";
+import type { Log } from "./scan.js";
+import type { Outline } from "./steps.js";
+import { endOfBody, type Survey } from "./survey.js";
+
+/** What each line would be worth to a reader, by number. */
+export type Worth = Map<number, number>;
+
+const BUILD_REACH = 30;
+const SERVICE_REACH = 8;
+export const LEAD_IN_LINES = 400;
+
+/** In a service's log, only the one showing of each problem has worth: its body, and a few lines around it. */
+export function serviceWorth(lines: Survey, leads: readonly Lead[]): Worth {
+  const worth: Worth = new Map();
+  for (const { line, score } of leads) radiate(worth, lines, line, score, SERVICE_REACH);
+  return worth;
+}
+
+/** In a build's log, every signal has worth, and so has whatever a failed step printed last. */
+export function buildWorth(log: Log, lines: Survey, outline: Outline, problems: Problems, baseline?: Baseline): Worth {
+  const worth: Worth = new Map();
+  const isKnown = (template: string): boolean => template !== "" && (baseline?.countOf(log.family, template) ?? 0) > 0;
+  for (const [line, { weight, template }] of lines) {
+    if (weight === 0) continue;
+    const count = weight >= SIGNAL ? (problems.get(log.family, template)?.count ?? 1) : 1;
+    const score = weight * outline.standing(line) * rarity(count) * (isKnown(template) ? 0.3 : 1);
+    radiate(worth, lines, line, score, BUILD_REACH);
+  }
+  for (const { from, line: end, weight } of outline.failures) {
+    let distance = 0;
+    for (let line = end; line > end - LEAD_IN_LINES && line > 0; line--) {
+      const sighting = lines.get(line);
+      if (!sighting) continue;
+      const share = (line >= from ? 1 : 0.3) * (isKnown(sighting.template) ? 0.5 : 1);
+      worth.set(line, (worth.get(line) ?? 0) + (0.5 * weight * share) / (1 + distance / 25));
+      if (sighting.indent >= 0) distance++;
+    }
+  }
+  return worth;
+}
+
+/** Gives a signal's score to its line, most of it to its body, and less and less to the lines around them. */
+function radiate(worth: Worth, lines: Survey, line: number, score: number, reach: number): void {
+  const raise = (at: number, share: number): void => {
+    if (lines.has(at)) worth.set(at, Math.max(worth.get(at) ?? 0, score * share));
+  };
+  const end = endOfBody(lines, line);
+  raise(line, 1);
+  for (let at = line + 1; at <= end; at++) raise(at, 0.8 / (1 + (at - line) / 25));
+  for (let step = 1; step <= reach; step++) {
+    raise(line - step, 0.5 / (1 + step / 3));
+    raise(end + step, 0.6 / (1 + step / 4) / (1 + (end - line) / 25));
+  }
+}
