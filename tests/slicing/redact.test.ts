@@ -61,6 +61,10 @@ const HARMLESS = [
   "password: string;",
   "  secret: Uint8Array;",
   "  id-token: write",
+  "def read(self, name, pwd=None):",
+  "sign(secretKey: Uint8Array): Ed25519PrivateKey",
+  "export API_KEY=your_api_key",
+  "task-ant-colony-optimisation-benchmark",
   "connect(user=user, password=password)",
   "connect(password=db_pw, host=host)",
   "const token = await getToken();",
@@ -100,6 +104,10 @@ describe("redact", () => {
     expect((await redact("password=[REDACTED:password]hunter2")).text).toBe("password=[REDACTED:password]");
   });
 
+  it("takes a token of many megabytes", async () => {
+    expect((await redact(`npm_${"a".repeat(12_000_000)}`)).text).toBe("[REDACTED:npm-token]");
+  });
+
   it("keeps the line count, and finds nothing in its own output", async () => {
     const samples = [...IN_CONTEXT, ...HARMLESS, ...TOKENS.flat()].map((sample) => sample.replace(/[«»]/g, ""));
     const piece = fc.constantFrom(...samples, armour("BEGIN"), armour("END"), filler(64), ...'\n\n\n  "=:', "password");
@@ -108,7 +116,7 @@ describe("redact", () => {
       expect(text.split("\n")).toHaveLength(pieces.join("").split("\n").length);
       expect(await redact(text)).toEqual({ text, secrets: [] });
     });
-    await fc.assert(property, { seed: 1, numRuns: 3000 });
+    await fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 });
 

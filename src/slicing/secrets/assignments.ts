@@ -14,6 +14,7 @@ const BARE_REST = /[^\s"'`,;&<\\\p{Cc}]*/uy;
 
 const NOT_A_VALUE =
   /^(?:true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|required|optional|missing|invalid|expired|read|write|inherit|include|hidden|masked|\[?(?:redacted|filtered)\]?|string|number|boolean|unknown|object|[a-z]*(?:int|float|base|utf|sha|bytes)\d{1,3}[a-z]*|[iuf]\d\d)$/i;
+const TYPE_NAME = /^_?[A-Z][A-Za-z0-9]{2,40}(?:Key|Token|Secret)$/;
 const PATH_OR_URL = /^(?:(?:~|\.{0,2})\/[a-z_.-]+(?:\/|$)|[A-Z]:(?:\\|$)|https?:\/\/|arn:)/;
 const EXPRESSION =
   /^[$%{[(*&!@|>:-](?!2[aby]\$)[\w.{([]*(?:$|[({[\]})])|^[\w$.:>?!-]+[([{]|^[A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]{0,30})+[)\]}!]*$/;
@@ -99,17 +100,19 @@ function isQuotedLiteral({ value }: Assignment): boolean {
   const isProse =
     /^(?:\p{Lu}\p{Ll}+ \p{L}|[ ,)+])/u.test(value) || /(?: pass|password | token| secret| key)/i.test(value);
   const namesVariable = /^[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD)$/.test(value);
-  return !isProse && !namesVariable && !/^[\^~]?\d+\.\d+\.\d+$/.test(value);
+  return !isProse && !namesVariable && !TYPE_NAME.test(value) && !/^[\^~]?\d+\.\d+\.\d+$/.test(value);
 }
 
 /** Without quotes, a literal has to be told from a variable, a type and the next word of a sentence. */
 function isBareLiteral({ name, operator, value, startsLine, after }: Assignment): boolean {
-  if (EXPRESSION.test(value) || after.startsWith("<") !== (operator === ">")) return false;
+  const word = value.replace(/[.:)\]}]+$/, "");
+  if (NOT_A_VALUE.test(word) || (operator !== "=" && TYPE_NAME.test(word))) return false;
+  if (EXPRESSION.test(word) || EXPRESSION.test(value) || after.startsWith("<") !== (operator === ">")) return false;
   const isWords = /^[\p{L}_-]+[.:)\]}]*$/u.test(value);
   if (!isWords) return /[\p{L}\d]/u.test(value) && !/^\$|^\d{1,3}\W*$|^[\d.]+:\d/.test(value);
   if (operator === ">") return true;
   if (operator === "=") {
-    const isArgument = value.endsWith(")") || (after.startsWith(",") && /pass|pw|secret|token|key|_/i.test(value));
+    const isArgument = /\):?$/.test(value) || (after.startsWith(",") && /pass|pw|secret|token|key|_/i.test(value));
     return !isArgument && !/^(?:self|this)\./.test(name);
   }
   const isYaml = startsLine && operator.startsWith(":") && !operator.includes("=") && /^(?:\r?\n|$| +#)/.test(after);
