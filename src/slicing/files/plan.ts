@@ -1,0 +1,106 @@
+import { posix } from "node:path";
+import { PortholeError } from "../../contract/errors.js";
+import { type Content, lineCount } from "./content.js";
+import type { NamedFile } from "./find.js";
+
+export interface WindowRef {
+  file: string;
+  start_line?: number;
+  end_line?: number;
+}
+
+/** One slice: a window, or several. */
+export type SliceRef = WindowRef | WindowRef[];
+
+export type FileSlices =
+  | { by: "file" }
+  /** One slice for each folder `depth` levels under an input (default 1). Files above those go with their folder. */
+  | { by: "directory"; depth?: number }
+  | { by: "all" }
+  /** Windows of `lines` lines (default 100), each sharing `overlap` lines (default 0) with the one before. */
+  | { by: "lines"; lines?: number; overlap?: number }
+  | { by: "list"; list: SliceRef[] }
+  /** Gets the redacted text of each file. A binary file has no lines and no text. */
+  | ((files: { file: string; lines: number; text: string }[]) => SliceRef[] | Promise<SliceRef[]>);
+
+export interface LoadedFile extends NamedFile {
+  content: Content;
+}
+
+/** Says which windows make up each slice. */
+export async function planSlices(slices: FileSlices, files: LoadedFile[]): Promise<WindowRef[][]> {
+  if (typeof slices === "function") {
+    const shown = files.map(({ file, content }) => ({
+      file,
+      lines: lineCount(content),
+      text: content.binary ? "" : content.lines.join(""),
+    }));
+    return checkedRefs(await slices(shown));
+  }
+  switch (slices.by) {
+    case "file":
+      return files.map(({ file }) => [{ file }]);
+    case "all":
+      return [files.map(({ file }) => ({ file }))];
+    case "directory":
+      return byDirectory(files, wholeNumber("depth", slices.depth ?? 1, 0));
+    case "lines":
+      return byLines(
+        files,
+        wholeNumber("lines", slices.lines ?? 100, 1),
+        wholeNumber("overlap", slices.overlap ?? 0, 0),
+      );
+    case "list":
+      return checkedRefs(slices.list);
+  }
+}
+
+function byDirectory(files: LoadedFile[], depth: number): WindowRef[][] {
+  const groups = new Map<string, WindowRef[]>();
+  for (const { file, relative } of files) {
+    const namesBelow = Math.max(1, relative.split("/").length - depth);
+    const folder = file.split("/").slice(0, -namesBelow).join("/");
+    const group = groups.get(folder) ?? [];
+    group.push({ file });
+    groups.set(folder, group);
+  }
+  return [...groups.values()];
+}
+
+function byLines(files: LoadedFile[], size: number, overlap: number): WindowRef[][] {
+  if (overlap >= size) {
+    throw new PortholeError(
+      "usage",
+      `An overlap of ${overlap} leaves no new line in ${size}.`,
+      "Make `overlap` less than `lines`.",
+    );
+  }
+  return files.flatMap(({ file, content }) => {
+    const count = Math.max(1, Math.ceil((lineCount(content) - overlap) / (size - overlap)));
+    return Array.from({ length: count }, (_, index) => {
+      const start_line = 1 + index * (size - overlap);
+      return [{ file, start_line, end_line: start_line + size - 1 }];
+    });
+  });
+}
+
+/** A function in plain JavaScript may return anything. */
+export function checkedRefs(list: SliceRef[]): WindowRef[][] {
+  const refs = Array.isArray(list) ? list.map((slice) => [slice].flat()) : undefined;
+  if (!refs?.flat().every((ref) => typeof ref?.file === "string")) {
+    const remedy = "Give a list of { file, start_line?, end_line? }, or of lists of those.";
+    throw new PortholeError("usage", "The slices are not a list of references to files.", remedy);
+  }
+  return refs.map((slice) =>
+    slice.map(({ file, start_line = 1, end_line }) => ({
+      file: posix.normalize(file),
+      start_line: wholeNumber(`start_line in ${file}`, start_line, 1),
+      end_line: end_line === undefined ? undefined : wholeNumber(`end_line in ${file}`, end_line, start_line),
+    })),
+  );
+}
+
+function wholeNumber(name: string, value: number, least: number): number {
+  if (Number.isInteger(value) && value >= least) return value;
+  throw new PortholeError("usage", `The slices' ${name} is ${value}.`, `Give a whole number of at least ${least}.`);
+}
