@@ -37,9 +37,9 @@ function decodeUtf16(bytes: Buffer): string | undefined {
     ["utf-16be", 0],
   ] as const) {
     if (bytes[high] !== 0xfe || bytes[1 - high] !== 0xff) {
-      // With no byte-order mark, the sign is a start of printable ASCII with a zero beside each character.
-      const isAscii = (byte: number, at: number) => (at % 2 === high ? byte === 0 : byte >= 9 && byte < 127);
-      if (bytes.length < 16 || !bytes.subarray(0, 32).every(isAscii)) continue;
+      // With no byte-order mark, the sign is a start of Latin text with a zero beside each character.
+      const isLatin = (byte: number, at: number) => (at % 2 === high ? byte === 0 : byte >= 9);
+      if (bytes.length < 16 || !bytes.subarray(0, 32).every(isLatin)) continue;
     }
     const text = new TextDecoder(label).decode(bytes);
     if (!/[\0\uFFFD]/.test(text)) return text;
