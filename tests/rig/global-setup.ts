@@ -70,7 +70,7 @@ async function startAll(kinds: EngineKind[], running: RunningEngine[]): Promise<
 
 async function usersEngine(): Promise<RunningEngine> {
   const { address, brand, info, close } = await discover({ env: process.env, platform: process.platform, root: "/" });
-  const rootless = info.SecurityOptions?.includes("name=rootless");
+  const rootless = info.Rootless;
   const tls = address.tls && {
     DOCKER_CERT_PATH: address.tls.folder,
     [address.tls.verify ? "DOCKER_TLS_VERIFY" : "DOCKER_TLS"]: "1",

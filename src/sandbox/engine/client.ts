@@ -13,14 +13,11 @@ export interface EngineInfo {
   OSType?: string;
   OperatingSystem?: string;
   KernelVersion?: string;
-  NCPU?: number;
   CgroupDriver?: string;
   CgroupVersion?: string;
-  MemoryLimit?: boolean;
-  SwapLimit?: boolean;
-  CpuCfsQuota?: boolean;
-  PidsLimit?: boolean;
   SecurityOptions?: string[] | null;
+  /** Only Podman has it. */
+  Rootless?: boolean;
   DefaultRuntime?: string;
   Runtimes?: Record<string, { path?: string }>;
 }
