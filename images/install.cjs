@@ -15,5 +15,8 @@ fs.chmodSync(sealed, 0o711);
 fs.rmSync("/porthole/node", { force: true });
 fs.symlinkSync(sealed, "/porthole/node");
 
-fs.rmSync("/slice", { recursive: true, force: true });
-fs.mkdirSync("/slice", { mode: 0o755 });
+// runc gives a tmpfs the mode of the folder that it covers, whatever the mount's options say.
+for (const [folder, mode] of Object.entries({ "/slice": 0o755, "/tmp": 0o1777 })) {
+  fs.mkdirSync(folder, { recursive: true });
+  fs.chmodSync(folder, mode);
+}

@@ -1,15 +1,12 @@
 import { type Duplex, Writable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import type { EmptyBox, Exit, StagedFile } from "../sandbox.js";
-import { attach, type Engine, patience, remove, statusOf } from "./client.js";
+import { attach, type Engine, patience, remove } from "./client.js";
 import type { Delivery } from "./delivery.js";
 import { demux } from "./demux.js";
+import { exitOf } from "./exit.js";
 import type { Order } from "./hardening.js";
 import { readBack } from "./readback.js";
-
-/** How long after its output ends a container may still be listed as running. */
-const EXIT_MS = 5000;
 
 /** A container that exists, and has not started. */
 export interface Created {
@@ -53,7 +50,7 @@ export async function startBox(
         filling = destroyed ? Promise.reject(new Error("the container is gone")) : delivery.fill(late);
         return filling;
       },
-      exit: () => (exit ??= exitOf(container)),
+      exit: () => (exit ??= exitOf(engine, container)),
       destroy,
     };
   } catch (error) {
@@ -71,18 +68,4 @@ function inputOf(socket: Duplex): Writable {
       done();
     },
   });
-}
-
-/** Asks rather than waits: Podman's /wait alone takes longer than a whole start. */
-async function exitOf(container: Docker.Container): Promise<Exit> {
-  const abortSignal = AbortSignal.timeout(EXIT_MS);
-  try {
-    for (let pauseMs = 5; ; pauseMs = Math.min(2 * pauseMs, 200)) {
-      const { State } = await container.inspect({ abortSignal });
-      if (!State.Running) return { cause: State.OOMKilled ? "out-of-memory" : "exited", code: State.ExitCode };
-      await sleep(pauseMs);
-    }
-  } catch (error) {
-    return { cause: statusOf(error) === 404 ? "exited" : "connection-lost", code: null };
-  }
 }

@@ -1,4 +1,4 @@
-import { Agent } from "node:http";
+import { Agent, type IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
 import { messageOf } from "../../contract/errors.js";
@@ -10,6 +10,7 @@ const API_VERSION = "1.44";
 /** The part of `/info` that matters here. */
 export interface EngineInfo {
   Name?: string;
+  ServerVersion?: string;
   OSType?: string;
   OperatingSystem?: string;
   KernelVersion?: string;
@@ -51,21 +52,32 @@ export async function connectTo(address: Address, env: NodeJS.ProcessEnv, abortS
       timeout: undefined,
     } as Docker.DockerOptions);
   try {
-    const version = await dial<Partial<Docker.DockerVersion>>(client(), { path: "/version", abortSignal });
-    if (typeof version.ApiVersion !== "string") throw new Error("what answers there is not a container engine");
-    const docker = client(`v${negotiate(version.ApiVersion, version.MinAPIVersion)}`);
+    const { brand, api } = await greet(client(), abortSignal);
+    const docker = client(`v${api}`);
+    const info = await dial<EngineInfo>(docker, { path: "/info" });
     return {
       docker,
       address,
-      brand: version.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker",
-      version: version.Version?.replace(/\+.*/, "") ?? "",
-      info: await dial<EngineInfo>(docker, { path: "/info" }),
+      brand,
+      version: info.ServerVersion?.replace(/\+.*/, "") ?? "",
+      info,
       close: async () => agent.destroy(),
     };
   } catch (error) {
     agent.destroy();
     throw error;
   }
+}
+
+/** Podman takes as long over /version as over a container's start, and accepts any version, so its ping is enough. */
+async function greet(docker: Docker, abortSignal: AbortSignal): Promise<{ brand: Engine["brand"]; api: string }> {
+  const ping = await dial<IncomingMessage>(docker, { path: "/_ping", isStream: true, abortSignal });
+  const { "api-version": newest, "libpod-api-version": podman } = ping.on("error", () => {}).resume().headers;
+  if (podman && newest) return { brand: "Podman", api: negotiate(String(newest)) };
+  const version = await dial<Partial<Docker.DockerVersion>>(docker, { path: "/version", abortSignal });
+  if (typeof version.ApiVersion !== "string") throw new Error("what answers there is not a container engine");
+  const brand = version.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker";
+  return { brand, api: negotiate(version.ApiVersion, version.MinAPIVersion) };
 }
 
 function negotiate(newest: string, oldest = "1.0"): string {

@@ -62,11 +62,15 @@ export async function byVolume(
   await dial(docker, { path: "/volumes/create", method: "POST", options: { Name: name, Labels } });
   return {
     kind: "volume",
-    mount: { Binds: [`${name}:${SLICE}:ro`] },
+    mount: { Binds: [`${name}:${SLICE}:ro,nocopy`] },
     async fill(files) {
       writeFiles(folder, files);
       if (files.length === 0) return;
-      const HostConfig = { Binds: [`${name}:${SLICE}`], NetworkMode: "none", LogConfig: { Type: "none", Config: {} } };
+      const HostConfig = {
+        Binds: [`${name}:${SLICE}:nocopy`],
+        NetworkMode: "none",
+        LogConfig: { Type: "none", Config: {} },
+      };
       const [{ pack }, loader] = await Promise.all([import("tar-fs"), create(docker, { Image, Labels, HostConfig })]);
       const executables = new Set(files.filter((file) => file.executable).map((file) => file.name));
       try {

@@ -35,6 +35,8 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
   // An image's volumes would be writable and unbounded, and so would the folders that Podman adds to a read-only root.
   const volumes = Object.keys(order.image.Volumes ?? {}).map((path) => posix.resolve("/", path));
   const sealed = [...volumes, ...(podman ? ["/run", "/run/secrets", "/var/tmp"] : [])].filter((path) => path !== SLICE);
+  // Podman would copy what the image has there into each tmpfs.
+  const empty = podman ? ",notmpcopyup" : "";
   return {
     Image: order.spec.image,
     Labels: order.labels,
@@ -66,8 +68,8 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
       IpcMode: "private",
       ShmSize: SHARED_MEMORY_BYTES,
       Tmpfs: {
-        ...Object.fromEntries(sealed.map((path) => [path, SEALED_FOLDER])),
-        "/tmp": `rw,exec,nosuid,nodev,size=${limits.scratch_mb}m,mode=1777`,
+        ...Object.fromEntries(sealed.map((path) => [path, SEALED_FOLDER + empty])),
+        "/tmp": `rw,exec,nosuid,nodev,size=${limits.scratch_mb}m,mode=1777${empty}`,
       },
       Memory: limits.memory_mb * MB,
       MemorySwap: limits.memory_mb * MB,

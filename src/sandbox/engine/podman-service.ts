@@ -15,8 +15,9 @@ const KEEPER = `
   exec 3<&0
   "$@" & service=$!
   { read -r _ <&3; kill $service; } 2>/dev/null &
+  exec 2>/dev/null
   wait $service
-  kill $! 2>/dev/null
+  kill $!
   command -p rm -rf "$0"`;
 
 /** Starts Podman's API on a socket that only this user can reach. */
