@@ -12,6 +12,8 @@ export interface Contract {
   command?: string[];
   tools: ToolName[];
   image?: string;
+  /** It has no network, and reaches the model through the relay, although it runs only porthole's own code. */
+  sealed?: boolean;
   /** A role, or a model's name. */
   model: string;
   /** Absent for a command whose output is kept as text. */

@@ -9,10 +9,17 @@ type Written = { files: Record<string, string> };
  * saw for itself, unless its `source` is "worker": then it is only what the worker says.
  */
 export type RunEvent =
-  | ({ type: "run-started"; run_id: string; job: string; directory: string; resumed: boolean } & Written)
+  | ({
+      type: "run-started";
+      run_id: string;
+      job: string;
+      directory: string;
+      resumed: boolean;
+      slices: number;
+      tasks: number;
+    } & Written)
   | { type: "progress"; message: string }
   | { type: "warning"; message: string }
-  | ({ type: "sliced"; slices: number; tasks: number } & Written)
   | { type: "planned"; order: string[]; by: "lead" | "scanner" }
   | { type: "task-started"; task_id: string; parent_id: string | null; slice_id: string; worker: string }
   | { type: "attempt-started"; task_id: string; attempt_id: string; model: string | null; container: string }

@@ -1,4 +1,4 @@
-import type { Severity } from "./severity.js";
+import { atLeast, type Severity } from "./severity.js";
 import type { Input, LineRange, Unread } from "./slice.js";
 
 /** What `--json` prints, and `result.json` holds. */
@@ -9,6 +9,8 @@ export interface RunResult<Result = TaskResult> {
   parent_run_id: string | null;
   job: string;
   status: "complete" | "incomplete" | "interrupted";
+  /** A finding of this severity or a worse one fails the run. */
+  fail_on: Severity | null;
   slices: SliceSummary[];
   /** One for each worker on each slice. */
   results: Result[];
@@ -137,6 +139,16 @@ export interface Disagreement {
   slice_id: string;
   /** Who said what. The scanner counts as one of the parties. */
   positions: { by: string; severity: Severity | null; says: string }[];
+}
+
+/** 1 for a finding at or above `fail_on`, else 3 for a run that is not complete, else 0. */
+export function exitCodeOf({
+  findings,
+  fail_on,
+  status,
+}: Pick<RunResult, "findings" | "fail_on" | "status">): 0 | 1 | 3 {
+  if (fail_on && findings.some(({ severity, suppressed }) => !suppressed && atLeast(severity, fail_on))) return 1;
+  return status === "complete" ? 0 : 3;
 }
 
 /** A task and all that is below it, parents first. */

@@ -1,0 +1,50 @@
+import { exitCodeOf, type RunResult } from "../contract/result.js";
+import type { JobDefinition } from "../jobs/definition.js";
+import { loadJob } from "../jobs/load.js";
+import { type ReviewOptions, reviewJob } from "../jobs/review.js";
+import { dryRun, type RunOptions, resume, run } from "../jobs/run.js";
+import { type TriageOptions, triageJob } from "../jobs/triage.js";
+import { Progress } from "../report/progress.js";
+import { interruptible } from "./interrupt.js";
+import { type OptionFlags, optionsFrom } from "./options.js";
+import { checkOutputs, type OutputFlags, printDryRun, printResult } from "./outputs.js";
+
+type JobFlags = OptionFlags & OutputFlags & { dryRun?: boolean };
+
+export function triageCommand(paths: string[], flags: JobFlags & Omit<TriageOptions, "paths">): Promise<number> {
+  return start(triageJob({ ...flags, paths }), flags);
+}
+
+export function reviewCommand(paths: string[], flags: JobFlags & ReviewOptions): Promise<number> {
+  return start(reviewJob({ ...flags, paths }), flags);
+}
+
+export async function runCommand(path: string, flags: JobFlags): Promise<number> {
+  return start(await loadJob(path), flags);
+}
+
+export function resumeCommand(name: string | undefined, flags: JobFlags): Promise<number> {
+  return follow(flags, (options) => resume(name, options));
+}
+
+async function start(job: JobDefinition, flags: JobFlags): Promise<number> {
+  if (!flags.dryRun) return follow(flags, (options) => run(job, options));
+  const options = await optionsFrom(flags);
+  return interruptible(async (signal) => {
+    printDryRun(await dryRun(job, { ...options, signal }), flags);
+    return 0;
+  });
+}
+
+async function follow(flags: JobFlags, begin: (options: RunOptions) => Promise<RunResult>): Promise<number> {
+  const options = await optionsFrom(flags);
+  await checkOutputs(flags);
+  return interruptible(async (signal) => {
+    const progress = new Progress(process.stderr, process.env);
+    const result = await begin({ ...options, signal, onEvent: (event) => progress.show(event) }).finally(() =>
+      progress.end(),
+    );
+    await printResult(result, progress.directory, flags);
+    return exitCodeOf(result);
+  });
+}

@@ -1,0 +1,19 @@
+import { CommanderError } from "commander";
+import { createProgram } from "./program.js";
+
+const USAGE_ERROR = 2;
+
+export async function main(argv: string[]): Promise<number> {
+  // A reader that has seen enough, as `head` has, is no fault.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  let code = 0;
+  try {
+    await createProgram((result) => (code = result)).parseAsync(argv);
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE_ERROR;
+    const { explain } = await import("./explain.js");
+    process.stderr.write(explain(error));
+    return USAGE_ERROR;
+  }
+}

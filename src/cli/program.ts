@@ -1,0 +1,94 @@
+// Every command and flag. Each action loads its code when it runs, which keeps --help quick.
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
+import { addRunsCommands } from "./runs-program.js";
+
+const EXAMPLES = `
+Examples:
+  porthole triage ./logs                       explain an incident
+  gh run view --log-failed | porthole triage - explain a failed build
+  porthole review --diff origin/main           gate a change
+  porthole run job.yaml                        run a job of your own
+  porthole doctor --isolation                  test the isolation on your engine
+
+Exit codes: 0 complete, 1 a finding at or above --fail-on, 2 usage or set-up error, 3 incomplete.`;
+
+export function createProgram(exitWith: (code: number) => void): Command {
+  const program = new Command("porthole")
+    .description("Run language-model workers on material you do not trust, each in a throwaway container.")
+    .version(createRequire(import.meta.url)("../../package.json").version)
+    .showHelpAfterError("Add --help to see how the command is used.")
+    .addHelpText("after", EXAMPLES)
+    .exitOverride();
+  const jobs = () => import("./jobs.js");
+
+  const triage = program
+    .command("triage")
+    .description("explain an incident or a failed build from its logs")
+    .argument("<path...>", "files, folders, globs, or - for standard input")
+    .option("--baseline <path>", "a passing run or a healthy period, to rank by what differs")
+    .option("--max-lines <n>", "lines in all windows together", wholeNumber(1))
+    .option("--window-chars <n>", "characters in one window (default: 4000)", wholeNumber(200))
+    .option("--since <time>", "skip lines before this time, such as 2026-03-01T10:00Z or 2h")
+    .option("--until <time>", "skip lines after this time")
+    .option("--shell", "give workers a shell; they then have no network")
+    .addOption(severity("--second-opinion", "have another model check findings this severe or worse"))
+    .addHelpText(
+      "after",
+      "\nExamples:\n  porthole triage ./logs --since 2h\n  porthole triage failed.log --baseline passed.log --html report.html",
+    )
+    .action(async (paths, flags) => exitWith(await (await jobs()).triageCommand(paths, flags)));
+  jobFlags(triage);
+
+  const review = program
+    .command("review")
+    .description("review a change, or whole files, for security flaws")
+    .argument("[path...]", "files and folders; with --diff, they narrow the change")
+    .option("--diff <ref>", "review the commits since the merge base with this ref")
+    .addOption(severity("--second-opinion", "have another model check findings this severe or worse (default: high)"))
+    .addHelpText(
+      "after",
+      "\nExamples:\n  porthole review --diff origin/main --sarif review.sarif\n  porthole review scripts/install.sh",
+    )
+    .action(async (paths, flags) => exitWith(await (await jobs()).reviewCommand(paths, flags)));
+  jobFlags(review);
+
+  const run = program
+    .command("run")
+    .description("run a job of your own")
+    .argument("<job>", "a job file, in YAML or JSON")
+    .addHelpText("after", "\nExamples:\n  porthole run job.yaml --dry-run\n  porthole run job.yaml --json")
+    .action(async (path, flags) => exitWith(await (await jobs()).runCommand(path, flags)));
+  jobFlags(run);
+
+  addRunsCommands(program.command("runs").description("list, show, verify, resume and prune runs"), exitWith);
+
+  const doctor = program
+    .command("doctor")
+    .description("say what works, what does not, and how to mend it")
+    .option("--json", "print one JSON object")
+    .action(async (flags) => exitWith(await (await import("./doctor.js")).doctorCommand(flags)));
+  sandboxFlags(modelFlags(doctor));
+
+  const setup = program
+    .command("setup")
+    .description("get what is missing: an engine, the image, Ollama and the models")
+    .option("--yes", "install system packages without asking")
+    .option("--offline", "ask no image registry and no model library")
+    .action(async (flags) => exitWith(await (await import("./setup.js")).setupCommand(flags)));
+  modelFlags(setup);
+
+  program
+    .command("image")
+    .description("manage the worker image")
+    .command("build")
+    .description("build the worker image now, rather than on first use")
+    .argument("[name]", '"toolchain", or an image of your own to put the worker on')
+    .option("--offline", "assemble the base with no registry")
+    .option("--tag <name>", "also give it this name, such as one in your registry")
+    .option("--output <file>", "also write it as a tar")
+    .action(async (name, flags) => exitWith(await (await import("./image.js")).imageBuildCommand(name, flags)));
+
+  return program;
+}

@@ -1,0 +1,16 @@
+export { type ErrorCode, PortholeError } from "./contract/errors.js";
+export type { RunEvent } from "./contract/events.js";
+export {
+  type Attempt,
+  type Citation,
+  exitCodeOf,
+  type Finding,
+  type RunResult,
+  type TaskResult,
+} from "./contract/result.js";
+export type { Severity } from "./contract/severity.js";
+export type { JobDefinition, WorkerDefinition } from "./jobs/definition.js";
+export { loadJob } from "./jobs/load.js";
+export { type ReviewOptions, reviewJob } from "./jobs/review.js";
+export { type DryRun, dryRun, type RunOptions, resume, run } from "./jobs/run.js";
+export { type TriageOptions, triageJob } from "./jobs/triage.js";

@@ -1,0 +1,100 @@
+import ignore from "ignore";
+import type { z } from "zod";
+import type { Contract } from "../contract/contract.js";
+import { messageOf } from "../contract/errors.js";
+import { isRecord } from "../contract/json.js";
+import type { Slice } from "../contract/slice.js";
+import type { UserCheck, Worker } from "../lead/job.js";
+import { NAMED_OUTPUTS, type Output, outputFromJsonSchema, outputFromZod } from "../validator/output.js";
+import { Mistakes } from "./mistake.js";
+import { ROLES } from "./roles.js";
+import type { WorkerData } from "./schema.js";
+
+/** The parts of a library's worker that a file cannot hold. */
+export interface WorkerCode {
+  output?: z.core.$ZodType;
+  checks: UserCheck[];
+}
+
+/** A model on a small machine can take many minutes, and a dead server is found out by other means. */
+const SECONDS = { model: 1800, command: 120 };
+
+export async function compileWorker(data: WorkerData, code: WorkerCode, index: number): Promise<Worker> {
+  const mistake = (field: string, message: string) => new Mistakes([{ path: ["workers", index, field], message }]);
+  const role = data.role && ROLES[data.role];
+  const task = [role?.task, data.task].filter(Boolean).join("\n") || undefined;
+  if (!task && !data.command) throw mistake("task", "A worker needs a task, a role or a command");
+  if (task && data.command) throw mistake("command", "A worker has a task or a command, not both");
+  if (data.command && data.tools?.length) throw mistake("tools", "A command has no model to use tools");
+  const stray = Object.keys(data.when).find((key) => !data.after.includes(key.split(".")[0] ?? ""));
+  if (stray) throw mistake("when", `"${stray}" must be "worker.field", for a worker that is listed in after`);
+
+  const wanted = data.output ?? role?.output ?? (task ? "finding" : undefined);
+  const output = await outputFor(code.output, wanted).catch((error: unknown) => {
+    throw mistake("output", `This is not a usable JSON Schema: ${messageOf(error)}`);
+  });
+  const tools = [...new Set(data.tools ?? role?.tools ?? [])];
+  const steps = data.budget.steps ?? (tools.length > 0 ? 6 : 1);
+  const contract: Contract = {
+    worker: data.name,
+    task,
+    command: data.command,
+    tools,
+    image: data.image,
+    sealed: data.sealed,
+    model: data.model,
+    output: output?.schema,
+    criteria: data.criteria,
+    max_words: data.constraints.max_words,
+    scope: data.scope,
+    delegation: data.delegation,
+    budget: {
+      seconds: task ? SECONDS.model : SECONDS.command,
+      tokens: tools.includes("delegate") ? 1_000_000 : 200_000,
+      answer_tokens: 1024,
+      memory_mb: 256,
+      scratch_mb: 64,
+      ...data.budget,
+      steps,
+    },
+    on_failure: data.on_failure,
+  };
+
+  let pattern: RegExp | undefined;
+  try {
+    pattern = data.match?.text === undefined ? undefined : new RegExp(data.match.text, "im");
+  } catch (error) {
+    throw mistake("match", messageOf(error));
+  }
+  const fitsName = matcher(data.match?.files ?? []);
+  const matches = ({ windows }: Slice) =>
+    !data.match || windows.some(({ file, text }) => fitsName(file) || pattern?.test(text));
+  return {
+    contract,
+    output,
+    checks: [...code.checks, ...data.checks],
+    review: data.review === true ? "none" : data.review || undefined,
+    after: data.after,
+    takes: (slice, earlier) =>
+      matches(slice) && Object.entries(data.when).every(([path, values]) => holds(earlier, path.split("."), values)),
+    inScope: matcher(data.scope),
+  };
+}
+
+async function outputFor(type: z.core.$ZodType | undefined, wanted: WorkerData["output"]): Promise<Output | undefined> {
+  if (type) return outputFromZod(type);
+  if (typeof wanted === "string") return outputFromZod(NAMED_OUTPUTS[wanted]);
+  return wanted && outputFromJsonSchema(wanted);
+}
+
+function matcher(patterns: readonly string[]): (file: string) => boolean {
+  const rules = ignore({ allowRelativePaths: true }).add(patterns);
+  return (file) => rules.ignores(file);
+}
+
+/** A list on the way to the field holds if any of its items does. */
+function holds(value: unknown, [key, ...rest]: string[], wanted: unknown): boolean {
+  if (Array.isArray(value)) return value.some((item) => holds(item, key === undefined ? [] : [key, ...rest], wanted));
+  if (key === undefined) return [wanted].flat().includes(value);
+  return isRecord(value) && holds(value[key], rest, wanted);
+}

@@ -1,0 +1,109 @@
+import { resolve } from "node:path";
+import type { z } from "zod";
+import { isRecord } from "../contract/json.js";
+import type { Slicer } from "../contract/slice.js";
+import type { Job, UserCheck, Worker } from "../lead/job.js";
+import { outputFromZod } from "../validator/output.js";
+import { compileWorker, type WorkerCode } from "./compile-worker.js";
+import type { JobDefinition, WorkerDefinition } from "./definition.js";
+import { Mistakes, parseOrThrow } from "./mistake.js";
+import { type JobData, jobSchema } from "./schema.js";
+
+type SliceFunction = Extract<JobDefinition["slices"], (...args: never[]) => unknown>;
+
+/** Checks a definition, and makes it ready to run. `exclude` names folders that are never input. */
+export async function compile(definition: JobDefinition, exclude: string[] = []): Promise<Job> {
+  const { directory: base = ".", slices, workers: defined, ...rest } = definition;
+  const directory = resolve(base);
+  const sliceFunction = typeof slices === "function" ? slices : undefined;
+  const parts = Array.isArray(defined) ? defined.map(separateCode) : [];
+  const plain = {
+    version: 1,
+    ...rest,
+    slices: sliceFunction ? undefined : slices,
+    workers: Array.isArray(defined) ? parts.map(({ data }) => data) : defined,
+  };
+  const data = parseOrThrow(jobSchema, plain);
+  const workers = await Promise.all(
+    data.workers.map((worker, index) => compileWorker(worker, parts[index]?.code ?? { checks: [] }, index)),
+  );
+  const has_code = Boolean(sliceFunction) || parts.some(({ code }) => code.output || code.checks.length > 0);
+  return {
+    name: data.name,
+    workers: inStages(workers),
+    slicer: await slicerFor(data, sliceFunction, directory, exclude),
+    plan: data.plan,
+    summary: data.summary,
+    budget: data.budget,
+    recovery: data.recovery,
+    straggler_seconds: data.straggler_seconds,
+    fail_on: data.fail_on,
+    stored: { definition: plain, directory, has_code },
+  };
+}
+
+/** What is left is plain data, which one schema checks for files and the library alike, and which a run can store. */
+function separateCode(worker: WorkerDefinition): { data: unknown; code: WorkerCode } {
+  if (!isRecord(worker as unknown)) return { data: worker, code: { checks: [] } };
+  const { output, checks } = worker;
+  const type = isRecord(output) && "_zod" in output ? (output as unknown as z.core.$ZodType) : undefined;
+  const functions = Array.isArray(checks) ? checks.filter((check) => typeof check === "function") : [];
+  const data = {
+    ...worker,
+    output: type ? outputFromZod(type).schema : output,
+    checks: functions.length > 0 ? checks?.filter((check) => typeof check !== "function") : checks,
+  };
+  return { data, code: { output: type, checks: functions as UserCheck[] } };
+}
+
+/** Orders workers so that each comes after those that it waits for. */
+function inStages(workers: readonly Worker[]): Worker[] {
+  const ordered = new Set<Worker>();
+  const named = (name: string) => workers.find(({ contract }) => contract.worker.toLowerCase() === name.toLowerCase());
+
+  function place(worker: Worker, waiting: readonly string[]): void {
+    const name = worker.contract.worker;
+    const mistake = (field: string, message: string) =>
+      new Mistakes([{ path: ["workers", workers.indexOf(worker), field], message }]);
+    if (named(name) !== worker) throw mistake("name", `Another worker is already named "${name}"`);
+    if (waiting.includes(name))
+      throw mistake("after", `These form a cycle: ${[...waiting.slice(waiting.indexOf(name)), name].join(" after ")}`);
+    if (ordered.has(worker)) return;
+    for (const wanted of worker.after) {
+      const earlier = named(wanted);
+      if (earlier?.contract.worker !== wanted) throw mistake("after", `There is no worker named "${wanted}"`);
+      place(earlier, [...waiting, name]);
+    }
+    ordered.add(worker);
+  }
+
+  for (const worker of workers) place(worker, []);
+  return [...ordered];
+}
+
+async function slicerFor(
+  data: JobData,
+  sliceFunction: SliceFunction | undefined,
+  cwd: string,
+  exclude: string[],
+): Promise<Slicer> {
+  const { inputs, ignore, slices } = data;
+  if (inputs.length === 0 && slices.by !== "change")
+    throw new Mistakes([{ path: ["inputs"], message: "Name at least one file or folder" }]);
+  if (ignore.length > 0 && (slices.by === "signal" || slices.by === "change")) {
+    throw new Mistakes([
+      { path: ["ignore"], message: `Slices by ${slices.by} take no ignore patterns; narrow the inputs instead` },
+    ]);
+  }
+  if (slices.by === "signal") {
+    const { logSlicer } = await import("../slicing/logs/index.js");
+    const { baseline, since, until, max_lines: maxLines, window_chars: windowChars } = slices;
+    return logSlicer({ paths: inputs, cwd, exclude, baseline, since, until, maxLines, windowChars });
+  }
+  if (slices.by === "change") {
+    const { changeSlicer } = await import("../slicing/changes/index.js");
+    return changeSlicer({ paths: inputs, cwd, exclude, diff: slices.diff, windowChars: slices.window_chars });
+  }
+  const { fileSlicer } = await import("../slicing/files.js");
+  return fileSlicer({ inputs, cwd, exclude, ignore, slices: sliceFunction ?? slices });
+}

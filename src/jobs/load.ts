@@ -1,0 +1,16 @@
+import { dirname, resolve } from "node:path";
+import { compile } from "./compile.js";
+import type { JobDefinition } from "./definition.js";
+import { readDocument } from "./document.js";
+import { parseOrThrow } from "./mistake.js";
+import { jobSchema } from "./schema.js";
+
+/** Reads a job file, in YAML or JSON. Any mistake in it is reported now, with its line. */
+export function loadJob(path: string): Promise<JobDefinition> {
+  return readDocument(path, async (data) => {
+    const { $schema: _, ...job } = parseOrThrow(jobSchema, data);
+    const definition = { ...job, directory: dirname(resolve(path)) };
+    await compile(definition);
+    return definition;
+  });
+}

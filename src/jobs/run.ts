@@ -1,0 +1,92 @@
+import { PortholeError } from "../contract/errors.js";
+import type { RunResult } from "../contract/result.js";
+import type { Slicing } from "../contract/slice.js";
+import type { Caller } from "../lead/desk.js";
+import type { Job } from "../lead/job.js";
+import { lastingOptions, type Options, type Settings, settingsFrom } from "../lead/settings.js";
+import { numberSlices, sliceInputs, summarise } from "../lead/slices.js";
+import { RunRecord } from "../runs/record.js";
+import { findRun, readRun } from "../runs/store.js";
+import { compile } from "./compile.js";
+import type { JobDefinition, ResultOf, WorkerDefinition } from "./definition.js";
+
+export type RunOptions = Options & Caller;
+
+/** What a run would read. */
+export interface DryRun extends Pick<RunResult, "format" | "job" | "slices" | "inputs" | "unread" | "notes"> {
+  dry_run: true;
+}
+
+/**
+ * Runs a job to its end. A worker's failure is part of the result, and so is an abort once the inputs are sliced.
+ * What stops the run itself, such as a missing input, engine or model, is thrown as a PortholeError.
+ */
+export async function run<const Workers extends WorkerDefinition[]>(
+  definition: JobDefinition<Workers>,
+  { signal, onEvent, ...options }: RunOptions = {},
+): Promise<RunResult<ResultOf<Workers[number]>>> {
+  const settings = settingsFrom(options);
+  const job = await compile(definition, [settings.runsDir]);
+  const result = await runCompiled(job, options, { signal, onEvent });
+  return result as RunResult<ResultOf<Workers[number]>>;
+}
+
+/** For a job that no definition can describe, as that of the isolation probes. */
+export async function runCompiled(job: Job, options: Options, caller: Caller = {}): Promise<RunResult> {
+  const settings = settingsFrom(options);
+  const slicing = await sliceInputs(job, { maxSlices: settings.maxSlices, signal: caller.signal });
+  const record = RunRecord.create(settings.runsDir, { job: job.stored, options: lastingOptions(options) }, slicing);
+  return conduct(job, slicing, settings, record, caller);
+}
+
+/** Slices the inputs, and stops there. It needs no engine and no model. */
+export async function dryRun(
+  definition: JobDefinition,
+  { signal, onEvent: _, ...options }: RunOptions = {},
+): Promise<DryRun> {
+  const { runsDir, maxSlices } = settingsFrom(options);
+  const job = await compile(definition, [runsDir]);
+  const slicing = await sliceInputs(job, { maxSlices, signal });
+  const { inputs, unread, notes = [] } = slicing;
+  return { format: 1, dry_run: true, job: job.name, slices: summarise(numberSlices(slicing)), inputs, unread, notes };
+}
+
+/**
+ * Finishes a run, given by its id or its directory, without redoing what was accepted. It takes over the first run's
+ * options, but for those given here. A job that has code in it cannot be stored whole, so pass it again as `job`.
+ */
+export async function resume(
+  name: string | undefined,
+  given: RunOptions & { job?: JobDefinition } = {},
+): Promise<RunResult> {
+  const { signal, onEvent, job: definition, ...options } = given;
+  const directory = findRun(settingsFrom(options).runsDir, name);
+  const { manifest } = readRun(directory);
+  if (manifest.job.has_code && !definition) {
+    const remedy = "Resume it from the program that started it: resume(id, { job }).";
+    throw new PortholeError("usage", `The run ${manifest.run_id} is of a job that has code in it.`, remedy);
+  }
+  const chosen = Object.entries(options).filter(([, value]) => value !== undefined);
+  const settings = settingsFrom({ ...lastingOptions(manifest.options), ...Object.fromEntries(chosen) });
+  const job = await compile(
+    definition ?? { ...(manifest.job.definition as JobDefinition), directory: manifest.job.directory },
+  );
+  const { record, slicing } = RunRecord.reopen(directory);
+  return conduct(job, slicing, settings, record, { signal, onEvent });
+}
+
+async function conduct(
+  job: Job,
+  slicing: Slicing,
+  settings: Settings,
+  record: RunRecord,
+  caller: Caller,
+): Promise<RunResult> {
+  const [{ Desk }, { lead }] = await Promise.all([import("../lead/desk.js"), import("../lead/run.js")]);
+  const desk = new Desk(job, settings, record, caller);
+  try {
+    return await lead(desk, slicing);
+  } finally {
+    await desk.close().finally(record.close);
+  }
+}

@@ -1,0 +1,106 @@
+// A job, as a file holds it. The descriptions reach editors through schema/job.schema.json.
+import { z } from "zod";
+import { TOOLS } from "../contract/contract.js";
+import { SEVERITIES } from "../contract/severity.js";
+
+const text = z.string().trim().min(1);
+const count = z.int().min(1);
+const seconds = z
+  .number()
+  .positive()
+  .max(86_400 * 7);
+const argv = z.array(z.string(), "Give the program and its arguments as a list, such as [sh, -c, 'wc -l *']").min(1);
+const name = z.string().regex(/^[a-zA-Z][\w-]{0,39}$/, "Use up to 40 letters, digits, - and _, starting with a letter");
+const scalar = z.union([z.string(), z.number(), z.boolean()]);
+
+const sliceRef = z.strictObject({ file: text, start_line: count.optional(), end_line: count.optional() });
+
+const slices = z.discriminatedUnion("by", [
+  z.strictObject({ by: z.literal("file") }),
+  z.strictObject({ by: z.literal("directory"), depth: count.optional() }),
+  z.strictObject({ by: z.literal("all") }),
+  z.strictObject({ by: z.literal("lines"), lines: count.optional(), overlap: z.int().min(0).optional() }),
+  z.strictObject({ by: z.literal("list"), list: z.array(z.union([sliceRef, z.array(sliceRef).min(1)])).min(1) }),
+  z.strictObject({
+    by: z.literal("signal"),
+    baseline: text.optional(),
+    max_lines: count.optional(),
+    since: text.optional(),
+    until: text.optional(),
+    window_chars: z.int().min(200).optional(),
+  }),
+  z.strictObject({ by: z.literal("change"), diff: text.optional(), window_chars: z.int().min(200).optional() }),
+]);
+
+export const workerSchema = z.strictObject({
+  name,
+  role: z.enum(["explore", "plan", "code-review"]).optional().describe("A ready-made task, tools and output."),
+  task: text.optional().describe("What a model is asked to do. With a role, it adds to the role's task."),
+  command: argv.optional().describe("Runs in /slice with no model. Its stdout is its result."),
+  tools: z.array(z.enum(TOOLS)).optional(),
+  image: text.optional().describe('"toolchain" for Python and git, or an image of your own that has Node 20 or later.'),
+  sealed: z.boolean().optional().describe("Use the relay, even with no shell, command or image."),
+  model: text.default("worker").describe('A role ("worker", "lead", "reviewer") or the name of a model.'),
+  output: z
+    .union(
+      [z.enum(["finding", "findings", "answer"]), z.record(z.string(), z.unknown())],
+      'Give a JSON Schema, or "finding", "findings" or "answer"',
+    )
+    .optional(),
+  criteria: z.array(text).default([]).describe("What makes a good answer. The worker and its reviewer both see these."),
+  constraints: z.strictObject({ max_words: count.optional() }).default({}),
+  budget: z
+    .strictObject({
+      seconds,
+      steps: count.max(50),
+      tokens: count,
+      answer_tokens: count,
+      memory_mb: z.int().min(32),
+      scratch_mb: count,
+    })
+    .partial()
+    .default({})
+    .describe("For one attempt."),
+  on_failure: z.enum(["retry", "partial", "fail"]).default("retry"),
+  checks: z
+    .array(z.strictObject({ command: argv }))
+    .default([])
+    .describe("Each gets the result on stdin, in its own container."),
+  review: z
+    .union([z.boolean(), z.enum(SEVERITIES)])
+    .default(false)
+    .describe("A second opinion: on every result, or from a severity up."),
+  scope: z.array(text).default([]).describe("Other inputs that the context tool may read, as .gitignore patterns."),
+  delegation: z.strictObject({ depth: count.max(3).default(1), children: count.max(32).default(8) }).prefault({}),
+  after: z.array(name).default([]).describe("Workers whose accepted results on the same slice this one gets."),
+  when: z
+    .record(z.string(), z.union([scalar, z.array(scalar)]))
+    .default({})
+    .describe('Values that earlier results must have, by "worker.field".'),
+  match: z
+    .strictObject({ files: z.array(text), text })
+    .partial()
+    .optional()
+    .describe("Takes only slices with a file that fits a .gitignore pattern, or text that fits a regular expression."),
+});
+
+export const jobSchema = z.strictObject({
+  $schema: z.string().optional(),
+  version: z.literal(1, "This porthole reads version 1; write `version: 1`"),
+  name: name.default("job"),
+  inputs: z.array(z.string().min(1)).describe("Files, folders and globs, relative to the job file."),
+  ignore: z.array(text).default([]).describe("Patterns as in .gitignore."),
+  slices: slices.default({ by: "file" }),
+  workers: z.array(workerSchema).min(1),
+  plan: z.boolean().default(false).describe("Let the lead's model order the slices."),
+  summary: text.optional().describe("What the lead's model is to say about the findings."),
+  budget: z.strictObject({ tokens: count, seconds }).partial().default({}).describe("For the whole run."),
+  recovery: z
+    .strictObject({ retries: z.int().min(0).max(10).default(1), diagnose: z.boolean().default(false) })
+    .prefault({}),
+  straggler_seconds: seconds.optional().describe("How long a slice's other workers get once the first has finished."),
+  fail_on: z.enum(SEVERITIES).optional(),
+});
+
+export type JobData = z.output<typeof jobSchema>;
+export type WorkerData = z.output<typeof workerSchema>;

@@ -1,0 +1,103 @@
+import { FrameDecoder } from "../../contract/decoder.js";
+import type { Confinement, LeadFrame, WorkerFrame } from "../../contract/frames.js";
+import type { Failure } from "../../contract/result.js";
+import { type Box, StartError } from "../../sandbox/sandbox.js";
+import { Capture } from "./capture.js";
+
+const READY_MS = 60_000;
+const HEARTBEAT_MS = 1000;
+/** How long a worker lives on when a lead falls silent and its connection stays open. */
+const SILENCE_MS = 60_000;
+/** The lead's own deadline comes first by this much, so that it is the lead that names a timeout. */
+const GRACE_MS = 4000;
+const MAX_STDERR_BYTES = 16 * 2 ** 20;
+
+export interface Fault {
+  failure: Failure;
+  reason: string;
+}
+
+/** The lead's end of one container's stdio. Whatever the container prints, this holds a bounded amount of it. */
+export class Channel<Kind extends Box = Box> {
+  readonly stdout = new Capture(512 * 1024);
+  readonly stderr = new Capture(64 * 1024);
+  confinement!: Confinement;
+  /** Why the lead ended the conversation, if it did. The first reason wins. */
+  fault: Fault | undefined;
+  /** The worker's time, which it is told with each heartbeat. */
+  remainingMs = (): number => SILENCE_MS;
+  readonly #over = new AbortController();
+  readonly #inbox: WorkerFrame[] = [];
+  readonly #heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
+  #wake = () => {};
+
+  private constructor(readonly box: Kind) {
+    const decoder = new FrameDecoder();
+    box.stdin.on("error", () => {});
+    box.stdout.on("data", (chunk: Buffer) => {
+      this.stdout.add(chunk);
+      this.#inbox.push(...decoder.push(chunk));
+      if (decoder.breach) this.stop(decoder.breach);
+      this.#wake();
+    });
+    box.stdout.on("end", () => this.#end()).on("close", () => this.#end());
+    box.stderr.on("data", (chunk: Buffer) => {
+      if (this.stderr.add(chunk) <= MAX_STDERR_BYTES) return;
+      this.stop({ failure: "output-flood", reason: `the worker logged more than ${MAX_STDERR_BYTES} bytes` });
+    });
+  }
+
+  /** Waits for the worker to say what its container looks like from inside. */
+  static async open<Kind extends Box>(box: Kind, signal: AbortSignal): Promise<Channel<Kind>> {
+    const channel = new Channel(box);
+    const giveUp = () => channel.stop({ failure: "start-failed", reason: `it said nothing for ${READY_MS / 1000} s` });
+    const timer = setTimeout(giveUp, signal.aborted ? 0 : READY_MS);
+    signal.addEventListener("abort", giveUp);
+    channel.send({ type: "hello" });
+    const frame = await channel.next();
+    clearTimeout(timer);
+    signal.removeEventListener("abort", giveUp);
+    if (frame?.type !== "ready") {
+      const exit = channel.fault?.reason ?? (frame ? "it spoke out of turn" : `it ended (${(await box.exit()).cause})`);
+      await channel.destroy();
+      throw new StartError("start-failed", `the worker did not start: ${exit}. ${channel.stderr.lastWords()}`.trim());
+    }
+    channel.confinement = frame.confinement;
+    return channel;
+  }
+
+  /** Fires when the worker has ended or has been stopped. */
+  get over(): AbortSignal {
+    return this.#over.signal;
+  }
+
+  send(frame: LeadFrame): void {
+    if (!this.over.aborted) this.box.stdin.write(`${JSON.stringify(frame)}\n`);
+  }
+
+  beat(): void {
+    this.send({ type: "live", ms: Math.round(Math.min(this.remainingMs() + GRACE_MS, SILENCE_MS)) });
+  }
+
+  /** Undefined once the worker has ended, or has been stopped. */
+  async next(): Promise<WorkerFrame | undefined> {
+    while (this.#inbox.length === 0 && !this.over.aborted) await new Promise<void>((resolve) => (this.#wake = resolve));
+    return this.fault ? undefined : this.#inbox.shift();
+  }
+
+  stop(fault: Fault): void {
+    this.fault ??= fault;
+    void this.destroy();
+  }
+
+  destroy(): Promise<void> {
+    this.#end();
+    return this.box.destroy();
+  }
+
+  #end(): void {
+    clearInterval(this.#heartbeat);
+    this.#over.abort();
+    this.#wake();
+  }
+}

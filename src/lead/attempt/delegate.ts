@@ -1,0 +1,81 @@
+import { z } from "zod";
+import type { LeadReply } from "../../contract/frames.js";
+import { clip, plural } from "../../contract/text.js";
+import { modelFor } from "../../models/roles.js";
+import { NAMED_OUTPUTS, outputFromZod } from "../../validator/output.js";
+import { childOf, type Task } from "../context.js";
+import { helperOf } from "../job.js";
+import { Ledger } from "../scheduling/ledger.js";
+import { refuse, type Session } from "./session.js";
+
+const errand = z.object({
+  path: z.string().max(500),
+  task: z.string().min(1).max(2000),
+  tools: z.array(z.string().max(50)).max(10).optional(),
+  model: z.string().max(200).optional(),
+});
+
+const request = z.object({ tasks: z.array(errand).min(1) });
+
+/** Serves the `delegate` tool. Children are sibling containers that the lead starts, and end when their parent does. */
+export async function delegate(session: Session, action: unknown): Promise<LeadReply> {
+  const { run, task, children } = session;
+  const errands = request.safeParse(action).data?.tasks;
+  if (!errands) return refuse(session, "delegate needs tasks, each with a path and a task");
+  const allowed = task.worker.contract.delegation.children;
+  if (children.length + errands.length > allowed) return refuse(session, `at most ${allowed} children may be started`);
+
+  // The parent keeps one share, for its own answer.
+  const tokens = Math.floor(session.ledger.remaining / (errands.length + 1));
+  const offspring: Task[] = [];
+  for (const wanted of errands) {
+    const child = childFor(session, wanted, tokens);
+    if (typeof child === "string") return refuse(session, child);
+    offspring.push(child);
+  }
+
+  run.emit({ type: "granted", attempt_id: session.id, tool: "delegate", detail: plural(errands.length, "task") });
+  const results = await session.standAside(() => Promise.all(offspring.map(run.delegate)));
+  children.push(...results);
+  const reports = results.map(({ accepted, result, reason }, index) => {
+    return `${errands[index]?.path}: ${accepted ? JSON.stringify(result) : `no result (${reason})`}`;
+  });
+  return { status: 200, text: reports.join("\n") };
+}
+
+/** A child with at most its parent's files, tools, model and remaining budget, or what it asked for beyond those. */
+function childFor(session: Session, wanted: z.infer<typeof errand>, tokens: number): Task | string {
+  const { run, task, clock } = session;
+  const parent = task.worker.contract;
+  const path = wanted.path.replace(/^(\/slice|\.)(\/|$)|\/$/g, "");
+  const within = session.windows.filter(({ name }) => path === "" || `${name}/`.startsWith(`${path}/`));
+  if (within.length === 0) return `${JSON.stringify(clip(wanted.path, 200))} is not among the parent's files`;
+
+  const depth = parent.delegation.depth - 1;
+  const offered = parent.tools.filter((tool) => tool !== "delegate" || depth > 0);
+  const beyond = wanted.tools?.find((tool) => !offered.some((granted) => granted === tool));
+  if (beyond !== undefined) return `a child may not have the tool ${JSON.stringify(beyond)}`;
+  const tools = offered.filter((tool) => (wanted.tools ?? ["read", "search"]).includes(tool));
+
+  const { models } = run.settings;
+  const cheapest = task.model === models.lead ? models.worker : task.model;
+  const model = wanted.model ? modelFor(models, wanted.model) : cheapest;
+  if (model !== cheapest && model !== task.model) return `a child may not use the model ${model}`;
+
+  const budget = { ...parent.budget, tokens, seconds: clock.remainingMs / 1000 };
+  const contract = {
+    worker: "child",
+    task: wanted.task,
+    model,
+    tools,
+    budget,
+    delegation: { ...parent.delegation, depth },
+  };
+  return childOf(run, task, {
+    worker: helperOf(task.worker, contract, outputFromZod(NAMED_OUTPUTS.answer)),
+    slice: { windows: within },
+    model,
+    ledger: new Ledger(tokens, session.ledger),
+    signal: session.channel.over,
+  });
+}

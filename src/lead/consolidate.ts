@@ -1,0 +1,140 @@
+import { sha256 } from "../contract/protocol.js";
+import type { Citation, Disagreement, Finding, TaskResult } from "../contract/result.js";
+import { atLeast, rankOf, type Severity } from "../contract/severity.js";
+import type { HostFinding, Slice } from "../contract/slice.js";
+import { referenceTo } from "../validator/citations.js";
+import { claimsIn } from "../validator/claims.js";
+import type { Slices } from "./slices.js";
+
+/** Two findings on one line are the same finding if they share this much of their wording. */
+const SAME_WORDING = 0.5;
+
+interface Statement {
+  task: TaskResult;
+  rule: string;
+  severity: Severity;
+  finding: string;
+  citations: Citation[];
+}
+
+/** Turns accepted results into findings. It merges what is said twice, and settles no disagreement. */
+export function consolidate(
+  results: readonly TaskResult[],
+  slices: Slices,
+  hostFindings: readonly HostFinding[],
+  suppress: readonly string[],
+): { findings: Finding[]; disagreements: Disagreement[] } {
+  const statements = results.flatMap(statementsOf);
+  const found = [
+    ...hostFindings.map(fromHost),
+    ...statements.filter(({ severity }) => severity !== "none").map((statement) => fromWorker(statement, slices)),
+  ];
+  const findings = merge(found.sort((a, b) => rankOf(b.severity) - rankOf(a.severity)));
+  for (const finding of findings) if (suppress.includes(finding.fingerprint)) finding.suppressed = true;
+
+  const bySlice = new Map<string, Statement[]>();
+  for (const statement of statements) {
+    bySlice.set(statement.task.slice_id, [...(bySlice.get(statement.task.slice_id) ?? []), statement]);
+  }
+  const disagreements = [...bySlice].flatMap(([id, said]) => disagreementIn(id, slices.get(id), said) ?? []);
+  return { findings, disagreements };
+}
+
+function statementsOf(task: TaskResult): Statement[] {
+  return claimsIn(task.result).flatMap(({ finding, severity, rule = task.worker, evidence }) => {
+    if (finding === undefined || !severity) return [];
+    const citations = evidence.flatMap((cited) => task.citations.find((line) => referenceTo(line) === cited) ?? []);
+    return [{ task, rule, severity, finding, citations }];
+  });
+}
+
+function fromHost({ rule, severity, finding, ...line }: HostFinding): Finding {
+  return {
+    fingerprint: fingerprint(rule, line.file, line.text),
+    rule,
+    severity,
+    finding,
+    citations: [line],
+    slice_id: null,
+    workers: [],
+  };
+}
+
+function fromWorker({ task, rule, severity, finding, citations }: Statement, slices: Slices): Finding {
+  const slice = slices.get(task.slice_id);
+  const isChanged = ({ file, line }: Citation) =>
+    slice?.windows.some((window) => window.file === file && window.changed?.includes(line));
+  const anchor = citations.find(isChanged) ?? citations[0];
+  const related = slice?.traces?.length
+    ? [...slices].filter(([, other]) => other !== slice && other.traces?.some((id) => slice.traces?.includes(id)))
+    : [];
+  return {
+    fingerprint: fingerprint(rule, anchor?.file ?? slice?.windows[0]?.file ?? "", anchor?.text ?? finding),
+    rule,
+    severity,
+    finding,
+    citations: anchor ? [anchor, ...citations.filter((citation) => citation !== anchor)] : [],
+    slice_id: task.slice_id,
+    workers: [task.worker],
+    ...(slice?.time && { time: slice.time }),
+    ...(related.length > 0 && { related: related.map(([id]) => id) }),
+    ...(task.cached && { cached: true }),
+    ...(task.second_opinion && { second_opinion: task.second_opinion.model }),
+  };
+}
+
+function fingerprint(rule: string, file: string, text: string): string {
+  return sha256(JSON.stringify([rule, file, text.replace(/\s+/g, " ").trim()])).slice(0, 16);
+}
+
+/** `findings` is worst first, so a merged finding keeps its worst severity. */
+function merge(findings: readonly Finding[]): Finding[] {
+  const merged: Finding[] = [];
+  const byLine = new Map<string, Finding[]>();
+  for (const finding of findings) {
+    const lines = finding.citations.map(referenceTo);
+    const twin = lines
+      .flatMap((line) => byLine.get(line) ?? [])
+      .find((other) => other.rule === finding.rule || sharedWording(other.finding, finding.finding) >= SAME_WORDING);
+    if (twin) {
+      const known = new Set(twin.citations.map(referenceTo));
+      twin.workers = [...new Set([...twin.workers, ...finding.workers])];
+      twin.citations.push(...finding.citations.filter((citation) => !known.has(referenceTo(citation))));
+    } else {
+      merged.push(finding);
+      for (const line of lines) byLine.set(line, [...(byLine.get(line) ?? []), finding]);
+    }
+  }
+  return merged;
+}
+
+function sharedWording(one: string, other: string): number {
+  const wordsOf = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\d_]{3,}/gu));
+  const [a, b] = [wordsOf(one), wordsOf(other)];
+  return [...a].filter((word) => b.has(word)).length / Math.max(a.size, b.size, 1);
+}
+
+function disagreementIn(
+  slice_id: string,
+  slice: Slice | undefined,
+  said: readonly Statement[],
+): Disagreement | undefined {
+  const position = ({ task, severity, finding }: Statement) => ({ by: task.worker, severity, says: finding });
+  if (slice?.strong && said.every(({ severity }) => severity === "none")) {
+    const scanner = { by: "scanner", severity: null, says: "These lines hold a strong sign of failure." };
+    return { slice_id, positions: [scanner, ...said.map(position)] };
+  }
+  const parties = said.filter((one) => said.some((other) => contradict(one, other) || contradict(other, one)));
+  return parties.length > 0 ? { slice_id, positions: parties.map(position) } : undefined;
+}
+
+/** One worker sees nothing where another sees trouble, or they judge one line two steps apart. */
+function contradict(milder: Statement, graver: Statement): boolean {
+  if (milder.task.worker === graver.task.worker) return false;
+  if (milder.severity === "none") return atLeast(graver.severity, "medium");
+  const lines = milder.citations.map(referenceTo);
+  return (
+    rankOf(graver.severity) - rankOf(milder.severity) >= 2 &&
+    graver.citations.some((line) => lines.includes(referenceTo(line)))
+  );
+}

@@ -1,0 +1,105 @@
+import { setMaxListeners } from "node:events";
+import type { Emit, RunEvent } from "../contract/events.js";
+import { DEFAULT_ENDPOINT } from "../models/address.js";
+import { Endpoints } from "../models/endpoints.js";
+import { probe } from "../models/probe.js";
+import { Cache } from "../runs/cache.js";
+import type { RunRecord } from "../runs/record.js";
+import { startPrivateOllama } from "../setup/ollama.js";
+import type { Job } from "./job.js";
+import { Ledger } from "./scheduling/ledger.js";
+import type { Settings } from "./settings.js";
+
+export interface Caller {
+  signal?: AbortSignal;
+  onEvent?: Emit;
+}
+
+/** What the lead works with for the length of one run, and the one signal that ends it all. The first reason wins. */
+export class Desk {
+  readonly warnings = new Set<string>();
+  readonly ledger: Ledger;
+  readonly cache: Cache;
+  readonly #stop = new AbortController();
+  readonly #cleanUps: (() => unknown)[] = [];
+  #endpoints: Promise<Endpoints> | undefined;
+  #failure: { error: unknown } | undefined;
+
+  constructor(
+    readonly job: Job,
+    readonly settings: Settings,
+    readonly record: RunRecord,
+    private readonly caller: Caller,
+  ) {
+    const { seconds, tokens = Infinity } = job.budget;
+    this.ledger = new Ledger(tokens);
+    this.cache = Cache.open(settings.cache, settings.env, job.slicer.roots);
+    setMaxListeners(0, this.signal);
+    const interrupt = () => this.#stop.abort("the run was interrupted");
+    const timer = seconds && setTimeout(() => this.#stop.abort(`the run's ${seconds} s were spent`), seconds * 1000);
+    caller.signal?.addEventListener("abort", interrupt);
+    if (caller.signal?.aborted) interrupt();
+    this.onClose(() => {
+      clearTimeout(timer);
+      caller.signal?.removeEventListener("abort", interrupt);
+      this.cache.trim();
+    });
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  get interrupted(): boolean {
+    return this.caller.signal?.aborted ?? false;
+  }
+
+  /** Never throws, because timers and streams call it. A trace that cannot be written ends the run. */
+  emit(event: RunEvent): void {
+    try {
+      if (!this.#failure) this.record.trace(event);
+      this.caller.onEvent?.(event);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Tells the operator, once however often it is said. */
+  warn(message: string): void {
+    if (!this.warnings.has(message)) this.emit({ type: "warning", message });
+    this.warnings.add(message);
+  }
+
+  fail(error: unknown): void {
+    this.#failure ??= { error };
+    this.#stop.abort("the run could not go on");
+  }
+
+  throwIfFailed(): void {
+    if (this.#failure) throw this.#failure.error;
+  }
+
+  /** Connects on first use, so that a job of commands needs no Ollama. */
+  endpoints(): Promise<Endpoints> {
+    this.#endpoints ??= this.#connect();
+    return this.#endpoints;
+  }
+
+  onClose(cleanUp: () => unknown): void {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  async close(): Promise<void> {
+    (await this.#endpoints?.catch(() => undefined))?.close();
+    await Promise.all(this.#cleanUps.map((cleanUp) => cleanUp()));
+  }
+
+  async #connect(): Promise<Endpoints> {
+    const { endpoints: named, env } = this.settings;
+    const own =
+      named.length === 0 && "problem" in (await probe(DEFAULT_ENDPOINT)) ? await startPrivateOllama(env) : undefined;
+    if (own) this.onClose(own.stop);
+    const urls = named.length > 0 ? named : [own?.url ?? DEFAULT_ENDPOINT];
+    return Endpoints.open({ ...this.settings, urls, warn: (message) => this.warn(message) });
+  }
+}

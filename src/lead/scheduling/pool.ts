@@ -1,0 +1,112 @@
+import type { Box, BoxSpec, EmptyBox, Sandbox, StagedFile } from "../../sandbox/sandbox.js";
+import { Channel } from "../attempt/channel.js";
+
+/** A place in line for a container. */
+export interface Booking {
+  /** `admit` sees the container before the window is in it, and throws to refuse it. */
+  take(files: readonly StagedFile[], admit: (channel: Channel) => void): Promise<Channel>;
+  /** Does nothing once the container is taken. */
+  cancel(): void;
+}
+
+interface Shelf {
+  spec: BoxSpec;
+  bookings: number;
+  ready: Promise<Channel<EmptyBox>>[];
+}
+
+/**
+ * Keeps containers off the critical path. It starts them ahead for attempts that are waiting their turn, never more
+ * than are booked, and removes them in the background. Each is handed out once.
+ */
+export class Pool {
+  readonly #shelves = new Map<string, Shelf>();
+  readonly #images = new Map<string | undefined, Promise<string>>();
+  readonly #removals = new Set<Promise<void>>();
+  #closing: Promise<void> | undefined;
+
+  constructor(
+    readonly sandbox: Sandbox,
+    private readonly depth: number,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  image(name: string | undefined): Promise<string> {
+    const image = this.#images.get(name) ?? this.sandbox.image(name);
+    this.#images.set(name, image);
+    return image;
+  }
+
+  book(spec: BoxSpec): Booking {
+    const key = JSON.stringify(spec);
+    const shelf = this.#shelves.get(key) ?? { spec, bookings: 0, ready: [] };
+    this.#shelves.set(key, shelf);
+    shelf.bookings++;
+    this.#restock(shelf);
+    let open = true;
+    const cancel = () => {
+      if (open) shelf.bookings--;
+      open = false;
+    };
+    return {
+      cancel,
+      take: async (files, admit) => {
+        const ahead = shelf.ready.shift();
+        cancel();
+        // Removals that fall behind would otherwise pile up without limit.
+        while (this.#removals.size > 2 * this.depth) await Promise.race(this.#removals);
+        try {
+          return await this.#handOver(ahead, spec, files, admit);
+        } finally {
+          this.#restock(shelf);
+        }
+      },
+    };
+  }
+
+  discard(channel: Channel): void {
+    const removal = channel.destroy().finally(() => this.#removals.delete(removal));
+    this.#removals.add(removal);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.sandbox.close();
+    return this.#closing;
+  }
+
+  async #handOver(
+    ahead: Promise<Channel<EmptyBox>> | undefined,
+    spec: BoxSpec,
+    files: readonly StagedFile[],
+    admit: (channel: Channel) => void,
+  ): Promise<Channel> {
+    const waiting = await (ahead ?? this.#startAhead(spec));
+    const channel = waiting ?? (await this.#greet(this.sandbox.start(spec, files)));
+    try {
+      admit(channel);
+      await waiting?.box.fill(files);
+      return channel;
+    } catch (error) {
+      this.discard(channel);
+      throw error;
+    }
+  }
+
+  #restock(shelf: Shelf): void {
+    while (!this.#closing && !this.signal.aborted && shelf.ready.length < Math.min(shelf.bookings, this.depth)) {
+      const channel = this.#startAhead(shelf.spec);
+      if (!channel) return;
+      // A failed start is reported to the attempt that takes it.
+      channel.catch(() => {});
+      shelf.ready.push(channel);
+    }
+  }
+
+  #startAhead(spec: BoxSpec): Promise<Channel<EmptyBox>> | undefined {
+    return this.sandbox.startAhead && this.#greet(this.sandbox.startAhead(spec));
+  }
+
+  async #greet<Kind extends Box>(starting: Promise<Kind>): Promise<Channel<Kind>> {
+    return Channel.open(await starting, this.signal);
+  }
+}

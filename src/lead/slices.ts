@@ -1,0 +1,45 @@
+import type { SliceSummary, Span } from "../contract/result.js";
+import { endLineOf, type Slice, type Slicing, type Window } from "../contract/slice.js";
+import type { Job } from "./job.js";
+
+/** By id, best first. */
+export type Slices = ReadonlyMap<string, Slice>;
+
+/** Slices the inputs, and lists as unread any slice that no worker takes. */
+export async function sliceInputs(job: Job, options: { maxSlices?: number; signal?: AbortSignal }): Promise<Slicing> {
+  const slicing = await job.slicer.slice(options);
+  const taken = new Set(slicing.slices.filter((slice) => firstWorkers(job, slice) > 0));
+  const passedOver = slicing.slices.filter((slice) => !taken.has(slice)).flatMap(({ windows }) => windows.map(spanOf));
+  const unread = passedOver.map(({ file, start_line, end_line }) => ({
+    file,
+    reason: `lines ${start_line}-${end_line} match no worker`,
+  }));
+  return { ...slicing, slices: [...taken], unread: [...slicing.unread, ...unread] };
+}
+
+/** How many workers take the slice without waiting for another. */
+export function firstWorkers(job: Job, slice: Slice): number {
+  return job.workers.filter((worker) => worker.after.length === 0 && worker.takes(slice, {})).length;
+}
+
+export function numberSlices({ slices }: Slicing): Slices {
+  return new Map(slices.map((slice, index) => [`s${index + 1}`, slice]));
+}
+
+export function summarise(slices: Slices): SliceSummary[] {
+  return [...slices].map(([slice_id, { windows, facts, time }]) => {
+    const spans = windows.map(spanOf);
+    const [first = { file: "", start_line: 1, end_line: 0 }] = spans;
+    return {
+      slice_id,
+      ...first,
+      ...(spans.length > 1 && { windows: spans }),
+      ...(facts && { facts }),
+      ...(time && { time }),
+    };
+  });
+}
+
+function spanOf(window: Window): Span {
+  return { file: window.file, start_line: window.start_line, end_line: endLineOf(window) };
+}

@@ -1,0 +1,127 @@
+import { z } from "zod";
+import type { Finding, TaskResult } from "../contract/result.js";
+import { SEVERITIES } from "../contract/severity.js";
+import { clip, plural } from "../contract/text.js";
+import { referenceTo } from "../validator/citations.js";
+import { firstUngrounded } from "../validator/grounding.js";
+import { choice, object, text } from "./attempt/formats.js";
+import { consult, type Judged } from "./consult.js";
+import type { Desk } from "./desk.js";
+import { summaryPrompt } from "./prompts.js";
+
+const MAX_FINDINGS = 20;
+
+const sentence = z.string().trim().min(1);
+const answer = z.object({
+  cause_slice: z.string(),
+  likely_cause: sentence,
+  slices: z.array(z.string()).min(1),
+  what_happened: sentence,
+  check_next: sentence,
+});
+
+/** The lead's model sums the findings up, if the job asks for that. Otherwise, or if it fails, the host counts them. */
+export async function synthesise(
+  desk: Desk,
+  findings: readonly Finding[],
+  results: readonly TaskResult[],
+): Promise<string> {
+  const open = findings.filter(({ suppressed }) => !suppressed);
+  const fromWorkers = open.filter(({ slice_id }) => slice_id !== null);
+  if (desk.signal.aborted && open.length === 0) return `Stopped early: ${desk.signal.reason}.`;
+  if (!desk.job.summary || fromWorkers.length === 0 || desk.signal.aborted) return tally(open, results);
+
+  const shown = fromWorkers.slice(0, MAX_FINDINGS).sort((a, b) => (a.time ?? "~").localeCompare(b.time ?? "~", "en"));
+  const ids = [...new Set(shown.map(({ slice_id }) => String(slice_id)))];
+  const user = shown.map(describe).join("\n");
+  desk.emit({ type: "progress", message: `Summing up with ${desk.settings.models.synthesis}` });
+  const written = await consult(desk, {
+    role: "synthesis",
+    system: summaryPrompt(desk.job.summary),
+    user,
+    format: object({
+      cause_slice: choice(ids),
+      likely_cause: text(400),
+      slices: { type: "array", items: choice(ids), minItems: 1, maxItems: Math.min(ids.length, 5) },
+      what_happened: text(500),
+      check_next: text(300),
+    }),
+    answerTokens: 600,
+    accept: (value) => check(value, ids, user, shown),
+  });
+  if ("problem" in written) {
+    desk.warn(`No summary could be written (${written.problem}). The findings stand without it.`);
+    return tally(open, results);
+  }
+  if (fromWorkers.length > shown.length)
+    desk.warn(`The summary draws on the ${shown.length} worst of ${fromWorkers.length} findings.`);
+
+  const { what_happened, slices, likely_cause, cause_slice, check_next } = written.value;
+  const cite = (cited: readonly string[]) => {
+    const lines = [...new Set(cited)].flatMap(
+      (id) => shown.find(({ slice_id }) => slice_id === id)?.citations[0] ?? [],
+    );
+    return lines.length > 0 ? ` [${lines.map(referenceTo).join(", ")}]` : "";
+  };
+  return [
+    `What happened: ${oneLine(what_happened)}${cite(slices)}`,
+    `Likely cause: ${oneLine(likely_cause)}${cite([cause_slice])}`,
+    `Check next: ${oneLine(check_next)}`,
+  ].join("\n");
+}
+
+function describe({ slice_id, time, severity, citations, finding, related }: Finding): string {
+  const details = [
+    time,
+    citations[0] && referenceTo(citations[0]),
+    severity,
+    related && `same requests as ${related.slice(0, 5).join(" ")}`,
+  ];
+  return `${slice_id} (${details.filter(Boolean).join(", ")}): ${clip(oneLine(finding), 500)}`;
+}
+
+function check(
+  value: unknown,
+  ids: readonly string[],
+  told: string,
+  shown: readonly Finding[],
+): Judged<z.infer<typeof answer>> {
+  const summary = answer.safeParse(value).data;
+  if (!summary) return { problem: "it lacks a field, or one is empty" };
+  const claims = `${summary.what_happened}\n${summary.likely_cause}`;
+  const prose = `${claims}\n${summary.check_next}`;
+  const stray = [
+    summary.cause_slice,
+    ...summary.slices,
+    ...(prose.match(/\bs\d+\b(?![:/])/g) ?? []).filter((id) => !told.includes(id)),
+  ].find((id) => !ids.includes(id));
+  if (stray !== undefined)
+    return { problem: `it cites ${JSON.stringify(clip(stray, 40))}, which is not an accepted slice` };
+
+  const lines = shown.flatMap(({ citations }) => citations);
+  const sources = [told, ...lines.flatMap((line) => [referenceTo(line), line.text])];
+  const references = prose.match(/[\w-]{1,100}\.[a-z]{1,5}:\d+/g) ?? [];
+  const known = new Set(sources.join("\n").match(/[\w-]{1,100}\.[a-z]{1,5}:\d+/g));
+  const invented = references.find((reference) => !known.has(reference)) ?? firstUngrounded(claims, sources);
+  return invented
+    ? { problem: `it names ${JSON.stringify(clip(invented, 80))}, which is in no accepted result` }
+    : { value: summary };
+}
+
+function tally(findings: readonly Finding[], results: readonly TaskResult[]): string {
+  const accepted = results.filter((result) => result.accepted).length;
+  const missing = results.length - accepted;
+  const counts = SEVERITIES.toReversed().flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count > 0 ? [`${count} ${severity}`] : [];
+  });
+  const judges =
+    results.length === 0 || results.some(({ result }) => /"(finding|findings)":/.test(JSON.stringify(result)));
+  if (counts.length > 0) return `${plural(findings.length, "finding")}: ${counts.join(", ")}.`;
+  if (missing === 0 && judges) return "Nothing found.";
+  return `${accepted} of ${plural(results.length, "result")} accepted.`;
+}
+
+function oneLine(prose: string): string {
+  return prose.replace(/\s+/g, " ");
+}

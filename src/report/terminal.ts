@@ -1,0 +1,188 @@
+import { relative } from "node:path";
+import { isRecord } from "../contract/json.js";
+import type { Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
+import { clip, plural, printable } from "../contract/text.js";
+import { claimsIn } from "../validator/claims.js";
+import { describeCoverage, placeOf, readSlices } from "./coverage.js";
+import type { Style } from "./style.js";
+
+const MAX_LISTED = 20;
+const MAX_QUOTE_CHARS = 400;
+const MAX_OUTPUT_LINES = 20;
+
+/** The summary, the findings with their lines, what was not accepted, and how much was read. */
+export function terminalReport(run: RunResult, directory: string, style: Style): string {
+  const places = new Map(run.slices.map((slice) => [slice.slice_id, placeOf(slice)]));
+  const title = (task: TaskResult) => `${task.task_id} ${style("dim", printable(places.get(task.slice_id) ?? ""))}`;
+  const section = (heading: string, lines: string[]) =>
+    lines.length > 0 ? [style("bold", heading), ...lines.map(indent)] : [];
+  const refused = run.results.filter((task) => !task.accepted);
+  const open = run.findings.filter(({ suppressed }) => !suppressed);
+  const suppressed = run.findings.length - open.length;
+
+  return join([
+    section("Summary", run.summary.split("\n").map(printable)),
+    section(
+      "Findings",
+      open.flatMap((finding, index) => [...(index > 0 ? [""] : []), ...findingLines(finding, run, style)]),
+    ),
+    section("Timeline", timeline(open, style)),
+    section(
+      "Results",
+      run.results
+        .filter(hasOwnOutput)
+        .flatMap((task) => [
+          `${title(task)}${task.cached ? " (cached)" : ""}`,
+          ...outputLines(task, style).map(indent),
+        ]),
+    ),
+    section(
+      "Disagreements",
+      run.disagreements.flatMap(({ slice_id, positions }) => [
+        `${slice_id} ${style("dim", printable(places.get(slice_id) ?? ""))}`,
+        ...positions.map(({ by, severity, says }) =>
+          indent(printable(`${by}${severity ? ` (${severity})` : ""}: ${says}`)),
+        ),
+      ]),
+    ),
+    section(
+      "Not accepted, and needs a person",
+      refused.filter((task) => task.needs_person).flatMap((task) => [title(task), ...refusalLines(task).map(indent)]),
+    ),
+    section(
+      "Not accepted",
+      listed(
+        refused.filter((task) => !task.needs_person).map((task) => `${title(task)}: ${printable(task.reason ?? "")}`),
+      ),
+    ),
+    section(
+      "Warnings",
+      run.warnings.map((warning) => style("yellow", printable(warning))),
+    ),
+    section("Coverage", [
+      `Workers read ${describeCoverage(readSlices(run), run.inputs)}.`,
+      ...(suppressed > 0 ? [`Suppressed: ${plural(suppressed, "finding")}.`] : []),
+      ...leftOut(run),
+    ]),
+    footer(run, directory, style),
+  ]);
+}
+
+export function dryRunReport(plan: Pick<RunResult, "slices" | "inputs" | "unread" | "notes">, style: Style): string {
+  const rows = plan.slices.map((slice) => {
+    const facts = Object.entries(slice.facts ?? {}).map(([name, value]) => `${name}=${value}`);
+    return `${slice.slice_id.padEnd(4)} ${printable(placeOf(slice))}  ${style("dim", printable(facts.join(" ")))}`.trimEnd();
+  });
+  return join([
+    rows.length > 0 ? rows : ["Nothing found."],
+    [`Workers would read ${describeCoverage(plan.slices, plan.inputs)}.`, ...leftOut(plan)],
+  ]);
+}
+
+function findingLines(finding: Finding, run: RunResult, style: Style): string[] {
+  const marks = [
+    finding.slice_id ?? "found by the host",
+    finding.rule !== run.job && finding.rule,
+    finding.workers.length > 1 && `by ${finding.workers.join(", ")}`,
+    finding.second_opinion && `confirmed by ${finding.second_opinion}`,
+    finding.cached && "cached",
+    run.fail_on && `fingerprint ${finding.fingerprint}`,
+  ];
+  return [
+    `${style(finding.severity, finding.severity.toUpperCase())} ${printable(finding.finding)} ${style("dim", printable(`(${marks.filter(Boolean).join(", ")})`))}`,
+    ...finding.citations.map((citation) => indent(quote(citation, style))),
+  ];
+}
+
+function quote({ file, line, text }: Citation, style: Style): string {
+  return `${style("dim", `${printable(file)}:${line}`)}  ${clip(printable(text), MAX_QUOTE_CHARS)}`;
+}
+
+/** Worth showing only when the findings span several files. */
+function timeline(findings: readonly Finding[], style: Style): string[] {
+  const timed = findings.flatMap(({ time, citations: [first], slice_id, related }) =>
+    time && first ? [{ time, first, slice_id, related }] : [],
+  );
+  if (new Set(timed.map(({ first }) => first.file)).size < 2) return [];
+  return timed
+    .sort((a, b) => a.time.localeCompare(b.time, "en"))
+    .map(({ time, first, slice_id, related }) => {
+      const shared = related ? style("dim", `  same requests as ${related.join(", ")}`) : "";
+      return `${printable(time)}  ${slice_id}  ${printable(first.file)}${shared}`;
+    });
+}
+
+/** A result that is not made of findings is shown as it is. */
+function hasOwnOutput({ accepted, result }: TaskResult): boolean {
+  const isFindingList = isRecord(result) && Object.keys(result).join() === "findings";
+  return (
+    accepted && !isFindingList && !claimsIn(result).some(({ finding, severity }) => finding !== undefined && severity)
+  );
+}
+
+function outputLines({ result, citations }: TaskResult, style: Style): string[] {
+  const fields = isRecord(result)
+    ? Object.entries(result).filter(([name]) => name !== "evidence" && name !== "slice_id")
+    : [];
+  const [only] = fields;
+  const text =
+    fields.length === 1 && ["stdout", "answer"].includes(only?.[0] ?? "") && typeof only?.[1] === "string"
+      ? only[1]
+      : undefined;
+  const lines = text?.trimEnd().split("\n") ?? [
+    JSON.stringify(isRecord(result) ? Object.fromEntries(fields) : result) ?? "",
+  ];
+  return [
+    ...listed(
+      lines.map((line) => clip(printable(line), 2000)),
+      MAX_OUTPUT_LINES,
+    ),
+    ...citations.map((citation) => quote(citation, style)),
+  ];
+}
+
+function refusalLines({ reason, attempts, partial }: TaskResult): string[] {
+  const tried = attempts.map(({ model, outcome, cause }) => `${model ?? "the command"} (${cause ?? outcome})`);
+  const kept = partial === undefined ? [] : [`Its last answer, unchecked: ${clip(JSON.stringify(partial), 600)}`];
+  return [`Reason: ${reason}`, `Tried: ${tried.join(", ")}`, ...kept].map(printable);
+}
+
+function leftOut({ unread, notes }: Pick<RunResult, "unread" | "notes">): string[] {
+  const worstFirst = unread.toSorted((a, b) => Number(b.required ?? false) - Number(a.required ?? false));
+  const lines = worstFirst.map(
+    ({ file, reason, required }) =>
+      `${required ? "Not read, so the run is incomplete" : "Not read"}: ${file}: ${reason}`,
+  );
+  return [...listed(lines), ...notes.map((note) => `Note: ${note}`)].map(printable);
+}
+
+function footer({ run_id, status, usage, digest, results }: RunResult, directory: string, style: Style): string[] {
+  const tokens = plural(usage.prompt_tokens + usage.output_tokens, "token");
+  const cost = `${(usage.ms / 1000).toFixed(1)} s${usage.calls > 0 ? `, ${plural(usage.calls, "model call")}, ${tokens}` : ""}`;
+  const near = relative(process.cwd(), directory);
+  const where = printable(near.startsWith("..") ? directory : near || ".");
+  const unfinished = status === "interrupted" || results.some(({ accepted }) => !accepted);
+  return [
+    `${style(status === "complete" ? "green" : "yellow", `Run ${run_id} is ${status}`)} (${cost}).`,
+    ...(unfinished ? [`To try the rest again: porthole runs resume ${where}`] : []),
+    style("dim", `Record: ${where}`),
+    style("dim", `Digest: ${digest}`),
+  ];
+}
+
+function listed(lines: string[], most = MAX_LISTED): string[] {
+  return lines.length > most
+    ? [...lines.slice(0, most), `… and ${lines.length - most} more, which --json shows`]
+    : lines;
+}
+
+function indent(line: string): string {
+  return line && `  ${line}`;
+}
+
+function join(blocks: readonly string[][]): string {
+  return `${blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
+}

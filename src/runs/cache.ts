@@ -1,0 +1,89 @@
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { cacheHome } from "../contract/home.js";
+import { parseJson } from "../contract/json.js";
+import { sha256 } from "../contract/protocol.js";
+import { isUnder } from "../slicing/walk.js";
+
+/** Part of every key, so that entries of another layout are never read. */
+const FORMAT = 1;
+
+const LIMITS = { entries: 5000, bytes: 64 * 2 ** 20 };
+
+/** Accepted answers, by the hash of what was asked. It is only ever an aid: an entry that cannot be read or written is a miss. */
+export class Cache {
+  #grown = false;
+
+  private constructor(private readonly folder: string | undefined) {}
+
+  /** A cache that lies among the inputs is not used, since whoever wrote them could have written it. */
+  static open(enabled: boolean, env: NodeJS.ProcessEnv, inputs: readonly string[]): Cache {
+    const folder = join(cacheHome(env), "results");
+    const tainted = inputs.some(
+      (input) => isUnder(resolve(folder), input) || isUnder(realPath(folder), realPath(input)),
+    );
+    return new Cache(enabled && !tainted ? folder : undefined);
+  }
+
+  key(content: unknown): string {
+    return this.folder ? sha256(JSON.stringify([FORMAT, content])) : "";
+  }
+
+  get(key: string): unknown {
+    return this.#attempt((folder) => {
+      const json = parseJson(readFileSync(join(folder, key)));
+      utimesSync(join(folder, key), new Date(), new Date());
+      return "value" in json ? json.value : undefined;
+    });
+  }
+
+  set(key: string, value: unknown): void {
+    this.#attempt((folder) => {
+      const draft = join(folder, `${key}.${process.pid}`);
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      this.#grown = true;
+      writeFileSync(draft, JSON.stringify(value), { mode: 0o600 });
+      renameSync(draft, join(folder, key));
+    });
+  }
+
+  /** Drops the entries that were used longest ago, down to the limits. */
+  trim(limits = LIMITS): void {
+    if (!this.#grown) return;
+    this.#attempt((folder) => {
+      const entries = readdirSync(folder).map((name) => ({
+        path: join(folder, name),
+        stat: statSync(join(folder, name)),
+      }));
+      let bytes = 0;
+      for (const [index, { path, stat }] of entries.sort((a, b) => b.stat.mtimeMs - a.stat.mtimeMs).entries()) {
+        bytes += stat.size;
+        if (index >= limits.entries || bytes > limits.bytes) rmSync(path, { force: true });
+      }
+    });
+  }
+
+  #attempt<T>(use: (folder: string) => T): T | undefined {
+    try {
+      return this.folder === undefined ? undefined : use(this.folder);
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** With links resolved as far as the path exists. */
+function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+}

@@ -1,0 +1,12 @@
+import type { Sandbox, SandboxOptions } from "./sandbox.js";
+
+export interface BackendChoice {
+  backend: "engine" | "kubernetes";
+  kubernetes: { context?: string; namespace?: string; image?: string };
+}
+
+/** Each backend's client is heavy, and is loaded only when it is used. */
+export async function openSandbox(options: SandboxOptions & BackendChoice): Promise<Sandbox> {
+  const { openEngine } = await import("./engine/index.js");
+  return openEngine(options);
+}
