@@ -31,10 +31,15 @@ export async function discover(host: Host, { runtime, signal }: Wishes = {}): Pr
     const reason = REASONS[systemCode(error) ?? ""] ?? clip(printable(reasonOf(error)), 300);
     tried.push(`${place}: ${reason}`);
   };
-  const attempt = (candidate: Candidate, timeoutMs: number) =>
-    reach(candidate, host, AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])])).catch(
-      (error) => note(`${candidate.source} (${candidate.url.replace(/(\/\/[^/:@]*):[^/]*@/, "$1@")})`, error),
-    );
+  const attempt = (candidate: Candidate, timeoutMs: number) => {
+    // Not AbortSignal.timeout: held only by `any`, it can be collected before it fires.
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), timeoutMs);
+    const withoutPassword = candidate.url.replace(/(\/\/[^/:@]*):[^/]*@/, "$1@");
+    return reach(candidate, host, AbortSignal.any([late.signal, ...(signal ? [signal] : [])]))
+      .catch((error) => note(`${candidate.source} (${withoutPassword})`, error))
+      .finally(() => clearTimeout(timer));
+  };
 
   const named = namedEngine(host);
   if (named) {

@@ -34,6 +34,7 @@ export class Launcher {
       if (!limitCpu || !CPU_REFUSED.test(reasonOf(error))) throw this.explain(error);
       // Rootless engines are seldom given the CPU controller. The read-back reports the missing limit as a gap.
       this.limitCpu = false;
+      this.canBind = undefined;
       return this.launch(spec, files);
     }
   }
