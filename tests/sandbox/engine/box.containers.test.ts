@@ -1,0 +1,129 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { describe, expect, inject, test } from "vitest";
+import { attach, create, remove } from "../../../src/sandbox/engine/client.js";
+import { demux } from "../../../src/sandbox/engine/demux.js";
+import { openEngine } from "../../../src/sandbox/engine/index.js";
+import { StartError } from "../../../src/sandbox/sandbox.js";
+import { clientOf, file, limits, listen, NOTHING, open, optionsFor } from "./harness.js";
+
+const engines = inject("engines");
+
+describe.each(engines)("$kind", (engine) => {
+  test("a box reads its window, and writes only to its scratch folder", async () => {
+    const { start, left } = await open(engine);
+    const { box, sh } = await start([file("a/b.log", "one"), file("run.sh", "#!/bin/sh\necho ran", true)]);
+    expect(await sh("id -u; pwd; cat a/b.log; echo; ./run.sh")).toBe("65532\n/slice\none\nran");
+    const places = "/ /slice /slice/a /etc /dev /run /var/tmp /porthole /tmp";
+    expect(await sh(`for d in ${places}; do touch $d/x 2>/dev/null && echo $d; done`)).toBe("/tmp");
+    expect(await sh("cp run.sh /tmp/ && /tmp/run.sh")).toBe("ran");
+    const fill = (folder: string, kb: number) => sh(`dd if=/dev/zero of=${folder}/big bs=1024 count=${kb}`);
+    expect(await fill("/tmp", 1024)).not.toMatch(/No space/);
+    expect(await fill("/tmp", 1024 * (limits.scratch_mb + 1))).toMatch(/No space/);
+    expect(await fill("/dev/shm", 1024)).toMatch(/No space/);
+    expect(await sh("env")).not.toMatch(/proxy|canary|DOCKER_HOST/i);
+    expect(await sh("grep CapBnd /proc/self/status")).toMatch(/\s0+$/);
+    expect(await left()).toMatchObject({ containers: 1, folders: 1 });
+    await Promise.all([box.destroy(), box.destroy()]);
+    expect(await left()).toEqual(NOTHING);
+  });
+
+  test("running out of memory is named as such, unless a gap says that there is no limit", async () => {
+    const { box, js } = await (await open(engine)).start();
+    const answer = await js("return Array.from({ length: 40 }, () => Buffer.alloc(1e7, 1)).length");
+    if (box.gaps.some(({ guard }) => guard === "memory")) {
+      expect([engine.kind, answer]).toEqual([engine.hidden ? "podman-rootless" : engine.kind, 40]);
+    } else {
+      expect(answer).toBeUndefined();
+      expect(await box.exit()).toMatchObject({ cause: "out-of-memory" });
+    }
+  });
+
+  test("an exit and a kill are not taken for lack of memory", async () => {
+    const { start } = await open(engine);
+    const [quitter, victim] = await Promise.all([start(), start()]);
+    expect(await quitter.js("process.exit(7)")).toBeUndefined();
+    expect(await quitter.box.exit()).toEqual({ cause: "exited", code: 7 });
+    expect(await victim.js("return 1")).toBe(1);
+    await (await clientOf(engine)).docker.getContainer(victim.box.id).kill();
+    expect(await victim.js("return 1")).toBeUndefined();
+    expect(await victim.box.exit()).toEqual({ cause: "exited", code: 137 });
+  });
+
+  test("a box that was started ahead sees only the files that come later", async () => {
+    const { box, sh } = await (await open(engine)).startAhead();
+    expect(await sh("ls -A")).toBe("");
+    await box.fill([file("late/a.log", "late")]);
+    expect(await sh("ls -A; cat late/a.log")).toBe("late\nlate");
+  });
+
+  test("only the host's network leads to this machine's loopback", async () => {
+    const { sandbox, start } = await open(engine);
+    const port = await listen(createServer((socket) => socket.end("canary")));
+    const probe = `node -e 'net.connect(${port}, "127.0.0.1").on("error", () => console.log("no")).pipe(process.stdout)'`;
+    expect(await (await start()).sh(probe)).toBe("no");
+    if (engine.hidden) expect(sandbox.sharesHostNetwork).toBe(engine.kind !== "gvisor");
+    if (sandbox.sharesHostNetwork) expect(await (await start([], { network: "host" })).sh(probe)).toBe("canary");
+  });
+
+  test("closing removes boxes that run and boxes that are still starting", async () => {
+    const { sandbox, spec, start, left } = await open(engine);
+    await start();
+    const wanted = await spec();
+    const starting = Promise.allSettled([sandbox.start(wanted, [file("a", "a")]), sandbox.start(wanted, [])]);
+    await sandbox.close();
+    expect(await left()).toEqual(NOTHING);
+    expect((await starting).map(({ status }) => status)).toEqual(["rejected", "rejected"]);
+  });
+
+  test("a start that fails says why, and leaves nothing", async () => {
+    const { start, left } = await open(engine);
+    await expect(start([file("../escape", "")])).rejects.toMatchObject({ code: "input" });
+    await expect(start([], { image: `sha256:${"0".repeat(64)}` })).rejects.toMatchObject({ code: "image" });
+    await expect(start([], { limits: { ...limits, scratch_mb: Number.NaN } })).rejects.toBeInstanceOf(StartError);
+    expect(await left()).toEqual(NOTHING);
+  });
+
+  test("a CPU limit that the engine refuses becomes a gap", async () => {
+    const { start } = await open(engine);
+    // The kernel takes no quota under a millisecond.
+    const { box, js } = await start([], { limits: { ...limits, cpus: 0.0001 } });
+    expect(await js("return 1")).toBe(1);
+    expect(box.gaps.map(({ guard }) => guard)).toContain("cpu");
+  });
+
+  test("a runtime that the engine lacks is refused", async () => {
+    const opening = openEngine(optionsFor(engine, { runtime: "absent" }));
+    await expect(opening).rejects.toMatchObject({ code: "engine", message: expect.stringContaining('"absent"') });
+  });
+});
+
+test.each(engines.filter(({ runtime }) => !runtime))(
+  "$kind keeps commands out of the worker's process",
+  async (engine) => {
+    const probe = "ls /proc/1/fd >/dev/null 2>&1 && echo fds; (: </proc/1/mem) 2>/dev/null && echo memory; true";
+    const { spec, start } = await open(engine);
+    expect(await (await start()).sh(probe)).toBe("");
+
+    // The control: the same worker, started from the readable node.
+    const { docker } = await clientOf(engine);
+    const { container } = await create(docker, {
+      Image: (await spec()).image,
+      Entrypoint: ["node", "/porthole/worker.cjs"],
+      OpenStdin: true,
+      HostConfig: {
+        NetworkMode: "none",
+        Ulimits: ["nofile", "nproc"].map((Name) => ({ Name, Soft: 4096, Hard: 4096 })),
+      },
+    });
+    try {
+      const socket = await attach(docker, container.id);
+      await container.start();
+      socket.write(`${JSON.stringify(`return sh(${JSON.stringify(probe)})`)}\n`);
+      expect(String(await once(demux(socket).stdout, "data"))).toContain("fds");
+      socket.destroy();
+    } finally {
+      await remove(container);
+    }
+  },
+);
