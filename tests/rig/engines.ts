@@ -31,6 +31,7 @@ const LAUNCHERS = { docker, gvisor: docker, podman, "podman-rootless": rootlessP
 
 /** The namespace's first process. It ends the engine when its stdin ends, which a killed test run also brings about. */
 const INIT = `
+  set +e
   exec 3<&0
   "$@" & engine=$!
   { read -r _ <&3; kill $engine; sleep 15; kill -9 $engine; } &
