@@ -19,8 +19,11 @@ export type Transport = (request: HttpRequest) => Promise<HttpResponse>;
 export function httpTransport(signal?: AbortSignal): Transport {
   return async ({ url, method, headers, body }) => {
     const { request } = url.startsWith("https:") ? await import("node:https") : await import("node:http");
+    const length = body === undefined ? {} : { "Content-Length": Buffer.byteLength(body) };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(url, { method, headers, signal, agent: false }, resolve).on("error", reject).end(body);
+      request(url, { method, headers: { ...headers, ...length }, signal, agent: false }, resolve)
+        .on("error", reject)
+        .end(body);
     });
     return { status: response.statusCode ?? 0, body: response };
   };

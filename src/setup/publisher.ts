@@ -7,8 +7,7 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { cacheHome } from "../contract/home.js";
-import { HttpError, ollamaOver } from "../models/client.js";
-import { httpTransport, type Transport } from "../models/transport.js";
+import { HttpError, ollamaAt } from "../models/client.js";
 import type { Recipe } from "./catalogue.js";
 import type { SetupContext } from "./context.js";
 import { download, get } from "./download.js";
@@ -77,7 +76,7 @@ async function upload(blobUrl: string, path: string): Promise<void> {
 /** Done in one call, this would leave the full-size model in the store, with no name to delete it by. */
 async function convert(url: string, model: string, files: Record<string, string>, recipe: Recipe): Promise<void> {
   const { quantize, template, stop } = recipe;
-  const ollama = ollamaOver(withLength, url);
+  const ollama = ollamaAt(url);
   // The client passes `files` on, though its types do not name it.
   const fullSize = { model: `porthole-import-${model}`, files };
   await ollama.create(fullSize);
@@ -87,10 +86,3 @@ async function convert(url: string, model: string, files: Record<string, string>
     await ollama.delete({ model: fullSize.model });
   }
 }
-
-/** Node gives the body of a DELETE no length by itself, and the server would read it as empty. */
-const withLength: Transport = (request) =>
-  httpTransport()({
-    ...request,
-    headers: { ...request.headers, "content-length": String(Buffer.byteLength(request.body ?? "")) },
-  });

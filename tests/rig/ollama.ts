@@ -1,0 +1,158 @@
+// A scripted Ollama on loopback, for faults and orchestration. It says nothing about how good a real model is.
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import { type AddressInfo, createServer as createTcpServer, type Socket } from "node:net";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+
+// biome-ignore lint/suspicious/noExplicitAny: tests reach into schemas and requests freely
+export type Json = any;
+
+export const LEAD = "big:7b";
+export const WORKER = "small:3b";
+
+export interface Chat {
+  kind: "plan" | "summary" | "review" | "recovery" | "work";
+  model: string;
+  body: Json;
+  /** All the messages, joined. */
+  prompt: string;
+  system: string;
+  /** The last message: the window at first, and a tool's output after that. */
+  last: string;
+  /** 1 for a worker's first call. */
+  step: number;
+  /** The plainest answer that fits the schema. For a worker with tools, it is the result alone. */
+  fit: Json;
+}
+
+/** A reply other than a finished answer. */
+export class Raw {
+  constructor(readonly send: (response: ServerResponse) => void) {}
+}
+
+export const HANG = new Raw(() => {});
+export const httpError = (status: number, error: string) => new Raw((response) => json(response, { error }, status));
+export const cutOff = (content: string) =>
+  new Raw((response) => json(response, { message: { content }, done: true, done_reason: "length" }));
+
+/** Gives an object, a string, or a Raw. Undefined stands for `chat.fit`. */
+export type Script = (chat: Chat) => unknown;
+
+export interface OllamaOptions {
+  models?: (string | Json)[];
+  /** How long each call takes, and how many are worked on at a time. */
+  ms?: number;
+  slots?: number;
+  version?: string;
+}
+
+export async function scriptedOllama(script: Script = () => undefined, options: OllamaOptions = {}) {
+  const { models = [LEAD, WORKER], ms = 0, slots = Infinity, version = "0.24.0" } = options;
+  const chats: Chat[] = [];
+  const requests: { path: string; body: Json }[] = [];
+  const stats = { busyMs: 0, inFlight: 0, mostInFlight: 0 };
+  const queue: (() => void)[] = [];
+  let working = 0;
+
+  async function answer(body: Json, response: ServerResponse) {
+    const chat = describe(body);
+    chats.push(chat);
+    stats.mostInFlight = Math.max(stats.mostInFlight, ++stats.inFlight);
+    response.on("close", () => stats.inFlight--);
+    if (working++ >= slots) await new Promise<void>((resolve) => queue.push(resolve));
+    const started = performance.now();
+    if (ms > 0) await sleep(ms);
+    const reply = (await script(chat)) ?? chat.fit;
+    stats.busyMs += performance.now() - started;
+    working--;
+    queue.shift()?.();
+    if (reply instanceof Raw) return reply.send(response);
+    const message = { role: "assistant", content: typeof reply === "string" ? reply : JSON.stringify(reply) };
+    json(response, {
+      model: body.model,
+      message,
+      done: true,
+      done_reason: "stop",
+      prompt_eval_count: 100,
+      eval_count: 20,
+    });
+  }
+
+  const server = createServer(async (request, response) => {
+    const body = JSON.parse((await text(request).catch(() => "")) || "null");
+    requests.push({ path: request.url ?? "", body });
+    const listed = models.map((model) =>
+      typeof model === "string" ? { name: model, digest: `digest-of-${model}` } : model,
+    );
+    if (request.url === "/api/chat" && body) await answer(body, response);
+    else if (request.url === "/api/tags") json(response, { models: listed });
+    else json(response, request.url === "/api/version" ? { version } : { done: true });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    chats,
+    requests,
+    stats,
+    of: (kind: Chat["kind"]) => chats.filter((chat) => chat.kind === kind),
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}
+
+/** Accepts connections, and never says a word. */
+export async function silentServer() {
+  const sockets: Socket[] = [];
+  const server = createTcpServer((socket) => sockets.push(socket.on("error", () => {})));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    sockets,
+    close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
+
+function describe(body: Json): Chat {
+  const contents: string[] = body.messages.map((message: Json) => message.content);
+  const answers = body.format?.anyOf?.find((choice: Json) => choice.properties?.tool?.enum[0] === "answer");
+  const schema = answers?.properties.result ?? body.format;
+  const has = (name: string) => name in (schema?.properties ?? {});
+  const kinds = {
+    summary: has("likely_cause"),
+    plan: has("slices"),
+    review: has("verdict"),
+    recovery: has("diagnosis"),
+  };
+  return {
+    kind: (Object.entries(kinds).find(([, fits]) => fits)?.[0] ?? "work") as Chat["kind"],
+    model: body.model,
+    body,
+    prompt: contents.join("\n"),
+    system: contents[0] ?? "",
+    last: contents.at(-1) ?? "",
+    step: Math.ceil((contents.length - 1) / 2),
+    fit: fitting(schema ?? {}),
+  };
+}
+
+function fitting(schema: Json, name = ""): Json {
+  if (schema.anyOf) return fitting(schema.anyOf[0]);
+  if (schema.enum) return name === "severity" && schema.enum.includes("high") ? "high" : schema.enum[0];
+  if (schema.properties) {
+    return Object.fromEntries(schema.required.map((key: string) => [key, fitting(schema.properties[key], key)]));
+  }
+  if (schema.type === "array") return Array.from({ length: schema.minItems ?? 0 }, () => fitting(schema.items));
+  return (
+    { string: `some ${name.replaceAll("_", " ")}`, integer: 1, number: 1, boolean: true }[schema.type as string] ?? null
+  );
+}
+
+function json(response: ServerResponse, value: unknown, status = 200) {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
+}
