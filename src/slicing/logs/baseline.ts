@@ -1,8 +1,11 @@
 import type { Problem } from "./problems.js";
 import type { Scan } from "./scan.js";
+import { likeness } from "./template.js";
 
-export type Novelty = "new" | "more frequent" | "known";
+export type Novelty = "new" | "variant" | "more frequent" | "known";
 
+const VARIANT = 0.85;
+const MAX_VARIANTS = 200;
 const MUCH_MORE = 3;
 const FREQUENT_FROM = 5;
 /** A template is gone when the baseline's rate promised this many lines of it, and none came. */
@@ -12,6 +15,8 @@ const GONE_FROM = 8;
 export class Baseline {
   readonly #families: Set<string>;
   readonly #anywhere = new Map<string, number>();
+  /** The words of the errors and warnings that each healthy log has. */
+  readonly #usual = new Map<string, Set<string>[]>();
   /** The size of the inputs over the size of the baseline, in lines. */
   readonly #scale: number;
 
@@ -20,7 +25,9 @@ export class Baseline {
     private readonly current: Scan,
   ) {
     this.#families = new Set(healthy.logs.map((log) => log.family));
-    for (const { template, count } of healthy.problems.all()) {
+    for (const { family, template, count, weight } of healthy.problems.all()) {
+      const usual = this.#usual.get(family) ?? [];
+      if (weight > 0 && usual.length < MAX_VARIANTS) this.#usual.set(family, [...usual, new Set(template.split(" "))]);
       this.#anywhere.set(template, (this.#anywhere.get(template) ?? 0) + count);
     }
     this.#scale = linesIn(current) / Math.max(1, linesIn(healthy));
@@ -34,8 +41,22 @@ export class Baseline {
 
   noveltyOf({ family, template, count }: Pick<Problem, "family" | "template" | "count">): Novelty {
     const before = this.countOf(family, template);
-    if (before === 0) return "new";
+    if (before === 0) {
+      const words = new Set(template.split(" "));
+      return this.#usual.get(family)?.some((usual) => likeness(usual, words) >= VARIANT) ? "variant" : "new";
+    }
     return count >= FREQUENT_FROM && count >= before * this.#scale * MUCH_MORE ? "more frequent" : "known";
+  }
+
+  /** For each log that has lost templates, the share of its healthy lines that they were. */
+  losses(): Map<string, number> {
+    const losses = new Map<string, number>();
+    const lines = new Map<string, number>();
+    for (const log of this.healthy.logs) lines.set(log.family, (lines.get(log.family) ?? 0) + log.lines);
+    for (const { family, count } of this.gone()) {
+      losses.set(family, (losses.get(family) ?? 0) + count / (lines.get(family) ?? count));
+    }
+    return losses;
   }
 
   /** What the baseline printed often and the inputs never do, most frequent first. */

@@ -23,7 +23,9 @@ export function describe(pick: Selection["picks"][number], window: Window, { lea
   // An id is passed on only if redaction left it in the window.
   const traces = [...new Set(signals.flatMap((line) => line.trace ?? []))].filter((id) => window.text.includes(id));
   const endsStep = field.log.marks.some(({ kind, line }) => kind === "failed" && line >= start && line <= end);
-  const certain = held.some(({ problem, novelty }) => problem.weight >= CERTAIN && novelty !== "known");
+  const certain = held.some(
+    ({ problem, novelty }) => problem.weight >= CERTAIN && novelty !== "known" && novelty !== "variant",
+  );
   const note = [lead && repeats(lead, first, last), lead && comparison(lead)].filter(Boolean).join(" ");
   return {
     windows: [window],
@@ -36,6 +38,7 @@ export function describe(pick: Selection["picks"][number], window: Window, { lea
       ...(field.build && { ends_failed_step: endsStep }),
       ...(first && last && { first_time: first, last_time: last }),
       ...(lead?.novelty && { against_baseline: lead.novelty }),
+      ...(lead?.lost && { share_of_usual_lines_gone: Number(lead.lost.toFixed(2)) }),
       ...(lead?.consequence && { follows_failure_elsewhere: true }),
     },
     ...(note && { note }),
@@ -73,7 +76,9 @@ function repeats({ problem, alike, line }: Lead, first?: string, last?: string):
   return `Lines like line ${line} occur ${alike > 0 ? "at least " : ""}${count} times${span}.`;
 }
 
-function comparison({ novelty, line }: Lead): string | undefined {
+function comparison({ novelty, lost, line }: Lead): string | undefined {
+  if (lost) return `This log has stopped printing messages that made up ${Math.round(lost * 100)}% of it when healthy.`;
+  if (novelty === "variant") return `The healthy baseline has lines that differ from line ${line} in a word or two.`;
   if (novelty === "new") return `The healthy baseline has nothing like line ${line}.`;
   if (novelty === "more frequent") return `Lines like line ${line} are far more frequent than in the healthy baseline.`;
   return novelty && `The healthy baseline has lines like line ${line} too.`;

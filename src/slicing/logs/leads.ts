@@ -1,5 +1,5 @@
 import type { Baseline, Novelty } from "./baseline.js";
-import { SIGNAL } from "./judge.js";
+import { CERTAIN, SIGNAL } from "./judge.js";
 import { type Place, type Problem, promise } from "./problems.js";
 import type { Log, Scan } from "./scan.js";
 import { type Outline, outlineOf } from "./steps.js";
@@ -12,8 +12,10 @@ export interface Lead extends Place {
   novelty?: Novelty;
   /** Lines of other templates that differ from this one only in a word or two. */
   alike: number;
-  /** Its request had failed in another log before. */
+  /** It tells of a failure that happened elsewhere. */
   consequence?: boolean;
+  /** The share of its usual lines that the log has stopped printing. The lead shows what it prints instead. */
+  lost?: number;
 }
 
 export interface Leads {
@@ -22,7 +24,9 @@ export interface Leads {
   outlines: Map<Log, Outline>;
 }
 
-export const NOVELTY_WEIGHTS: Record<Novelty, number> = { new: 1, "more frequent": 0.8, known: 0.1 };
+const NOVELTY_WEIGHTS: Record<Novelty, number> = { new: 1, variant: 0.6, "more frequent": 0.8, known: 0.1 };
+const MAX_CHANGES = 2;
+const NOTABLE_LOSS = 0.2;
 const SHORTLIST = 1500;
 const ALIKE = 0.7;
 /** This many templates that are alike are one message with a name in it. */
@@ -40,13 +44,30 @@ export function leadsOf({ logs, problems }: Scan, baseline: Baseline | undefined
     const build = outlines.has(problem.first.log);
     const place = standing(problem.last) > standing(problem.first) ? problem.last : problem.first;
     const weight = problem.weight || (!build && isChange(problem, novelty) ? SIGNAL : 0);
-    if (weight === 0 || outlines.get(place.log)?.failures.length === 0) return [];
+    // A build that nothing marks as failed is full of warnings and of errors that it got over.
+    if (weight < (outlines.get(place.log)?.failures.length === 0 ? CERTAIN : SIGNAL)) return [];
     const score = weight * standing(place) * (build ? rarity(problem.count) : persistence(problem.count));
     return [{ ...place, problem, novelty, alike: 0, score: score * NOVELTY_WEIGHTS[novelty ?? "new"] }];
   });
   const rough = (lead: Lead): number => (lead.score * promise(lead.problem)) / (lead.problem.weight + 0.01);
   all.sort((a, b) => rough(b) - rough(a));
-  return { leads: spread(all, outlines), outlines };
+  const leads = spread(all, outlines);
+  const changes = leads.filter((lead) => lead.problem.weight === 0).slice(0, MAX_CHANGES);
+  const silent = baseline ? silences(problems.all(), baseline).filter((lead) => !outlines.has(lead.log)) : [];
+  const kept = [...leads.filter((lead) => lead.problem.weight > 0), ...changes, ...silent.slice(0, MAX_CHANGES)];
+  return { leads: kept.sort((a, b) => b.score - a.score), outlines };
+}
+
+/** A service that breaks without a word still stops printing the lines that used to follow. */
+function silences(problems: Problem[], baseline: Baseline): Lead[] {
+  const commonFirst = problems.toSorted((a, b) => b.count - a.count);
+  return [...baseline.losses()]
+    .filter(([, lost]) => lost >= NOTABLE_LOSS)
+    .sort(([, a], [, b]) => b - a)
+    .flatMap(([family, lost]) => {
+      const problem = commonFirst.find((candidate) => candidate.family === family);
+      return problem ? [{ ...problem.last, problem, lost, alike: 0, score: SIGNAL + 0.6 * lost }] : [];
+    });
 }
 
 /** A harmless line is a lead only when it came often and the baseline does not explain that. */

@@ -17,6 +17,8 @@ export interface Problem {
   last: Place;
   /** Of the first line. */
   timeMs?: number;
+  /** Of the first line in the log that holds the last. */
+  lastLogMs?: number;
   /** How many were like it in length and opening words when it was first seen. */
   crowd: number;
   /** It was dropped from the table, so counting it further is of no use. */

@@ -41,10 +41,11 @@ export interface ScanOptions {
 export async function scan(sources: readonly Source[], options: ScanOptions): Promise<Scan> {
   const result: Scan = { logs: [], problems: new Problems(), unread: [] };
   const sieve = options.everyLine ? undefined : new Sieve();
+  const shapes: Shapes = new Map();
   for (const source of sources) {
     const nearMs = yearHintMs(options.period, source.modifiedMs);
     const log: Log = { source, family: familyOf(source.file), nearMs, lines: 0, marks: [], bookmarks: [], dropped: 0 };
-    const scanner = new Scanner(log, result.problems, sieve, options.period);
+    const scanner = new Scanner(log, result.problems, shapes, sieve, options.period);
     try {
       for await (const block of blocksOf(source)) {
         options.signal?.throwIfAborted();
@@ -62,20 +63,22 @@ export async function scan(sources: readonly Source[], options: ScanOptions): Pr
 }
 
 /** A shape is trusted once this many of its lines in a row were judged alike. */
-const TRUSTED_STREAK = 8;
+const TRUSTED_STREAK = 3;
 const MAX_SHAPES = 50_000;
 const MAX_MARKS = 2000;
 const MAX_SHAPE_BYTES = 4096;
 const MAX_LINES_TO_A_TIME = 200;
 
+type Shapes = Map<number, { log: Log; problem: Problem | undefined; streak: number }>;
+
 class Scanner {
-  readonly #shapes = new Map<number, { problem: Problem | undefined; streak: number }>();
   #timeMs: number | undefined;
   #timedUpTo = 0;
 
   constructor(
     private readonly log: Log,
     private readonly problems: Problems,
+    private readonly shapes: Shapes,
     private readonly sieve: Sieve | undefined,
     private readonly period: Period | undefined,
   ) {}
@@ -103,18 +106,20 @@ class Scanner {
 
   #takeLine(bytes: Buffer, start: number, end: number): void {
     const shape = end - start <= MAX_SHAPE_BYTES ? shapeOf(bytes, start, end) : undefined;
-    const known = shape === undefined ? undefined : this.#shapes.get(shape);
-    if (known && known.streak >= TRUSTED_STREAK && !known.problem?.dropped) {
+    const known = shape === undefined ? undefined : this.shapes.get(shape);
+    const current = !known?.problem || (known.log === this.log && !known.problem.dropped);
+    if (known && known.streak >= TRUSTED_STREAK && current) {
       if (known.problem) this.#count(known.problem);
       return;
     }
     const { problem, marked } = this.#judge(decodeLine(bytes, start, end));
     if (problem) this.#count(problem);
     if (marked || shape === undefined) return;
-    if (known && known.problem === problem) known.streak++;
+    if (known && known.problem?.template === problem?.template)
+      Object.assign(known, { log: this.log, problem, streak: known.streak + 1 });
     else {
-      if (this.#shapes.size >= MAX_SHAPES) this.#shapes.clear();
-      this.#shapes.set(shape, { problem, streak: 1 });
+      if (this.shapes.size >= MAX_SHAPES) this.shapes.clear();
+      this.shapes.set(shape, { log: this.log, problem, streak: 1 });
     }
   }
 
@@ -139,6 +144,7 @@ class Scanner {
         weight,
         level,
         timeMs,
+        lastLogMs: timeMs,
         count: 0,
         first: { log, line },
         last: { log, line },
@@ -147,14 +153,15 @@ class Scanner {
     if (timeMs !== undefined && problem.first.log !== log && timeMs < (problem.timeMs ?? 0)) {
       Object.assign(problem, { first: { log, line }, timeMs });
     }
+    if (problem.last.log !== log && (timeMs ?? Infinity) >= (problem.lastLogMs ?? 0)) {
+      Object.assign(problem, { last: { log, line }, lastLogMs: timeMs });
+    }
     return { problem, marked: kind !== undefined };
   }
 
   #count(problem: Problem): void {
     problem.count++;
-    if (problem.last.log !== this.log && problem.first.log === this.log) return;
-    problem.last.log = this.log;
-    problem.last.line = this.log.lines;
+    if (problem.last.log === this.log) problem.last.line = this.log.lines;
   }
 
   /** The time of the line that ends at `end`, or else of the nearest line before it that has one. */

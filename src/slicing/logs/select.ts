@@ -1,12 +1,12 @@
 import type { LineRange } from "../../contract/slice.js";
 import type { Baseline } from "./baseline.js";
+import { markConsequences } from "./consequences.js";
 import { SIGNAL } from "./judge.js";
 import { type Lead, leadsOf } from "./leads.js";
 import type { Period } from "./period.js";
 import { type Budget, type Field, type Pick, pickWindows } from "./pick.js";
 import type { Log, Scan } from "./scan.js";
 import { type Survey, survey } from "./survey.js";
-import { followTraces } from "./traces.js";
 import { buildWorth, LEAD_IN_LINES, serviceWorth } from "./worth.js";
 
 export interface Selection {
@@ -49,12 +49,12 @@ export async function select(scan: Scan, { budget, baseline, period, signal }: S
     ];
     if (ranges.length > 0) surveys.set(log, await survey(log, ranges, period, signal));
   }
-  followTraces(shortlist, surveys);
+  markConsequences(shortlist, surveys, scan.logs);
 
   const fields = [...surveys].flatMap(([log, lines]): Field[] => {
     const outline = outlines.get(log);
     const own = shortlist.filter((lead) => lead.log === log);
-    if (!outline)
+    if (!outline?.failures.length)
       return [{ log, lines, worth: serviceWorth(lines, own), seeds: own.map((lead) => lead.line), build: false }];
     if (!builds.has(log)) return [];
     const worth = buildWorth(log, lines, outline, scan.problems, baseline);

@@ -1,0 +1,43 @@
+import { CERTAIN } from "./judge.js";
+import type { Lead } from "./leads.js";
+import type { Log } from "./scan.js";
+import type { Survey } from "./survey.js";
+import { templateOf } from "./template.js";
+
+const CONSEQUENCE = 0.6;
+
+/**
+ * Marks down the leads that only pass on another service's failure, so that the first failure ranks first: those whose
+ * request had already failed in another log, and those that name another of the services.
+ */
+export function markConsequences(
+  leads: readonly Lead[],
+  surveys: ReadonlyMap<Log, Survey>,
+  logs: readonly Log[],
+): void {
+  const firstFailures = new Map<string, { family: string; timeMs: number }>();
+  for (const [{ family }, lines] of surveys) {
+    for (const { trace, timeMs, weight } of lines.values()) {
+      if (!trace || timeMs === undefined || weight < CERTAIN) continue;
+      if (timeMs < (firstFailures.get(trace)?.timeMs ?? Infinity)) firstFailures.set(trace, { family, timeMs });
+    }
+  }
+  const services = [...new Set(logs.map(serviceOf))].filter((service) => !GENERIC.test(service));
+  for (const lead of leads) {
+    const { trace = "", timeMs = 0 } = surveys.get(lead.log)?.get(lead.line) ?? {};
+    const first = firstFailures.get(trace);
+    const follows = first !== undefined && first.family !== lead.log.family && first.timeMs < timeMs;
+    const [own, words] = [serviceOf(lead.log), ` ${lead.problem.template} `];
+    const blames = services.some((service) => !own.includes(service) && words.includes(` ${service} `));
+    if (!follows && !blames) continue;
+    lead.score *= CONSEQUENCE;
+    lead.consequence = true;
+  }
+}
+
+/** File names that are words of any error, and so name no service. */
+const GENERIC = /^(?:|errors?|access|app|server|service|system|main|out|std(?:in|out|err)|log|build|test|debug)$/i;
+
+function serviceOf({ family }: Log): string {
+  return templateOf(family.replace(/^.*\//, "").replace(/\.\w+$/, ""));
+}
