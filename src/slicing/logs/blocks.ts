@@ -47,17 +47,22 @@ function withoutMiddle(line: Buffer): Buffer {
   return Buffer.concat([line.subarray(0, KEPT_LINE_BYTES), line.subarray(-KEPT_LINE_BYTES)]);
 }
 
-/** Counts the LFs in a part of `view`, four bytes at a time. */
+/** Counts the LFs in a part of `view`, many bytes at a time. */
 export function countLines(view: DataView, start: number, end: number): number {
   let count = 0;
   let at = start;
-  for (; at + 4 <= end; at += 4) {
-    const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
-    const zeros = ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word | 0x7f7f7f7f);
-    count += Math.imul(zeros >>> 7, 0x01010101) >>> 24;
+  for (; at + 16 <= end; at += 16) {
+    const lanes = lineEnds(view, at) + lineEnds(view, at + 4) + lineEnds(view, at + 8) + lineEnds(view, at + 12);
+    count += Math.imul(lanes, 0x01010101) >>> 24;
   }
   for (; at < end; at++) if (view.getUint8(at) === LF) count++;
   return count;
+}
+
+/** Four bytes, each turned into 1 if it is LF and else into 0. */
+function lineEnds(view: DataView, at: number): number {
+  const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
+  return ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | 0 | word | 0x7f7f7f7f) >>> 7;
 }
 
 export function viewOf(bytes: Buffer): DataView {

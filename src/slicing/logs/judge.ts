@@ -1,7 +1,7 @@
 import { cut, type Entry } from "./entry.js";
 import type { Level } from "./level.js";
 import { isRed } from "./terminal.js";
-import { BOILERPLATE, FRAME, HARMLESS, LOOK_ALIKES, ROUTINE_WARNING, SERVER_ERROR, WORDING } from "./wording.js";
+import { BOILERPLATE, CRASH, FRAME, HARMLESS, LOOK_ALIKES, ROUTINE_WARNING, SERVER_ERROR, WORDING } from "./wording.js";
 
 /** A line of this weight is reason enough for a slice. */
 export const SIGNAL = 0.2;
@@ -19,9 +19,10 @@ export function weightOf(entry: Entry, raw: string): number {
   if (text === "" || raw.startsWith(ECHOED_SCRIPT, 27) || HARMLESS.test(text)) return 0;
   if (BOILERPLATE.test(text)) return 0.15;
   if (declared < CERTAIN && FRAME.test(text)) return 0;
+  if (declared >= CERTAIN && entry.stamped) return CRASH.test(text) ? 1 : declared;
   const said = text.replace(LOOK_ALIKES, "_");
   const worded = WORDING.find(([pattern]) => pattern.test(said))?.[1] ?? 0;
-  if (declared >= CERTAIN) return entry.stamped ? Math.max(declared, worded === 1 ? 1 : 0) : Math.max(worded, 0.7);
+  if (declared >= CERTAIN) return Math.max(worded, 0.7);
   const served = SERVER_ERROR.test(text) ? 0.7 : 0;
   if (entry.level === "info") return Math.max(served, worded * (entry.stamped ? doubt(worded) : 0.6));
   if (ROUTINE_WARNING.test(text) && !entry.stamped) return Math.max(0.1, worded * 0.3);

@@ -48,6 +48,7 @@ export function pickWindows(fields: readonly Field[], budget: Budget): Pick[] {
       const own = picks.filter((pick) => pick.field === field);
       for (const move of movesIn(field, own, left, budget.windowChars)) {
         if (move.gain <= (chosen?.move.gain ?? best * GROW_FLOOR)) continue;
+        if (move.start < move.end && charsOf(field, move.start, move.end) > budget.windowChars) continue;
         const joins = joinable(move, own, budget.windowChars);
         if (joins.length === 0) {
           const size = move.end - move.start + 1;
@@ -105,7 +106,7 @@ function joinable(move: Move, own: readonly Pick[], windowChars: number): Pick[]
   return [beside, ...beside.map((pick) => [pick])].find(fit) ?? [];
 }
 
-export function charsOf({ lines }: Field, start: number, end: number): number {
+function charsOf({ lines }: Field, start: number, end: number): number {
   let chars = 0;
   for (let line = start; line <= end; line++) chars += lines.get(line)?.chars ?? 0;
   return chars;

@@ -29,7 +29,7 @@ const MAX_PROBLEMS = 20_000;
 
 /** A table of bounded size. When it is full it drops the half that is least likely to matter. */
 export class Problems {
-  #byKey = new Map<string, Problem>();
+  readonly #byKey = new Map<string, Problem>();
   readonly #crowds = new Map<string, number>();
 
   /** Whether every template that was seen is still here. */
@@ -45,7 +45,7 @@ export class Problems {
 
   add(fresh: Omit<Problem, "crowd">): Problem {
     if (this.#byKey.size >= MAX_PROBLEMS) this.#shrink();
-    const problem = { ...fresh, crowd: this.#joinCrowd(fresh) };
+    const problem = Object.assign(fresh, { crowd: this.#joinCrowd(fresh) });
     this.#byKey.set(`${problem.family}\n${problem.template}`, problem);
     return problem;
   }
@@ -60,12 +60,12 @@ export class Problems {
   }
 
   #shrink(): void {
-    const ranked = [...this.#byKey].sort(([, a], [, b]) => promise(b) - promise(a));
-    for (const [, problem] of ranked.splice(MAX_PROBLEMS / 2)) {
+    const ranked = Array.from(this.#byKey, ([key, problem]) => ({ key, problem, rank: promise(problem) }));
+    for (const { key, problem } of ranked.sort((a, b) => b.rank - a.rank).slice(MAX_PROBLEMS / 2)) {
+      this.#byKey.delete(key);
       problem.dropped = true;
       if (problem.weight > 0) problem.first.log.dropped += problem.count;
     }
-    this.#byKey = new Map(ranked);
     this.complete = false;
   }
 }

@@ -31,7 +31,7 @@ export function recordIn(line: string, nearMs: number): LogRecord | undefined {
   const fields = flatten(parsed, "", 0).map(([key, value]): Field => [key.replace(OTLP_NESTING, ""), value]);
   const take = <T>(name: RegExp, read: (value: string, key: string) => T | undefined): T | undefined => {
     for (const [index, [key, value]] of fields.entries()) {
-      const found = name.test(key) ? read(value, key) : undefined;
+      const found = name.test(key) ? read(value.trim(), key) : undefined;
       if (found === undefined) continue;
       fields.splice(index, 1);
       return found;
@@ -52,7 +52,7 @@ export function recordIn(line: string, nearMs: number): LogRecord | undefined {
 
 function parse(line: string): Record<string, unknown> | undefined {
   try {
-    return JSON.parse(line);
+    return JSON.parse(line.replace(/,$/, ""));
   } catch {
     return undefined;
   }

@@ -1,7 +1,7 @@
 import type { Unread } from "../../contract/slice.js";
 import { type Block, type Bookmark, blocksOf, countLines, LF, viewOf } from "./blocks.js";
 import { decodeLine } from "./decode.js";
-import { entryOf } from "./entry.js";
+import { cut, entryOf } from "./entry.js";
 import { unreadable } from "./inputs.js";
 import { SIGNAL, weightOf } from "./judge.js";
 import { familyOf } from "./names.js";
@@ -64,7 +64,8 @@ export async function scan(sources: readonly Source[], options: ScanOptions): Pr
 
 /** A shape is trusted once this many of its lines in a row were judged alike. */
 const TRUSTED_STREAK = 3;
-const MAX_SHAPES = 50_000;
+const MAX_SHAPES = 30_000;
+const MAX_MARK_CHARS = 600;
 const MAX_MARKS = 2000;
 const MAX_SHAPE_BYTES = 4096;
 const MAX_LINES_TO_A_TIME = 200;
@@ -127,7 +128,7 @@ class Scanner {
     const { log } = this;
     const { family, lines: line } = log;
     const entry = entryOf(raw, log.nearMs);
-    const kind = markOf(entry.text, raw);
+    const kind = markOf(cut(entry.text, MAX_MARK_CHARS), raw);
     if (kind) log.marks.push({ kind, line, timeMs: entry.timeMs });
     if (log.marks.length > MAX_MARKS) log.marks.splice(MAX_MARKS / 4, MAX_MARKS / 4);
     const judged = weightOf(entry, raw);

@@ -27,6 +27,7 @@ interface SelectOptions {
 const MIN_LEADS = 120;
 const MAX_LEADS = 600;
 const MAX_BUILDS = 40;
+const MIN_SEQUEL_LINES = 5;
 const MAX_SEEDS = 300;
 
 /** Looks closely at the lines around the best leads, and spends the budget on them. */
@@ -63,8 +64,15 @@ export async function select(scan: Scan, { budget, baseline, period, signal }: S
     const seeds = [...outline.failures.map(({ line }) => line), ...signals.slice(0, MAX_SEEDS)];
     return [{ log, lines, worth, seeds, build: true }];
   });
-  const picks = pickWindows(fields, budget).map((pick) => ({ ...pick, score: scoreOf(pick) }));
+  const picks = pickWindows(fields, budget)
+    .filter(isWorthACall)
+    .map((pick) => ({ ...pick, score: scoreOf(pick) }));
   return { picks: picks.sort((a, b) => b.score - a.score), leads, surveys };
+}
+
+/** The last of a budget can go to a scrap that only continues a full window. */
+function isWorthACall({ field, start, end }: Pick): boolean {
+  return end - start + 1 >= MIN_SEQUEL_LINES || field.seeds.some((seed) => seed >= start && seed <= end);
 }
 
 function around(line: number, before: number, after: number): LineRange {

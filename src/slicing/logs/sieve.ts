@@ -5,7 +5,7 @@ import { CUES } from "./cues.js";
  * overlapping words of four, and one of them starts at an even distance, so only every other position is looked up.
  */
 export class Sieve {
-  readonly #slots = new Uint8Array(2 ** 16);
+  readonly #slots = new Uint8Array(2 ** 18);
   /** For the first word of each cue, the second words that may follow it. */
   readonly #cues = new Map<number, number[]>();
 
@@ -58,5 +58,5 @@ function wordAt(view: DataView, at: number): number {
 }
 
 function slotOf(word: number): number {
-  return Math.imul(word, 0x9e3779b1) >>> 16;
+  return Math.imul(word, 0x9e3779b1) >>> 14;
 }

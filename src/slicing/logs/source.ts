@@ -16,15 +16,32 @@ export interface Source {
 /** The bytes are not text. This is no failure when the file merely lay in a folder of logs. */
 export class NotText extends Error {}
 
-const CHUNK_BYTES = 512 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
 
+const readAt = promisify(read);
+
+/** Fills one buffer while the other is in use. */
 export async function* descriptorChunks(fd: number, offset: number, end: number): AsyncGenerator<Buffer> {
-  const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, Math.max(0, end - offset)));
-  for (let at = offset; at < end; ) {
-    const { bytesRead } = await promisify(read)(fd, buffer, 0, Math.min(buffer.length, end - at), at);
-    if (bytesRead === 0) return;
-    at += bytesRead;
-    yield buffer.subarray(0, bytesRead);
+  const size = Math.min(CHUNK_BYTES, Math.max(0, end - offset));
+  const fill = (buffer: Buffer, at: number): Promise<Buffer | Error> =>
+    readAt(fd, buffer, 0, Math.max(0, Math.min(size, end - at)), at).then(
+      ({ bytesRead }) => buffer.subarray(0, bytesRead),
+      (error: Error) => error,
+    );
+  let [front, back] = [Buffer.allocUnsafe(size), Buffer.allocUnsafe(size)];
+  let pending = fill(front, offset);
+  try {
+    for (let at = offset; ; [front, back] = [back, front]) {
+      const chunk = await pending;
+      if (chunk instanceof Error) throw chunk;
+      if (chunk.length === 0) return;
+      at += chunk.length;
+      pending = fill(back, at);
+      yield chunk;
+    }
+  } finally {
+    // The descriptor must outlive the read that is under way.
+    await pending;
   }
 }
 

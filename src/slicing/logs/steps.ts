@@ -20,9 +20,9 @@ const MARKS: [MarkKind, RegExp][] = [
     /^Done\. Your build exited with [1-9]|^Finished: (?:FAILURE|ABORTED|UNSTABLE)|^Running after.script|^Uploading artifacts for/,
   ],
   ["step", /^##\[group\]Run |^##\[section\]Starting: |^\[Pipeline\] (?:sh|bat|powershell)$|^Executing "step_script"/],
-  ["passed", /^The command .{1,2000} exited with 0\.$/],
+  ["passed", /(?:^The command .{1,600}|") exited with 0\.$/],
   ["succeeded", /^Done\. Your build exited with 0|^Finished: SUCCESS|^Job succeeded/],
-  ["failed", /^The command .{1,2000} exited with [1-9]|" (?:failed and )?exited with [1-9]\d*(?:\.| during .{0,40})$/],
+  ["failed", /^The command .{1,600} exited with [1-9]|" (?:failed and )?exited with [1-9]\d*(?:\.| during .{0,40})$/],
   [
     "failed",
     /^(?:##\[error\]|Error: )(?:Process completed with exit|.{0,200} (?:failed with exit|exited with) code|The (?:operation was cancel|job .{0,200}exceeded|action .{0,200}timed out))/,

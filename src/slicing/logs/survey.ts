@@ -6,7 +6,7 @@ import type { Level } from "./level.js";
 import { isWithin, type Period } from "./period.js";
 import type { Log } from "./scan.js";
 import { templateOf } from "./template.js";
-import { FRAME } from "./wording.js";
+import { BOILERPLATE, FRAME, HARMLESS } from "./wording.js";
 
 /** What the second pass keeps of one line. */
 export interface Sighting {
@@ -15,6 +15,8 @@ export interface Sighting {
   chars: number;
   indent: number;
   frame: boolean;
+  /** A passing test, a download, or what a tool prints under every failure. */
+  routine: boolean;
   stamped: boolean;
   level?: Level;
   /** Its own, or that of the line before it. */
@@ -45,6 +47,7 @@ export async function survey(log: Log, ranges: LineRange[], period?: Period, sig
       chars: text.length + 1,
       indent: text.search(/\S/),
       frame: FRAME.test(text),
+      routine: HARMLESS.test(text) || BOILERPLATE.test(text),
       stamped: entry.stamped,
       level: entry.level,
       timeMs,
@@ -67,7 +70,7 @@ export function endOfBody(lines: Survey, line: number): number {
     if (!next || (next.stamped && !next.frame)) break;
     if (next.indent < 0) continue;
     const closesTrace =
-      at === end + 1 && end > line && next.weight >= SIGNAL && /^(?:Traceback|Caused by)/.test(`${head.template}`);
+      at === end + 1 && end > line && next.weight >= SIGNAL && /^(?:Traceback|Caused by)/.test(head.template);
     if (
       !(next.frame || next.indent > head.indent || head.stamped || closesTrace || next.template.startsWith("Caused by"))
     )

@@ -3,6 +3,8 @@
 /** Colour and cursor codes, titles and links. `^[` is how some CI systems store the escape character. */
 const ESCAPES =
   /(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]|\^\[\[[\d;]{0,24}[mK]|\x1b[\]_P][^\x07\x1b]{0,4096}(?:\x07|\x1b\\)|\x1b[ -/]{0,2}[0-~]/g;
+/** Codes whose escape character was lost in copying. */
+const ORPHANS = /(?:\^\[)?\[[\d;]{0,24}[mK](?!\])/g;
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff]/g;
 const RED = /(?:\x1b|\^\[|\\u001b)\[(?:[01]{1,2};)?(?:31|91|41)(?:;\d{1,2})?m/;
 const UNUSUAL = /[^\t -\]_-~]/;
@@ -15,8 +17,9 @@ export function isRed(raw: string): boolean {
 
 /** What a terminal would show of a line. A failure that a progress bar drew over is kept all the same. */
 export function visible(raw: string): string {
-  if (!UNUSUAL.test(raw)) return raw;
-  const drawn = raw
+  const orphaned = !raw.includes("\x1b") && /(?<!\^\[|\\u001b)\[0[mK](?!\])/.test(raw);
+  if (!orphaned && !UNUSUAL.test(raw)) return raw;
+  const drawn = (orphaned ? raw.replace(ORPHANS, "") : raw)
     .replace(ESCAPES, "")
     .split("\r")
     .filter((part) => part.trim() !== "" && !FOLD_MARK.test(part));

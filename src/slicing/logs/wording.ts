@@ -28,7 +28,7 @@ export const LOOK_ALIKES: RegExp = anyOf(
   /\btimeout(?:"?[:=] ?"?| (?:is|of|set to|to) (?![\d ]{1,8}m?s exceeded))\d+/,
 );
 
-const CRASH = anyOf(
+export const CRASH: RegExp = anyOf(
   "",
   /\b[Ss]egmentation fault|\bsegfault\b|\bSIG(?:SEGV|ABRT|BUS|ILL|KILL)\b|core dumped|\bOOMKilled|\boom-kill|[Oo]ut of [Mm]emory/,
   /\bpanic: |\bpanicked at\b|\b[Kk]ernel panic|\b[Ff]atal(?: \w{1,12})? error\b|\bfatal: |\bFATAL\b|No space left on device|OutOfMemoryError/,
@@ -75,7 +75,7 @@ const HINT = anyOf(
   "i",
   /(?<![\w.-])(?:errors?|exceptions?|fail(?:s|ing|ures)?|cannot|can't|could not|couldn't|unable to|not found|no such|does not exist|invalid|illegal|missing|mismatch(?:ed)?)(?![\w-])/,
   /\b(?:unexpected|undefined|unknown|unsupported|unavailable|unauthorized|forbidden|denied|refused|conflicts?|incompatible|corrupt(?:ed)?|exceeded|terminated)\b/,
-  /^[\s#]*(?:expected|received|actual|got|but was)\b|^\s*\d{1,3}\) \S|^\S{1,200}\.\w{1,5}:\d+(?::\d+)?: |^(?:diff --git|@@ -\d)/,
+  /^[\s#]*(?:expected|received|actual|got|but was)\b|^\s*\d{1,3}\) \S|^\s{0,8}[^\s:]{0,200}[a-z_]:\d+(?::\d+)?: |^\s+\d+:\d+ +warning |^(?:diff --git|@@ -\d)/,
 );
 
 /** What tools print under every failure, whatever its cause. */

@@ -10,6 +10,7 @@ import { endOfBody, type Survey } from "./survey.js";
 export type Worth = Map<number, number>;
 
 const BUILD_REACH = 30;
+const LIST_GAP_LINES = 12;
 const SERVICE_REACH = 8;
 export const LEAD_IN_LINES = 400;
 
@@ -24,23 +25,38 @@ export function serviceWorth(lines: Survey, leads: readonly Lead[]): Worth {
 export function buildWorth(log: Log, lines: Survey, outline: Outline, problems: Problems, baseline?: Baseline): Worth {
   const worth: Worth = new Map();
   const isKnown = (template: string): boolean => template !== "" && (baseline?.countOf(log.family, template) ?? 0) > 0;
+  const echoes = echoesIn(lines);
   for (const [line, { weight, template }] of lines) {
     if (weight === 0) continue;
     const count = weight >= SIGNAL ? (problems.get(log.family, template)?.count ?? 1) : 1;
     const score = weight * outline.standing(line) * rarity(count) * (isKnown(template) ? 0.3 : 1);
-    radiate(worth, lines, line, score, BUILD_REACH);
+    radiate(worth, lines, line, echoes.has(line) ? score * 0.4 : score, BUILD_REACH);
   }
   for (const { from, line: end, weight } of outline.failures) {
     let distance = 0;
     for (let line = end; line > end - LEAD_IN_LINES && line > 0; line--) {
       const sighting = lines.get(line);
       if (!sighting) continue;
-      const share = (line >= from ? 1 : 0.3) * (isKnown(sighting.template) ? 0.5 : 1);
+      const share = (line >= from ? 1 : 0.3) * (isKnown(sighting.template) || sighting.routine ? 0.6 : 1);
       worth.set(line, (worth.get(line) ?? 0) + (0.5 * weight * share) / (1 + distance / 25));
-      if (sighting.indent >= 0) distance++;
+      if (sighting.indent >= 0) distance += sighting.routine ? 0.4 : 1;
     }
   }
   return worth;
+}
+
+/** The signals that say again what the first and the last of their kind say. Those in one list are no echoes. */
+function echoesIn(lines: Survey): Set<number> {
+  const showings = new Map<string, number[][]>();
+  for (const [line, { weight, template }] of lines) {
+    if (weight < SIGNAL) continue;
+    const lists = showings.get(template) ?? [];
+    const list = lists.at(-1);
+    if (list && line - (list.at(-1) ?? 0) <= LIST_GAP_LINES) list.push(line);
+    else lists.push([line]);
+    showings.set(template, lists);
+  }
+  return new Set([...showings.values()].flatMap((lists) => lists.slice(1, -1).flat()));
 }
 
 /** Gives a signal's score to its line, most of it to its body, and less and less to the lines around them. */
