@@ -48,6 +48,7 @@ function wantedKinds(): EngineKind[] {
   if (unknown) throw new Error(`PORTHOLE_TEST_ENGINES names "${unknown}". It takes: ${KINDS.join(", ")}.`);
   if (named.length > 0) return KINDS.filter((kind) => named.includes(kind));
   if (process.env.CI) return [...KINDS];
+  if (process.env.DOCKER_HOST || process.env.CONTAINER_HOST) return [];
   if (process.platform !== "linux" || process.getuid?.() !== 0) return [];
   return KINDS.filter((kind) => PROGRAMS[kind].every((name) => findProgram(name, `${process.env.PATH}:/usr/sbin`)));
 }
