@@ -4,7 +4,7 @@ import type { Input, LineRange, Slice, Slicer, Slicing, Window } from "../../con
 import { Baseline } from "./baseline.js";
 import { describe, leftOver } from "./describe.js";
 import { expand, findSources, refuse, reopen, STDIN } from "./inputs.js";
-import { periodOf } from "./period.js";
+import { periodOf, yearHintMs } from "./period.js";
 import { type Log, type Scan, type ScanOptions, scan } from "./scan.js";
 import { type Selection, select } from "./select.js";
 import { readWindows } from "./window.js";
@@ -56,6 +56,7 @@ export function logSlicer(options: LogOptions): Slicer {
         unread: [...current.unread, ...leftOver(current.logs, selection)],
         notes: [
           ...(healthy?.unread ?? []).map(({ file, reason }) => `The baseline's ${file} was left out: ${reason}.`),
+          ...(current.logs.every((log) => log.lines === 0) ? ["The logs are empty."] : []),
           ...(await goneNotes(baseline, signal)),
           ...(period ? untimedNotes(selection) : []),
         ],
@@ -64,7 +65,8 @@ export function logSlicer(options: LogOptions): Slicer {
 
     async read(input, range): Promise<Window> {
       const known = scanned.find(({ source }) => source.file === input.file && source.path === input.path);
-      const log = known ?? { source: await reopen(input), bookmarks: [], nearMs: Date.now() };
+      const source = known?.source ?? (await reopen(input));
+      const log = known ?? { source, bookmarks: [], nearMs: yearHintMs(period, source.modifiedMs) };
       const clamped = { ...range, start_line: Math.max(1, range.start_line) };
       const [window] = await readWindows(log, [clamped]).catch((error) => refuse(input.file, error));
       return { start_line: clamped.start_line, text: "", ...window, file: input.file };

@@ -1,4 +1,5 @@
-/** How programs say that something went wrong, and what only looks as if they did. Lines are cut before they get here. */
+// How programs say that something went wrong, and what only looks as if they did.
+// Lines are cut to 600 characters before they get here, which bounds the cost of every pattern.
 
 function anyOf(flags: string, ...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map((pattern) => pattern.source).join("|"), flags);
