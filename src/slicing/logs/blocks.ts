@@ -1,6 +1,6 @@
 import type { LineRange } from "../../contract/slice.js";
 import { decode, decodeLine } from "./decode.js";
-import { KEPT_LINE_BYTES, MAX_LINE_BYTES } from "./limits.js";
+import { KEPT_LINE_BYTES, MAX_LINE_BYTES, OverLimit } from "./limits.js";
 import type { Source } from "./source.js";
 
 export const LF = 0x0a;
@@ -35,7 +35,7 @@ export async function* blocksOf(source: Source, from?: number): AsyncGenerator<B
     }
     open = withoutMiddle(Buffer.concat([open, chunk.subarray(end)]));
     openBytes += chunk.length - end;
-    if (openBytes > MAX_LINE_BYTES) throw new Error("it has a line of more than 256 MiB");
+    if (openBytes > MAX_LINE_BYTES) throw new OverLimit("it has a line of more than 256 MiB");
     position += chunk.length;
   }
   if (openBytes > 0) yield { bytes: Buffer.concat([open, Buffer.of(LF)]) };

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { KEPT_LINE_BYTES, unpackingRefusal } from "./limits.js";
+import { KEPT_LINE_BYTES, OverLimit, unpackingRefusal } from "./limits.js";
 import { NotText, type Source } from "./source.js";
 
 type Chunks = AsyncGenerator<Buffer>;
@@ -115,7 +115,7 @@ async function* gunzip(chunks: Chunks): Chunks {
   for await (const chunk of inflater) {
     unpackedBytes += chunk.length;
     const refusal = unpackingRefusal(inflater.bytesWritten, unpackedBytes);
-    if (refusal) throw new Error(refusal);
+    if (refusal) throw new OverLimit(refusal);
     yield chunk;
   }
 }

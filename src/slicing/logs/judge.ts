@@ -22,7 +22,7 @@ export function weightOf(entry: Entry, raw: string): number {
   if (declared >= CERTAIN && entry.stamped) return CRASH.test(text) ? 1 : declared;
   const said = text.replace(LOOK_ALIKES, "_");
   const worded = WORDING.find(([pattern]) => pattern.test(said))?.[1] ?? 0;
-  if (declared >= CERTAIN) return Math.max(worded, 0.7);
+  if (declared >= CERTAIN) return Math.max(worded, CERTAIN);
   const served = SERVER_ERROR.test(text) ? 0.7 : 0;
   if (entry.level === "info") return Math.max(served, worded * (entry.stamped ? doubt(worded) : 0.6));
   if (ROUTINE_WARNING.test(text) && !entry.stamped) return Math.max(0.1, worded * 0.3);

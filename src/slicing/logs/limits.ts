@@ -7,6 +7,9 @@ export const MAX_FILES = 20_000;
 /** For one gzip file, and for all the entries of one zip together. */
 export const MAX_UNPACKED_BYTES: number = 64 * 1024 * MIB;
 
+/** A file beyond a limit is refused whole. */
+export class OverLimit extends Error {}
+
 const MAX_RATIO = 600;
 const RATIO_COUNTS_FROM_BYTES = 256 * MIB;
 

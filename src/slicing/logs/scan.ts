@@ -4,6 +4,7 @@ import { decodeLine } from "./decode.js";
 import { cut, entryOf } from "./entry.js";
 import { unreadable } from "./inputs.js";
 import { SIGNAL, weightOf } from "./judge.js";
+import { OverLimit } from "./limits.js";
 import { familyOf } from "./names.js";
 import { isWithin, type Period, yearHintMs } from "./period.js";
 import { type Problem, Problems } from "./problems.js";
@@ -54,8 +55,9 @@ export async function scan(sources: readonly Source[], options: ScanOptions): Pr
     } catch (error) {
       options.signal?.throwIfAborted();
       const unread = unreadable(source.file, error);
-      result.unread.push(log.lines > 0 ? { ...unread, reason: `after line ${log.lines}: ${unread.reason}` } : unread);
-      if (log.lines === 0) continue;
+      const kept = log.lines > 0 && !(error instanceof OverLimit);
+      result.unread.push(kept ? { ...unread, reason: `after line ${log.lines}: ${unread.reason}` } : unread);
+      if (!kept) continue;
     }
     result.logs.push(log);
   }

@@ -95,6 +95,7 @@ export const WORDING: readonly (readonly [RegExp, number])[] = [
   [CRASH, 1],
   [DIAGNOSTIC, 0.9],
   [TALLY, 0.8],
+  [/(?<![\w.=-])ERROR(?![\w.-])/, 0.6],
   [FAILURE, 0.55],
   [HINT, 0.18],
 ];

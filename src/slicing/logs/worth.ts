@@ -32,6 +32,12 @@ export function buildWorth(log: Log, lines: Survey, outline: Outline, problems: 
     const score = weight * outline.standing(line) * rarity(count) * (isKnown(template) ? 0.3 : 1);
     radiate(worth, lines, line, echoes.has(line) ? score * 0.4 : score, BUILD_REACH);
   }
+  // What a CI system prints after its word on a step is no context for that step.
+  for (const { line: end } of log.marks.filter((mark) => mark.kind === "failed")) {
+    for (let line = end + 4; line <= end + BUILD_REACH && (lines.get(line)?.weight ?? 1) < SIGNAL; line++) {
+      worth.set(line, (worth.get(line) ?? 0) * 0.1);
+    }
+  }
   for (const { from, line: end, weight } of outline.failures) {
     let distance = 0;
     for (let line = end; line > end - LEAD_IN_LINES && line > 0; line--) {

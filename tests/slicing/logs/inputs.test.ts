@@ -103,3 +103,7 @@ test("redacts a key that starts before the window, and a token that a cut would 
   expect(textOf(slicing)).toContain("ERROR word");
   expect(JSON.stringify(slicing)).not.toMatch(/MIIEvQ|aB3dE6/);
 });
+
+test("finds an error at the far end of a huge line", async () => {
+  expect(textOf(await sliceFiles({ log: `start\n${"x ".repeat(1e6)}ERROR boom\n` }))).toContain("ERROR boom");
+});
