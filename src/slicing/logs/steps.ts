@@ -15,12 +15,10 @@ const MARKS: [MarkKind, RegExp][] = [
     "cleanup",
     /^Post job cleanup|^Cleaning up orphan|^##\[section\]Starting: (?:Post-job|Finalize)|^\[Pipeline\] \{ \(Declarative: Post/,
   ],
-  [
-    "cleanup",
-    /^Done\. Your build exited with [1-9]|^Finished: (?:FAILURE|ABORTED|UNSTABLE)|^Running after.script|^Uploading artifacts for/,
-  ],
+  ["cleanup", /^Running after.script|^Uploading artifacts for/],
   ["step", /^##\[group\]Run |^##\[section\]Starting: |^\[Pipeline\] (?:sh|bat|powershell)$|^Executing "step_script"/],
   ["passed", /(?:^The command .{1,600}|") exited with 0\.$/],
+  ["verdict", /^Done\. Your build exited with [1-9]|^Finished: (?:FAILURE|ABORTED|UNSTABLE)/],
   ["succeeded", /^Done\. Your build exited with 0|^Finished: SUCCESS|^Job succeeded/],
   ["failed", /^The command .{1,600} exited with [1-9]|" (?:failed and )?exited with [1-9]\d*(?:\.| during .{0,40})$/],
   [
@@ -104,10 +102,7 @@ function failuresOf(marks: readonly Mark[], lines: number): Failure[] {
   const verdict = marks.findLastIndex((mark) => mark.kind === "verdict");
   if (verdict >= 0) return [{ ...stepEnding(marks, verdict), weight: 1 }];
   // A log that stops in the middle of a step was cut off there, by a kill or by a limit.
-  if (last?.kind === "step") return [{ from: last.line, line: lines, weight: 0.7 }];
-  return last?.kind === "cleanup" && !marks.some((mark) => mark.kind === "step")
-    ? [{ from: 1, line: last.line, weight: 1 }]
-    : [];
+  return last?.kind === "step" ? [{ from: last.line, line: lines, weight: 0.7 }] : [];
 }
 
 /** Some systems tidy up before they say that a step failed. The step then ends where the tidying starts. */

@@ -8,7 +8,7 @@ const ORPHANS = /(?:\^\[)?\[[\d;]{0,24}[mK](?!\])/g;
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff]/g;
 const RED = /(?:\x1b|\^\[|\\u001b)\[(?:[01]{1,2};)?(?:31|91|41)(?:;\d{1,2})?m/;
 const UNUSUAL = /[^\t -\]_-~]/;
-const FOLD_MARK = /^(?:travis_(?:fold|time)|section_(?:start|end)):\S*$/;
+const FOLD_MARK = /(?:travis_(?:fold|time)|section_(?:start|end)):[^\s]{1,300}(?=\r|$)/g;
 const WORTH_KEEPING = /error|fail|fatal|exception|panic/i;
 
 export function isRed(raw: string): boolean {
@@ -21,8 +21,9 @@ export function visible(raw: string): string {
   if (!orphaned && !UNUSUAL.test(raw)) return raw;
   const drawn = (orphaned ? raw.replace(ORPHANS, "") : raw)
     .replace(ESCAPES, "")
+    .replace(FOLD_MARK, "")
     .split("\r")
-    .filter((part) => part.trim() !== "" && !FOLD_MARK.test(part));
+    .filter((part) => part.trim() !== "");
   const last = drawn.pop() ?? "";
   const hidden = drawn.filter((part) => WORTH_KEEPING.test(part) && skeleton(part) !== skeleton(last));
   return [...hidden.slice(-3), last].join(" ").replace(CONTROLS, "");
