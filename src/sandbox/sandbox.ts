@@ -63,6 +63,8 @@ export interface Box {
   readonly settings: Record<string, unknown>;
   /** Where that falls short of the spec. */
   readonly gaps: readonly Gap[];
+  /** Guards that do not show from inside, and that the backend has tested itself. For these, `gaps` says it all. */
+  readonly tested?: readonly Guard[];
   /** Why the container ended, in the backend's own words. Ask once `stdout` has ended. It never rejects. */
   exit(): Promise<Exit>;
   /** Kills and removes the container and its window. It is idempotent, and never rejects. */

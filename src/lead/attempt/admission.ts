@@ -32,7 +32,9 @@ async function usesHostNetwork(run: Run, contract: Contract): Promise<boolean> {
 
 /** Fails closed: a worker that runs foreign code gets its slice only if every guard holds, or its risk is accepted. */
 export function admit(run: Run, contract: Contract, spec: BoxSpec, channel: Channel): void {
-  const seen = [...channel.box.gaps, ...gapsInside(spec, channel.confinement, contract)];
+  const { box, confinement } = channel;
+  const inside = gapsInside(spec, confinement, contract).filter(({ guard }) => !box.tested?.includes(guard));
+  const seen = [...box.gaps, ...inside];
   const gaps = seen.filter((gap, index) => seen.findIndex(({ guard }) => guard === gap.guard) === index);
   const refused = runsForeignCode(contract)
     ? gaps.filter(({ guard }) => !run.settings.acceptUnenforced.includes(guard))
