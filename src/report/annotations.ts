@@ -1,0 +1,42 @@
+import type { Finding, RunResult } from "../contract/result.js";
+import { atLeast } from "../contract/severity.js";
+import { clip, plural, printable } from "../contract/text.js";
+import { anchorOf, openFindings } from "./outline.js";
+import { disarmed } from "./workflow.js";
+
+/** GitHub shows this many of each level for one step, and drops the rest. */
+const MAX_OF_A_LEVEL = 10;
+const MAX_MESSAGE_CHARS = 1000;
+
+/** Workflow commands that put the worst findings on their lines. */
+export function annotations(run: RunResult): string {
+  const levelOf = ({ severity }: Finding) =>
+    atLeast(severity, run.fail_on ?? "high") ? "error" : severity === "low" ? "notice" : "warning";
+  const lines = ["error", "warning", "notice"].flatMap((level) => {
+    const findings = openFindings(run).filter((finding) => levelOf(finding) === level);
+    const first = level === "error" && run.status !== "complete" ? [incomplete(run)] : [];
+    const shown = findings.slice(0, MAX_OF_A_LEVEL - first.length);
+    return [...first, ...shown.map((finding) => annotate(level, finding, run))];
+  });
+  return lines.join("");
+}
+
+function annotate(level: string, finding: Finding, run: RunResult): string {
+  const anchor = anchorOf(finding, run);
+  const title = `porthole: ${finding.rule} (${finding.severity})`;
+  return command(level, { ...(anchor && { file: anchor.file, line: anchor.start_line }), title }, finding.finding);
+}
+
+function incomplete({ status, results, unread }: RunResult): string {
+  const refused = plural(results.filter(({ accepted }) => !accepted).length, "task");
+  const missed = plural(new Set(unread.filter(({ required }) => required).map(({ file }) => file)).size, "file");
+  const message = `The run is ${status}: ${refused} with no accepted result, and ${missed} not read in full.`;
+  return command("error", { title: "porthole" }, message);
+}
+
+function command(name: string, properties: Record<string, string | number>, message: string): string {
+  const encoded = (text: string, special: RegExp) =>
+    disarmed(clip(printable(text), MAX_MESSAGE_CHARS)).replace(special, encodeURIComponent);
+  const list = Object.entries(properties).map(([key, value]) => `${key}=${encoded(String(value), /[%:,]/g)}`);
+  return `::${name} ${list.join(",")}::${encoded(message, /%/g)}\n`;
+}

@@ -1,0 +1,59 @@
+// The file that a report goes to. It may lie in a stranger's checkout, where any name can be a link.
+import { accessSync, closeSync, constants, lstatSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { messageOf, PortholeError } from "../contract/errors.js";
+import { checkoutAround } from "../slicing/changes/git.js";
+import { isUnder } from "../slicing/walk.js";
+
+const { O_CREAT, O_NOFOLLOW, O_TRUNC, O_WRONLY, W_OK } = constants;
+
+/** Makes the file's folder, and throws unless the file can be written. It leaves the file as it was. */
+export function checkDestination(name: string, remedy: string): void {
+  attempt(name, remedy, (path) => {
+    const found = lstatSync(path, { throwIfNoEntry: false });
+    if (found?.isDirectory()) throw new Error("it is a folder");
+    if (found) return accessSync(path, W_OK);
+    closeSync(openSync(path, "wx"));
+    rmSync(path);
+  });
+}
+
+export function writeDestination(name: string, text: string, remedy: string): void {
+  attempt(name, remedy, (path) => {
+    const file = openSync(path, O_WRONLY | O_CREAT | O_TRUNC | (isDevice(path) ? 0 : O_NOFOLLOW));
+    try {
+      writeFileSync(file, text);
+    } finally {
+      closeSync(file);
+    }
+  });
+}
+
+function attempt(name: string, remedy: string, action: (path: string) => void): void {
+  const path = resolve(name);
+  try {
+    const link = isDevice(path) ? undefined : isLink(path) ? path : plantedLinkIn(dirname(path));
+    if (link) throw new Error(`${link} is a link, and a report is never written through one`);
+    mkdirSync(dirname(path), { recursive: true });
+    action(path);
+  } catch (cause) {
+    throw new PortholeError("storage", `Cannot write the report ${name}: ${messageOf(cause)}.`, remedy, { cause });
+  }
+}
+
+/** A linked folder is the operator's own, as /tmp is on macOS, unless it lies in a checkout or the working folder. */
+function plantedLinkIn(folder: string): string | undefined {
+  const parent = dirname(folder);
+  if (parent === folder) return undefined;
+  const isPlanted = () => isLink(folder) && (isUnder(parent, process.cwd()) || checkoutAround(parent));
+  return plantedLinkIn(parent) ?? (isPlanted() ? folder : undefined);
+}
+
+function isLink(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+}
+
+/** These are links, and the system made them. */
+function isDevice(path: string): boolean {
+  return /^\/dev\/(?:stdout|stderr|fd\/\d+)$/.test(path);
+}

@@ -1,0 +1,51 @@
+import type { Citation } from "../../contract/result.js";
+import { linesOf, type Window } from "../../contract/slice.js";
+import { clip } from "../../contract/text.js";
+import { html, type Markup } from "./markup.js";
+
+const CONTEXT_LINES = 2;
+const MAX_LINE_CHARS = 2000;
+
+interface Line {
+  text: string;
+  cited?: boolean;
+  changed?: boolean;
+}
+
+/** The cited lines of each file, among their neighbours. A line that none of the windows holds stands alone. */
+export function excerpts(citations: readonly Citation[], windows: readonly Window[]): Markup[] {
+  return [...new Set(citations.map(({ file }) => file))].map((file) => {
+    const cited = citations.filter((citation) => citation.file === file);
+    const isNear = (number: number) => cited.some(({ line }) => Math.abs(line - number) <= CONTEXT_LINES);
+    const known = windows.filter((window) => window.file === file).flatMap((window) => numbered(window, window.source));
+    const lines = new Map(known.filter(([number]) => isNear(number)));
+    for (const { line, text } of cited) lines.set(line, { ...lines.get(line), text, cited: true });
+    return listing(
+      file,
+      [...lines].sort(([a], [b]) => a - b),
+    );
+  });
+}
+
+/** A window as its worker got it. */
+export function wholeWindow(window: Window): Markup {
+  return listing(window.binary ? `${window.file} (binary)` : window.file, numbered(window));
+}
+
+function numbered(window: Window, texts = linesOf(window)): [number, Line][] {
+  const changed = new Set(window.changed);
+  return texts.map((text, index) => [
+    window.start_line + index,
+    { text, changed: changed.has(window.start_line + index) },
+  ]);
+}
+
+function listing(caption: string, lines: readonly [number, Line][]): Markup {
+  const rows = lines.map(([number, { text, cited, changed }], index) => {
+    const follows = index === 0 || lines[index - 1]?.[0] === number - 1;
+    const looks = [cited && "cited", changed && "changed", !follows && "skip"].filter(Boolean).join(" ");
+    const shown = clip(text.replace(/\r$/, ""), MAX_LINE_CHARS);
+    return html`<div${looks && html` class="${looks}"`}><i>${number}</i>${cited ? html`<mark>${shown}</mark>` : html`<span>${shown}</span>`}</div>`;
+  });
+  return html`<figure><figcaption>${caption}</figcaption><div class="lines">${rows}</div></figure>`;
+}

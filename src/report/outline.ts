@@ -1,0 +1,71 @@
+// What every report says, whatever its format.
+import { isRecord } from "../contract/json.js";
+import type { Finding, RunResult, Span, TaskResult } from "../contract/result.js";
+import { atLeast } from "../contract/severity.js";
+import type { Unread } from "../contract/slice.js";
+import { plural } from "../contract/text.js";
+import { claimsIn } from "../validator/claims.js";
+import { spansOf } from "./coverage.js";
+
+export const CAVEAT =
+  "Quoted lines come from the host's copy of the input. " +
+  "A checked citation proves that the line exists, not that the conclusion is right.";
+
+export function openFindings({ findings }: RunResult): Finding[] {
+  return findings.filter(({ suppressed }) => !suppressed);
+}
+
+/** The run's outcome in a few words. It holds no text from inputs or models. */
+export function headline(run: RunResult): string {
+  const open = openFindings(run);
+  const { fail_on, status } = run;
+  const failing = open.filter(({ severity }) => fail_on && atLeast(severity, fail_on));
+  const accepted = run.results.filter(hasOwnOutput).length;
+  const found =
+    failing.length > 0
+      ? `failed, with ${plural(failing.length, "finding")} at or above ${fail_on}`
+      : open.length > 0
+        ? `${plural(open.length, "finding")}${fail_on ? `, below ${fail_on}` : ""}`
+        : accepted > 0
+          ? `${plural(accepted, "result")} accepted`
+          : `no findings${status === "complete" ? "" : " so far"}`;
+  const text = status === "complete" ? found : `${status}; ${found}`;
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** The line that a finding cites first, or else the window that it is about. */
+export function anchorOf({ citations: [first], slice_id }: Finding, { slices }: RunResult): Span | undefined {
+  if (first) return { file: first.file, start_line: first.line, end_line: first.line };
+  const slice = slices.find((known) => known.slice_id === slice_id);
+  return slice && spansOf(slice).find(({ start_line, end_line }) => end_line >= start_line);
+}
+
+/** A result that is not made of findings is shown as it is. */
+export function hasOwnOutput({ accepted, result }: TaskResult): boolean {
+  const isFindingList = isRecord(result) && Object.keys(result).join() === "findings";
+  return (
+    accepted && !isFindingList && !claimsIn(result).some(({ finding, severity }) => finding !== undefined && severity)
+  );
+}
+
+export function outputOf({ result }: TaskResult): string {
+  if (!isRecord(result)) return JSON.stringify(result, null, 2) ?? "";
+  const { evidence: _, slice_id: __, ...fields } = result;
+  const text = Object.keys(fields).length === 1 && (fields.stdout ?? fields.answer);
+  return typeof text === "string" ? text.trimEnd() : JSON.stringify(fields, null, 2);
+}
+
+/** Those that make the run incomplete come first. */
+export function unreadOf({ unread }: RunResult): Unread[] {
+  return unread.toSorted((a, b) => Number(b.required ?? false) - Number(a.required ?? false));
+}
+
+export function costOf({ usage }: RunResult): string {
+  const calls = `, ${plural(usage.calls, "model call")}, ${plural(usage.prompt_tokens + usage.output_tokens, "token")}`;
+  return `${duration(usage.ms)}${usage.calls > 0 ? calls : ""}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  return seconds < 60 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
