@@ -1,11 +1,15 @@
 import { CommanderError } from "commander";
+import { disarm } from "../report/workflow.js";
 import { createProgram } from "./program.js";
 
 const USAGE_ERROR = 2;
 
 export async function main(argv: string[]): Promise<number> {
-  // A reader that has seen enough, as `head` has, is no fault.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  for (const stream of [process.stdout, process.stderr]) {
+    // A reader that has seen enough, as `head` has, is no fault.
+    stream.on("error", () => {});
+    if (process.env.GITHUB_ACTIONS) disarm(stream);
+  }
   let code = 0;
   try {
     await createProgram((result) => (code = result)).parseAsync(argv);

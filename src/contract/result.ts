@@ -105,6 +105,7 @@ export type Failure =
   | "quota-full"
   | "unschedulable"
   | "throttled"
+  | "window-too-large"
   | "evicted"
   | "connection-lost"
   | "cancelled";

@@ -30,7 +30,7 @@ export async function attempt(run: Run, task: Task): Promise<Tried | undefined> 
   const model = contract.command ? null : task.model;
   const spec = await boxSpecFor(run, contract);
   const booking = run.pool.book(spec);
-  const turn = new Turn(run.permits, { sliceId: task.sliceId, model, signal: task.signal });
+  const turn = new Turn(run.permits, task);
   let channel: Channel | undefined;
   try {
     if (!(await turn.wait()) || (model && task.ledger.remaining <= 0)) return undefined;

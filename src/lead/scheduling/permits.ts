@@ -2,6 +2,10 @@ export interface Claimant {
   sliceId: string;
   /** Null for a command. */
   model: string | null;
+  /** Stands for the fixed text that its prompt starts with. */
+  prefix: string | undefined;
+  /** A container is idle until this one has had its turn. */
+  awaited: boolean;
   signal: AbortSignal;
 }
 
@@ -9,13 +13,14 @@ export interface Claimant {
 export type Release = () => void;
 
 /**
- * Limits how many attempts work at once, and chooses who is next: first those on the model in use, so that Ollama
- * does not swap models back and forth, and among them by the plan's order. Nobody starts before there is a plan.
+ * Limits how many attempts work at once, and chooses who is next. Those that a container waits for go first. Then come
+ * those with the model and the prompt in use, so that Ollama neither swaps models nor reads a prefix twice. Among
+ * equals the plan decides, and nobody starts before there is one.
  */
 export class Permits {
   readonly #waiting = new Map<Claimant, (release: Release) => void>();
   #ranks: Map<string, number> | undefined;
-  #model: string | null = null;
+  #last: Claimant | undefined;
 
   constructor(private free: number) {}
 
@@ -46,7 +51,7 @@ export class Permits {
     for (let next = this.#next(); next; next = this.#next()) {
       let held = true;
       this.free--;
-      this.#model = next.model ?? this.#model;
+      if (next.model) this.#last = next;
       this.#waiting.get(next)?.(() => {
         if (held) this.free++;
         held = false;
@@ -59,12 +64,18 @@ export class Permits {
   #next(): Claimant | undefined {
     const ranks = this.#ranks;
     if (!ranks || this.free === 0) return undefined;
-    const cost = ({ sliceId, model }: Claimant) =>
-      (ranks.get(sliceId) ?? 0) + (model && this.#model && model !== this.#model ? ranks.size : 0);
-    let best: Claimant | undefined;
+    let best: { claimant: Claimant; cost: number } | undefined;
     for (const claimant of this.#waiting.keys()) {
-      if (!claimant.signal.aborted && (!best || cost(claimant) < cost(best))) best = claimant;
+      const cost = this.#detour(claimant) * ranks.size + (ranks.get(claimant.sliceId) ?? 0);
+      if (!claimant.signal.aborted && (!best || cost < best.cost)) best = { claimant, cost };
     }
-    return best;
+    return best?.claimant;
+  }
+
+  #detour({ awaited, model, prefix }: Claimant): number {
+    if (awaited) return 0;
+    if (!model || !this.#last) return 1;
+    if (model !== this.#last.model) return 3;
+    return prefix === this.#last.prefix ? 1 : 2;
   }
 }
