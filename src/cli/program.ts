@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
+import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
 
 const EXAMPLES = `
@@ -63,6 +64,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
   jobFlags(run);
 
   addRunsCommands(program.command("runs").description("list, show, verify, resume and prune runs"), exitWith);
+  addMcpCommand(program, exitWith);
 
   const doctor = program
     .command("doctor")

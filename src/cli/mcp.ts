@@ -1,0 +1,21 @@
+import { loadJob } from "../jobs/load.js";
+import { settingsFrom } from "../lead/settings.js";
+import { Roots } from "../mcp/roots.js";
+import { serve } from "../mcp/server.js";
+import { toolsFor } from "../mcp/tools.js";
+import { interruptible } from "./interrupt.js";
+import { type OptionFlags, optionsFrom } from "./options.js";
+
+export async function mcpCommand(flags: OptionFlags & { root: string[]; job?: string[] }): Promise<number> {
+  const options = await optionsFrom(flags);
+  // A mistake of the operator's is found now, and not by the first caller.
+  settingsFrom(options);
+  const roots = await Roots.open(flags.root);
+  const jobs = await Promise.all((flags.job ?? []).map(loadJob));
+  for (const job of jobs) await roots.confine(job);
+  const tools = toolsFor(roots, jobs);
+  return interruptible(async (signal) => {
+    await serve({ tools, roots, options }, signal);
+    return 0;
+  });
+}

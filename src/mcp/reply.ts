@@ -1,0 +1,105 @@
+// What a caller gets back. It lands in another model's context, so it is small, and the rest stays in the record.
+import { z } from "zod";
+import { exitCodeOf, type RunResult } from "../contract/result.js";
+import { SEVERITIES } from "../contract/severity.js";
+import { clip, printable } from "../contract/text.js";
+import { describeCoverage, placeOf, readSlices } from "../report/coverage.js";
+
+const MAX_CHARS = { findings: 24_000, results: 24_000, otherList: 4000, text: 600, summary: 4000 };
+const MAX_CITATIONS = 10;
+
+const task = { task_id: z.string(), place: z.string() };
+
+export const replySchema = z.object({
+  run_id: z.string(),
+  parent_run_id: z.string().nullable(),
+  status: z.enum(["complete", "incomplete", "interrupted"]),
+  failed: z
+    .boolean()
+    .describe("Some finding is as severe as the job's limit. False says little unless it is complete."),
+  summary: z.string(),
+  findings: z
+    .array(
+      z.object({
+        severity: z.enum(SEVERITIES),
+        rule: z.string(),
+        finding: z.string(),
+        citations: z.array(z.object({ file: z.string(), line: z.number(), text: z.string() })),
+        fingerprint: z.string(),
+      }),
+    )
+    .describe("Worst first. The cited lines are the input's own; what a finding makes of them is a model's opinion."),
+  results: z.array(z.object({ ...task, result: z.unknown() })).describe("Accepted results, for the operator's jobs."),
+  not_accepted: z.array(z.object({ ...task, reason: z.string() })),
+  disagreements: z.array(z.string()),
+  unread: z.array(z.object({ file: z.string(), reason: z.string() })),
+  warnings: z.array(z.string()),
+  coverage: z.string(),
+  omitted: z.record(z.string(), z.number()).describe("How many entries of each list did not fit. The record has them."),
+  record: z.string().describe("The run's directory."),
+  digest: z.string().describe("For `porthole runs verify --digest`."),
+});
+
+export type Reply = z.infer<typeof replySchema>;
+
+export function replyFor(run: RunResult, directory: string, withResults: boolean): Reply {
+  const places = new Map(run.slices.map((slice) => [slice.slice_id, short(placeOf(slice))]));
+  const tasks = run.results.map((task) => ({ ...task, place: places.get(task.slice_id) ?? "" }));
+  const omitted: Reply["omitted"] = {};
+
+  function fit<Entry>(list: string, entries: Entry[], maxChars = MAX_CHARS.otherList): Entry[] {
+    let chars = 0;
+    const kept = entries.filter((entry) => {
+      chars += JSON.stringify(entry).length;
+      return chars <= maxChars;
+    });
+    if (kept.length < entries.length) omitted[list] = entries.length - kept.length;
+    return kept;
+  }
+
+  const findings = run.findings
+    .filter(({ suppressed }) => !suppressed)
+    .map(({ severity, rule, finding, citations, fingerprint }) => ({
+      severity,
+      rule: short(rule),
+      finding: short(finding),
+      citations: citations
+        .slice(0, MAX_CITATIONS)
+        .map(({ file, line, text }) => ({ file: short(file), line, text: short(text) })),
+      fingerprint,
+    }));
+  const results = tasks
+    .filter(({ accepted }) => withResults && accepted)
+    .map(({ task_id, place, result }) => ({ task_id, place, result }));
+  const refused = tasks.flatMap(({ task_id, place, reason }) =>
+    reason === null ? [] : [{ task_id, place, reason: short(reason) }],
+  );
+  const disagreements = run.disagreements.map(({ slice_id, positions }) =>
+    short(`${places.get(slice_id)}: ${positions.map(({ by, says }) => `${by}: ${says}`).join("; ")}`),
+  );
+  const unread = run.unread
+    .toSorted((a, b) => Number(b.required ?? false) - Number(a.required ?? false))
+    .map(({ file, reason }) => ({ file: short(file), reason: short(reason) }));
+
+  return {
+    run_id: run.run_id,
+    parent_run_id: run.parent_run_id,
+    status: run.status,
+    failed: exitCodeOf(run) === 1,
+    summary: clip(printable(run.summary), MAX_CHARS.summary),
+    findings: fit("findings", findings, MAX_CHARS.findings),
+    results: fit("results", results, MAX_CHARS.results),
+    not_accepted: fit("not_accepted", refused),
+    disagreements: fit("disagreements", disagreements),
+    unread: fit("unread", unread),
+    warnings: fit("warnings", [...run.warnings, ...run.notes].map(short)),
+    coverage: `Workers read ${describeCoverage(readSlices(run), run.inputs)}.`,
+    omitted,
+    record: directory,
+    digest: run.digest,
+  };
+}
+
+function short(text: string): string {
+  return clip(printable(text), MAX_CHARS.text);
+}

@@ -1,0 +1,99 @@
+// What a caller can ask for. No argument reaches a run's options, so models, endpoints and isolation stay the operator's.
+import { resolve } from "node:path";
+import { z } from "zod";
+import { PortholeError } from "../contract/errors.js";
+import { clip } from "../contract/text.js";
+import type { JobDefinition } from "../jobs/definition.js";
+import { reviewJob } from "../jobs/review.js";
+import { triageJob } from "../jobs/triage.js";
+import { type Roots, STDIN } from "./roots.js";
+
+export interface Tool<Input extends { parent_run_id?: string } = { parent_run_id?: string }> {
+  name: string;
+  description: string;
+  input: z.ZodType<Input>;
+  /** Whether the workers' own results are worth giving beside the findings. */
+  givesResults: boolean;
+  job(input: Input): JobDefinition;
+}
+
+const text = z.string().min(1).max(4096);
+const paths = z.array(text).min(1).max(1000);
+const parent_run_id = z.string().min(1).max(200).optional().describe("Your own run's id, to record as the parent.");
+
+export function toolsFor(roots: Roots, jobs: readonly JobDefinition[]): Tool[] {
+  const tools: Tool[] = [triageTool(roots), reviewTool(roots), ...jobs.map((job) => jobTool(roots, job))];
+  const twin = tools.find(({ name }, index) => tools.findIndex((tool) => tool.name === name) < index);
+  if (!twin) return tools;
+  throw new PortholeError("usage", `Two tools would be named "${twin.name}".`, "Give the job another `name:`.");
+}
+
+function triageTool(roots: Roots): Tool {
+  const input = z.strictObject({
+    paths: paths.describe(`Log files, folders or globs. ${where(roots)}`),
+    baseline: text
+      .optional()
+      .describe("A file or folder of a passing run or a healthy period, to rank by what differs."),
+    since: text.optional().describe("Skip lines before this time, such as 2026-03-01T10:00Z or 2h."),
+    until: text.optional().describe("Skip lines after this time."),
+    parent_run_id,
+  });
+  return tool({
+    name: "triage",
+    description:
+      "Explain an incident or a failed build from logs of any size. Gives a summary, and findings with the lines that they cite.",
+    input,
+    givesResults: false,
+    job: ({ paths, baseline, since, until }) => ({
+      ...triageJob({ paths, baseline, since, until }),
+      directory: roots.first,
+    }),
+  });
+}
+
+function reviewTool(roots: Roots): Tool {
+  const input = z.strictObject({
+    diff: text.optional().describe("Review the commits since the merge base with this git ref, such as origin/main."),
+    paths: paths
+      .optional()
+      .describe("Files, folders or globs, relative to `directory`. With `diff`, they narrow the change."),
+    directory: text.optional().describe(`The checkout or folder to review. ${where(roots)}`),
+    parent_run_id,
+  });
+  return tool({
+    name: "review",
+    description:
+      "Review a committed change, or whole files, for injection, secrets, broken access control and supply-chain risk. Nothing in the code is run.",
+    input,
+    givesResults: false,
+    job: ({ diff, paths, directory = "." }) => ({
+      ...reviewJob({ diff, paths }),
+      directory: resolve(roots.first, directory),
+    }),
+  });
+}
+
+function jobTool(roots: Roots, job: JobDefinition): Tool {
+  const { name = "job", inputs, workers } = job;
+  const duties = workers.map(({ name, task, role }) => `${name} (${clip(task ?? role ?? "a command", 200)})`);
+  const instead = `Files, folders or globs to read in place of ${inputs.join(", ") || "the job's own"}.`;
+  return tool({
+    name,
+    description: `Run the operator's job "${name}". Its workers: ${duties.join("; ")}.`,
+    input: z.strictObject({ paths: paths.optional().describe(`${instead} ${where(roots)}`), parent_run_id }),
+    givesResults: true,
+    job: ({ paths }) => ({
+      ...job,
+      inputs: paths?.map((path) => (path === STDIN ? path : resolve(roots.first, path))) ?? inputs,
+    }),
+  });
+}
+
+/** Types `job` by `input`. */
+function tool<Input extends { parent_run_id?: string }>(typed: Tool<Input>): Tool {
+  return typed;
+}
+
+function where({ first, all }: Roots): string {
+  return `Relative to ${first}, and under ${all.join(" or ")}.`;
+}
