@@ -24,8 +24,19 @@ export function inspectConfinement(): Confinement {
       totalmem(),
     ),
     cpus: quota && period ? quota / period : null,
-    processes: limit(cgroup("pids.max") || cgroup("pids/pids.max")),
+    processes: limit(cgroup("pids.max") || cgroup("pids/pids.max")) ?? userProcessLimit(),
   };
+}
+
+/** How many processes the kernel has killed in this container for lack of memory. */
+export function memoryKills(): number {
+  return Number(/^oom_kill (\d+)/m.exec(cgroup("memory.events") || cgroup("memory/memory.oom_control"))?.[1] ?? 0);
+}
+
+/** The limit that gVisor enforces. It has no file for it, and a report is Node's only other way to ask. */
+function userProcessLimit(): number | null {
+  const report = process.report.getReport() as { userLimits?: { max_user_processes?: { hard: unknown } } };
+  return limit(String(report.userLimits?.max_user_processes?.hard));
 }
 
 function readOnly(mountPoint: string): boolean {

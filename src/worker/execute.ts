@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { memoryKills } from "./confinement.js";
 import { SLICE } from "./mount.js";
 
 export interface Execution {
@@ -17,9 +18,23 @@ interface Options {
 /** How long a finished program's pipe may stay open, held by something that it left behind. */
 const DRAIN_MS = 1000;
 
+const SIGKILLED = 128 + constants.signals.SIGKILL;
+
+/**
+ * At the memory limit the kernel kills one process, and the rest of its pipeline may still report success. Call what
+ * this returns after a program has run: if there was such a kill, the container ends too, for its engine to say why.
+ */
+export function watchMemory(): () => void {
+  const before = memoryKills();
+  return () => {
+    if (memoryKills() > before) process.exit(SIGKILLED);
+  };
+}
+
 /** Runs a program in /slice. Its stderr becomes the worker's. */
 export async function execute([program = "", ...args]: string[], options: Options): Promise<Execution> {
   const { spawn } = await import("node:child_process");
+  const endIfStarved = watchMemory();
   const child = spawn(program, args, {
     cwd: SLICE,
     env: { ...process.env, HOME: "/tmp", TMPDIR: "/tmp" },
@@ -56,5 +71,6 @@ export async function execute([program = "", ...args]: string[], options: Option
     });
   });
   clearTimeout(timer);
+  endIfStarved();
   return { code, output: Buffer.concat(chunks).subarray(0, options.maxBytes + 1) };
 }

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import type { Work } from "../contract/frames.js";
 import { MAX_ANSWER_BYTES } from "../contract/protocol.js";
 import { inspectConfinement } from "./confinement.js";
-import { execute } from "./execute.js";
+import { execute, watchMemory } from "./execute.js";
 import { Link } from "./link.js";
 import { type Ending, think } from "./loop.js";
 import { readMount } from "./mount.js";
@@ -38,6 +38,7 @@ async function runCommand({ argv, stdin }: Extract<Work, { kind: "command" }>): 
 /** Gives the worker's stdout, and the lead's replies, to another program. */
 async function handOver(link: Link, [program = "", ...args]: string[], attemptId: string): Promise<number> {
   const { spawn } = await import("node:child_process");
+  const endIfStarved = watchMemory();
   const child = spawn(program, args, { env: { ...process.env, ATTEMPT_ID: attemptId } });
   child.stdout.pipe(process.stdout);
   child.stderr.pipe(process.stderr);
@@ -45,7 +46,10 @@ async function handOver(link: Link, [program = "", ...args]: string[], attemptId
   void (async () => {
     for (;;) child.stdin.write(`${JSON.stringify(await link.next("reply"))}\n`);
   })();
-  return new Promise((resolve) => child.on("close", (code) => resolve(code ?? 1)));
+  const code = await new Promise((resolve) => child.on("close", resolve));
+  endIfStarved();
+  // The container's exit code is never another program's to choose.
+  return code === 0 ? 0 : 1;
 }
 
 void main();

@@ -1,6 +1,5 @@
 import { type Contract, runsForeignCode } from "../../contract/contract.js";
 import { PortholeError } from "../../contract/errors.js";
-import type { Confinement } from "../../contract/frames.js";
 import type { BoxSpec, Gap, Guard } from "../../sandbox/sandbox.js";
 import type { Run } from "../context.js";
 import type { Channel } from "./channel.js";
@@ -32,8 +31,8 @@ async function usesHostNetwork(run: Run, contract: Contract): Promise<boolean> {
 
 /** Fails closed: a worker that runs foreign code gets its slice only if every guard holds, or its risk is accepted. */
 export function admit(run: Run, contract: Contract, spec: BoxSpec, channel: Channel): void {
-  const { box, confinement } = channel;
-  const inside = gapsInside(spec, confinement, contract).filter(({ guard }) => !box.tested?.includes(guard));
+  const { box } = channel;
+  const inside = gapsInside(spec, channel, contract).filter(({ guard }) => !box.tested?.includes(guard));
   const seen = [...box.gaps, ...inside];
   const gaps = seen.filter((gap, index) => seen.findIndex(({ guard }) => guard === gap.guard) === index);
   const refused = runsForeignCode(contract)
@@ -59,16 +58,19 @@ function describe({ guard, cause }: Gap): string {
   return `the ${guard} limit (${cause})`;
 }
 
-export function gapsInside({ limits, network }: BoxSpec, inside: Confinement, contract: Contract): Gap[] {
+function gapsInside({ limits, network }: BoxSpec, { box, confinement: inside }: Channel, contract: Contract): Gap[] {
   const exceeds = (actual: number | null, limit: number) => actual === null || actual > limit * 1.01;
   // An image of the user's own may set what it likes, but never has a reason to hold a proxy's address.
   const strays = inside.environment.filter((name) =>
     contract.image ? /_proxy$/i.test(name) : !EXPECTED_VARIABLES.test(name),
   );
   const interfaces = inside.interfaces.filter((name) => !INERT_INTERFACES.test(name));
+  const lacksMemoryLimit = exceeds(inside.memory_bytes, limits.memory_mb * MB);
+  // gVisor hides the cgroup that it runs in. If that cgroup's memory limit shows, the backend's word on its quota stands.
+  const quotaIsHidden = box.settings.gvisor === true && !lacksMemoryLimit;
   const findings: [Guard, boolean, string][] = [
-    ["memory", exceeds(inside.memory_bytes, limits.memory_mb * MB), `no limit of ${limits.memory_mb} MB is in force`],
-    ["cpu", exceeds(inside.cpus, limits.cpus), "no CPU quota is in force"],
+    ["memory", lacksMemoryLimit, `no limit of ${limits.memory_mb} MB is in force`],
+    ["cpu", !quotaIsHidden && exceeds(inside.cpus, limits.cpus), "no CPU quota is in force"],
     ["processes", exceeds(inside.processes, limits.processes), `no limit of ${limits.processes} is in force`],
     ["network", network === "none" && interfaces.length > 0, `the container has ${interfaces.join(", ")}`],
     ["filesystem", inside.root_writable || inside.slice_writable, "the root or /slice is writable"],

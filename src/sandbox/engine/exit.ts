@@ -7,6 +7,9 @@ import { dial, type Engine, statusOf } from "./client.js";
 /** How long after its output ends a container may still be listed as running. */
 const EXIT_MS = 5000;
 
+/** How long after a container ends the kernel's notice of a kill may reach the engine. */
+const LATE_EVENT_MS = 250;
+
 const SIGKILLED = 137;
 
 /** Asks rather than waits: Podman's /wait alone takes longer than a whole start. */
@@ -26,16 +29,28 @@ export async function exitOf(engine: Engine, container: Docker.Container): Promi
   }
 }
 
-/**
- * On cgroup v1, Podman does not set OOMKilled. Nothing inside a container can kill its first process, so a SIGKILL
- * that the engine's own events do not account for is put down to the memory limit.
- */
-async function unreportedOom({ brand, info, docker }: Engine, ended: Docker.ContainerInspectInfo): Promise<boolean> {
-  if (brand !== "Podman" || info.CgroupVersion !== "1") return false;
+/** Neither engine always sets OOMKilled, so a container that ended as if killed is looked up in the engine's events. */
+async function unreportedOom(engine: Engine, ended: Docker.ContainerInspectInfo): Promise<boolean> {
   if (ended.State.ExitCode !== SIGKILLED || !ended.HostConfig.Memory) return false;
-  const options = { since: ended.Created, stream: false, filters: { container: [ended.Id] } };
+  // Docker 20.10 sets the flag only if the kernel chose the first process, but logs every kill.
+  if (engine.brand === "Docker") return (await eventsOf(engine, ended)).includes("oom");
+  if (engine.info.CgroupVersion !== "1") return false;
+  // On cgroup v1, Podman neither sets it nor logs the kill. Nothing inside a container can kill its first process or
+  // choose its exit code, so a SIGKILL that Podman did not send is put down to the memory limit.
+  const events = await eventsOf(engine, ended);
+  return events.includes("start") && !events.some((action) => ["kill", "stop", "remove"].includes(action));
+}
+
+async function eventsOf(
+  { brand, docker }: Engine,
+  { Id, Created, State }: Docker.ContainerInspectInfo,
+): Promise<string[]> {
+  // Both ends are on the engine's own clock. Docker keeps the stream open until the later one has passed.
+  const until = ((Date.parse(State.FinishedAt) + LATE_EVENT_MS) / 1000).toFixed(9);
+  const period = brand === "Podman" ? { since: Created, stream: false } : { since: "1", until };
+  const options = { ...period, filters: { container: [Id] } };
   const events = await dial<NodeJS.ReadableStream>(docker, { path: "/events?", options, isStream: true })
     .then(text)
     .catch(() => "");
-  return events.includes('"Action":"start"') && !/"Action":"(kill|stop|remove)"/.test(events);
+  return [...events.matchAll(/"Action":"(\w+)"/g)].map(([, action = ""]) => action);
 }

@@ -19,6 +19,12 @@ const SHARED_MEMORY_BYTES = 256 * 1024;
 /** Podman's own default can exceed what the machine allows. It counts across containers; PidsLimit is the real cap. */
 const PODMAN_NPROC = 4096;
 
+/**
+ * Under gVisor, PidsLimit counts the threads that gVisor itself runs on, and it crashes at that limit. Its own kernel
+ * serves one container, so there the user's limit on processes is the container's.
+ */
+const GVISOR_THREADS_PER_PROCESS = 8;
+
 export interface Order {
   spec: BoxSpec;
   /** The configuration of `spec.image`, which may be the user's own. */
@@ -31,7 +37,9 @@ export interface Order {
 export function hardened(engine: Engine, order: Order, mount: Mount): Docker.ContainerCreateOptions {
   const { limits, network } = order.spec;
   const podman = engine.brand === "Podman";
-  const ulimits = { nofile: limits.open_files, core: 0, msgqueue: 0, ...(podman && { nproc: PODMAN_NPROC }) };
+  const gvisor = usesGvisor(engine, order.runtime);
+  const nproc = gvisor ? limits.processes : podman && PODMAN_NPROC;
+  const ulimits = { nofile: limits.open_files, core: 0, msgqueue: 0, ...(nproc && { nproc }) };
   // An image's volumes would be writable and unbounded, and so would the folders that Podman adds to a read-only root.
   const volumes = Object.keys(order.image.Volumes ?? {}).map((path) => posix.resolve("/", path));
   const sealed = [...volumes, ...(podman ? ["/run", "/run/secrets", "/var/tmp"] : [])].filter((path) => path !== SLICE);
@@ -41,7 +49,7 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
     Image: order.spec.image,
     Labels: order.labels,
     // gVisor cannot start a program that it may not read.
-    Entrypoint: [usesGvisor(engine, order.runtime) ? "node" : "/porthole/node", WORKER],
+    Entrypoint: [gvisor ? "node" : "/porthole/node", WORKER],
     Cmd: [],
     // An image's NODE_OPTIONS could load code into the worker, or open its debugger.
     Env: order.image.Env?.some((entry) => entry.startsWith("NODE_OPTIONS=")) ? ["NODE_OPTIONS="] : [],
@@ -75,7 +83,7 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
       MemorySwap: limits.memory_mb * MB,
       // Unlike NanoCpus, a quota may exceed the number of cores that the engine has.
       ...(order.limitCpu && { CpuPeriod: CPU_PERIOD_US, CpuQuota: Math.round(limits.cpus * CPU_PERIOD_US) }),
-      PidsLimit: limits.processes,
+      PidsLimit: limits.processes * (gvisor ? GVISOR_THREADS_PER_PROCESS : 1),
       Ulimits: Object.entries(ulimits).map(([Name, limit]) => ({ Name, Soft: limit, Hard: limit })),
       LogConfig: { Type: "none", Config: {} },
     },

@@ -4,16 +4,22 @@ import type { Box, Gap, Guard } from "../sandbox.js";
 import { type Engine, hasSecurityOption } from "./client.js";
 import { SLICE } from "./delivery.js";
 import { MB, type Order } from "./hardening.js";
+import { usesGvisor } from "./traits.js";
 
 /** Set by the engines themselves, with nothing of the host in them. */
 const ENGINE_VARIABLES = ["PATH", "HOME", "HOSTNAME", "TERM", "container"];
 
 export function readBack(
-  { brand, version, info }: Pick<Engine, "brand" | "version" | "info">,
+  engine: Pick<Engine, "address" | "brand" | "version" | "info">,
   { spec, image, runtime }: Order,
   { Config: config, HostConfig: host, Mounts: mounts }: Docker.ContainerInspectInfo,
   warnings: string[],
 ): Pick<Box, "settings" | "gaps"> {
+  const { brand, version, info } = engine;
+  const gvisor = usesGvisor(engine, runtime);
+  const ulimits = Object.fromEntries(
+    (host.Ulimits ?? []).map(({ Name = "", Hard }) => [Name.replace("RLIMIT_", "").toLowerCase(), Hard]),
+  );
   const slice = mounts.find((mount) => mount.Destination === SLICE);
   const rootless = info.Rootless ?? hasSecurityOption(info, "rootless");
   const settings = {
@@ -21,6 +27,7 @@ export function readBack(
     rootless,
     cgroup_version: info.CgroupVersion ?? null,
     runtime: (brand === "Podman" ? info.DefaultRuntime : host.Runtime) ?? null,
+    gvisor,
     image: spec.image,
     user: config.User,
     network: host.NetworkMode,
@@ -32,10 +39,8 @@ export function readBack(
     memory_bytes: host.Memory || null,
     memory_and_swap_bytes: host.MemorySwap || null,
     cpus: host.CpuQuota && host.CpuPeriod ? host.CpuQuota / host.CpuPeriod : null,
-    processes: host.PidsLimit || null,
-    ulimits: Object.fromEntries(
-      (host.Ulimits ?? []).map(({ Name, Hard }) => [Name?.replace("RLIMIT_", "").toLowerCase(), Hard]),
-    ),
+    processes: (gvisor ? ulimits.nproc : host.PidsLimit) || null,
+    ulimits,
     tmpfs: host.Tmpfs ?? {},
     log_driver: host.LogConfig?.Type ?? null,
     environment: namesOf(config.Env),
