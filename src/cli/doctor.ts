@@ -3,19 +3,14 @@ import { type Check, diagnose } from "../setup/diagnose.js";
 import { namedEndpoints } from "../setup/endpoints.js";
 import { flagsFor } from "../setup/flags.js";
 import { isOffline } from "../setup/terminal.js";
+import type { OptionFlags } from "./options.js";
 
-interface DoctorFlags {
-  json?: boolean;
-  ollama?: string[];
-  leadModel?: string;
-  workerModel?: string;
-  runtime?: string;
-  offline?: boolean;
-}
+type DoctorFlags = OptionFlags & { json?: boolean; isolation?: boolean };
 
 const COLUMN_CHARS = 9;
 
 export async function doctorCommand(flags: DoctorFlags): Promise<number> {
+  if (flags.isolation) return (await import("./isolation.js")).isolationCommand(flags);
   const { env } = process;
   const endpoints = namedEndpoints(flags.ollama, env);
   const models = { lead: flags.leadModel ?? DEFAULT_MODELS.lead, worker: flags.workerModel ?? DEFAULT_MODELS.worker };

@@ -69,6 +69,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
   const doctor = program
     .command("doctor")
     .description("say what works, what does not, and how to mend it")
+    .option("--isolation", "run a misbehaving worker in the real sandbox, and show what stops it")
     .option("--json", "print one JSON object")
     .action(async (flags) => exitWith(await (await import("./doctor.js")).doctorCommand(flags)));
   sandboxFlags(modelFlags(doctor));
