@@ -1,0 +1,43 @@
+import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build } from "../../src/sandbox/engine/build.js";
+import { workerImageTag } from "../../src/sandbox/engine/index.js";
+import { ownerId } from "../../src/sandbox/engine/owner.js";
+import { stagingRoot } from "../../src/sandbox/engine/staging.js";
+import { sharesHostNetwork } from "../../src/sandbox/engine/traits.js";
+import type { TestEngine } from "../rig/engines.js";
+import { clientOf } from "../sandbox/engine/harness.js";
+import type { Backend } from "./backend.js";
+
+export async function engineBackend(engine: TestEngine): Promise<Backend> {
+  const client = await clientOf(engine);
+  const { docker, info } = client;
+  const env = { PATH: process.env.PATH, HOME: process.env.HOME, ...engine.env };
+  return {
+    options: () => ({ env, runtime: engine.runtime, offline: process.platform === "linux" }),
+    unenforced: info.Rootless && info.CgroupVersion === "1" ? ["memory", "cpu", "processes"] : [],
+    hostNetwork: engine.hidden ? engine.kind !== "gvisor" : sharesHostNetwork(client, engine.runtime),
+    toolchain: "toolchain",
+    async leftBehind(runId) {
+      const filters = { label: [`porthole.run=${runId}`] };
+      const containers = await docker.listContainers({ all: true, filters });
+      const volumes = (await docker.listVolumes({ filters })).Volumes ?? [];
+      return [...containers.map(({ Id }) => Id), ...volumes.map(({ Name }) => Name), ...stagedBy(ownerId(), env)];
+    },
+    async ownImage() {
+      const [folder, tag] = [mkdtempSync(join(tmpdir(), "porthole-test-")), "localhost/porthole-test-conformance:1"];
+      writeFileSync(join(folder, "Containerfile"), `FROM ${workerImageTag()}\nENV OWN_IMAGE=yes\n`);
+      const built = build(client, { folder, containerfile: "Containerfile", tag }, new AbortController().signal);
+      await built.finally(() => rmSync(folder, { recursive: true }));
+      return tag;
+    },
+  };
+}
+
+/** The staging folders whose names hold `owner`. */
+export function stagedBy(owner: string, env: NodeJS.ProcessEnv): string[] {
+  const root = stagingRoot(env);
+  const names = existsSync(root) ? readdirSync(root) : [];
+  return names.filter((name) => name.includes(owner)).map((name) => join(root, name));
+}
