@@ -20,3 +20,7 @@ for (const [folder, mode] of Object.entries({ "/slice": 0o755, "/tmp": 0o1777 })
   fs.mkdirSync(folder, { recursive: true });
   fs.chmodSync(folder, mode);
 }
+
+// Kubernetes mounts a writable file of no set size into every container. In here, the worker cannot reach it.
+fs.mkdirSync("/porthole/closed", { recursive: true });
+fs.chmodSync("/porthole/closed", 0o700);
