@@ -93,7 +93,8 @@ export interface Prompt {
   system: string;
   /** Whether the files are shown whole, or only listed for the worker's tools to open. */
   show_files: boolean;
-  /** What follows the files. */
+  /** What comes before the files, and after them. */
+  opening: string;
   closing: string;
 }
 

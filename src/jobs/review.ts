@@ -88,7 +88,7 @@ export function reviewJob({
 }
 
 function taskFor(flaw: string): string {
-  return `You review code for one kind of security flaw: ${flaw}.
+  return `Does the code have this security flaw: ${flaw}?
 Report each such flaw in one sentence, with the lines that have it. Most code has none: then "findings" is empty.
 Severity is "critical" or "high" if an attacker can use the flaw, and "medium" or "low" if it only adds risk.`;
 }

@@ -17,8 +17,8 @@ export interface TriageOptions {
   secondOpinion?: Severity;
 }
 
-const TASK = `You triage a log from an incident or a failed build. Find the line that shows the cause of the failure.
-In "finding", say in one sentence what failed and why, with the names and the error that the log gives.
+const TASK = `Find the line that shows the cause of the failure, and say what failed and why.
+The file is a log from an incident or a failed build. In "finding", write one sentence with the names and the error that the log gives.
 Severity is "critical" for an outage or lost data, "high" for a failed build or request, "medium" or "low" for a warning, and "none" if nothing failed.`;
 
 const SUMMARY = `They are from an incident or a failed build, in order of time. Tell the first failure from those that it caused.`;

@@ -35,12 +35,13 @@ const lasting = z.object({
   /** Build the image with no registry. Without it, `PORTHOLE_OFFLINE=1`. */
   offline: z.boolean().optional(),
   parentRunId: z.string().max(200).optional(),
+  network: z.literal("relay").optional().catch(undefined),
 });
 
 const options = z.strictObject({
   ...lasting.shape,
   runsDir: name.default(DEFAULT_RUNS_DIR),
-  // These three weaken isolation, so nothing that is stored can set them.
+  // These three can weaken isolation, which nothing that is stored may do.
   network: z.enum(["auto", "host", "relay"]).default("auto"),
   acceptUnenforced: z.array(z.enum(GUARDS)).default([]),
   allowCloud: z.boolean().default(false),

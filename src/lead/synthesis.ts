@@ -7,7 +7,7 @@ import { firstUngrounded } from "../validator/grounding.js";
 import { choice, object, text } from "./attempt/formats.js";
 import { consult, type Judged } from "./consult.js";
 import type { Desk } from "./desk.js";
-import { summaryPrompt } from "./prompts.js";
+import { SUMMARY_QUESTION, summaryPrompt } from "./prompts.js";
 
 const MAX_FINDINGS = 20;
 
@@ -38,7 +38,7 @@ export async function synthesise(
   const written = await consult(desk, {
     role: "synthesis",
     system: summaryPrompt(desk.job.summary),
-    user,
+    user: `${user}\n\n${SUMMARY_QUESTION}`,
     format: object({
       cause_slice: choice(ids),
       likely_cause: text(400),

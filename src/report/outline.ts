@@ -56,7 +56,7 @@ export function outputOf({ result }: TaskResult): string {
 }
 
 /** Those that make the run incomplete come first. */
-export function unreadOf({ unread }: RunResult): Unread[] {
+export function unreadOf({ unread }: Pick<RunResult, "unread">): Unread[] {
   return unread.toSorted((a, b) => Number(b.required ?? false) - Number(a.required ?? false));
 }
 

@@ -1,14 +1,13 @@
 import { relative } from "node:path";
-import { isRecord } from "../contract/json.js";
 import type { Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
 import { clip, plural, printable } from "../contract/text.js";
-import { claimsIn } from "../validator/claims.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";
+import { CAVEAT, costOf, hasOwnOutput, openFindings, outputOf, unreadOf } from "./outline.js";
 import type { Style } from "./style.js";
 
 const MAX_LISTED = 20;
 const MAX_QUOTE_CHARS = 400;
-const MAX_OUTPUT_LINES = 20;
+const _MAX_OUTPUT_CHARS = 2000;
 
 /** The summary, the findings with their lines, what was not accepted, and how much was read. */
 export function terminalReport(run: RunResult, directory: string, style: Style): string {
@@ -17,7 +16,7 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
   const section = (heading: string, lines: string[]) =>
     lines.length > 0 ? [style("bold", heading), ...lines.map(indent)] : [];
   const refused = run.results.filter((task) => !task.accepted);
-  const open = run.findings.filter(({ suppressed }) => !suppressed);
+  const open = openFindings(run);
   const suppressed = run.findings.length - open.length;
 
   return join([
@@ -63,6 +62,7 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
       `Workers read ${describeCoverage(readSlices(run), run.inputs)}.`,
       ...(suppressed > 0 ? [`Suppressed: ${plural(suppressed, "finding")}.`] : []),
       ...leftOut(run),
+      ...(open.length > 0 ? [style("dim", CAVEAT)] : []),
     ]),
     footer(run, directory, style),
   ]);
@@ -112,33 +112,10 @@ function timeline(findings: readonly Finding[], style: Style): string[] {
     });
 }
 
-/** A result that is not made of findings is shown as it is. */
-function hasOwnOutput({ accepted, result }: TaskResult): boolean {
-  const isFindingList = isRecord(result) && Object.keys(result).join() === "findings";
-  return (
-    accepted && !isFindingList && !claimsIn(result).some(({ finding, severity }) => finding !== undefined && severity)
-  );
-}
-
-function outputLines({ result, citations }: TaskResult, style: Style): string[] {
-  const fields = isRecord(result)
-    ? Object.entries(result).filter(([name]) => name !== "evidence" && name !== "slice_id")
-    : [];
-  const [only] = fields;
-  const text =
-    fields.length === 1 && ["stdout", "answer"].includes(only?.[0] ?? "") && typeof only?.[1] === "string"
-      ? only[1]
-      : undefined;
-  const lines = text?.trimEnd().split("\n") ?? [
-    JSON.stringify(isRecord(result) ? Object.fromEntries(fields) : result) ?? "",
-  ];
-  return [
-    ...listed(
-      lines.map((line) => clip(printable(line), 2000)),
-      MAX_OUTPUT_LINES,
-    ),
-    ...citations.map((citation) => quote(citation, style)),
-  ];
+function outputLines(task: TaskResult, style: Style): string[] {
+  const lines = outputOf(task).split("
+").map((line) => clip(printable(line), MAX_OUTPUT_CHARS));
+  return [...listed(lines), ...task.citations.map((citation) => quote(citation, style))];
 }
 
 function refusalLines({ reason, attempts, partial }: TaskResult): string[] {
@@ -148,31 +125,29 @@ function refusalLines({ reason, attempts, partial }: TaskResult): string[] {
 }
 
 function leftOut({ unread, notes }: Pick<RunResult, "unread" | "notes">): string[] {
-  const worstFirst = unread.toSorted((a, b) => Number(b.required ?? false) - Number(a.required ?? false));
-  const lines = worstFirst.map(
+  const lines = unreadOf({ unread }).map(
     ({ file, reason, required }) =>
       `${required ? "Not read, so the run is incomplete" : "Not read"}: ${file}: ${reason}`,
   );
   return [...listed(lines), ...notes.map((note) => `Note: ${note}`)].map(printable);
 }
 
-function footer({ run_id, status, usage, digest, results }: RunResult, directory: string, style: Style): string[] {
-  const tokens = plural(usage.prompt_tokens + usage.output_tokens, "token");
-  const cost = `${(usage.ms / 1000).toFixed(1)} s${usage.calls > 0 ? `, ${plural(usage.calls, "model call")}, ${tokens}` : ""}`;
+function footer(run: RunResult, directory: string, style: Style): string[] {
+  const { run_id, status, digest, results } = run;
   const near = relative(process.cwd(), directory);
   const where = printable(near.startsWith("..") ? directory : near || ".");
   const unfinished = status === "interrupted" || results.some(({ accepted }) => !accepted);
   return [
-    `${style(status === "complete" ? "green" : "yellow", `Run ${run_id} is ${status}`)} (${cost}).`,
+    `${style(status === "complete" ? "green" : "yellow", `Run ${run_id} is ${status}`)} (${costOf(run)}).`,
     ...(unfinished ? [`To try the rest again: porthole runs resume ${where}`] : []),
     style("dim", `Record: ${where}`),
     style("dim", `Digest: ${digest}`),
   ];
 }
 
-function listed(lines: string[], most = MAX_LISTED): string[] {
-  return lines.length > most
-    ? [...lines.slice(0, most), `… and ${lines.length - most} more, which --json shows`]
+function listed(lines: string[]): string[] {
+  return lines.length > MAX_LISTED
+    ? [...lines.slice(0, MAX_LISTED), `… and ${lines.length - MAX_LISTED} more, which --json shows`]
     : lines;
 }
 

@@ -16,7 +16,7 @@ export async function think(link: Link, work: ModelWork, files: readonly OpenFil
   const material = work.prompt.show_files ? showFiles(files) : listFiles(files);
   const messages: Message[] = [
     { role: "system", content: work.prompt.system },
-    { role: "user", content: `${material}\n\n${work.prompt.closing}` },
+    { role: "user", content: [work.prompt.opening, material, work.prompt.closing].join("\n\n") },
   ];
   let formats = work.formats;
 

@@ -2,7 +2,7 @@ import type { Formats, Prompt, Work } from "../../contract/frames.js";
 import type { Staging } from "../../slicing/stage.js";
 import type { Standard } from "../../validator/checks.js";
 import type { Task } from "../context.js";
-import { closingPrompt, systemPrompt } from "../prompts.js";
+import { closingPrompt, openingPrompt, systemPrompt } from "../prompts.js";
 import type { Settings } from "../settings.js";
 import { formatsFor } from "./formats.js";
 
@@ -19,6 +19,7 @@ export function promptFor(task: Task, settings: Settings): Prompt | undefined {
   return {
     system: systemPrompt(contract),
     show_files: !canOpen || (fits && !contract.tools.includes("delegate")),
+    opening: openingPrompt(task),
     closing: closingPrompt(task),
   };
 }

@@ -26,7 +26,8 @@ export function describe(pick: Selection["picks"][number], window: Window, { lea
   const certain = held.some(
     ({ problem, novelty }) => problem.weight >= CERTAIN && novelty !== "known" && novelty !== "variant",
   );
-  const note = [lead && repeats(lead, first, last), lead && comparison(lead)].filter(Boolean).join(" ");
+  const allShown = lead?.alike === 0 && holds(pick, lead.problem.first) && holds(pick, lead.problem.last);
+  const note = [lead && !allShown && repeats(lead, first, last), lead && comparison(lead)].filter(Boolean).join(" ");
   return {
     windows: [window],
     facts: {

@@ -43,8 +43,12 @@ export function entryOf(raw: string, nearMs: number, depth = 0): Entry {
   return { text, level: record.level ?? levelIn(text), timeMs: record.timeMs ?? carriedMs, stamped: true };
 }
 
-/** The form that a worker gets: long rules and runs of padding are shortened, and a long line loses its middle. */
-export function compact(text: string): string {
+/** A model reads each digit as a token, so the date costs more than many a message. The host keeps the timeline. */
+const LEADING_DATE = /^\d{4}-\d\d-\d\d[T ](?=\d\d:\d\d)/;
+
+/** The form that a worker gets: no date, long rules and runs of padding shortened, and a long line without its middle. */
+export function compact(line: string): string {
+  const text = line.replace(LEADING_DATE, "");
   // A caret points at a column of the line above, so its padding has a meaning.
   const short = text.includes("^") ? text : text.replace(/([-=_*.#~─━ ])\1{39,}/g, (run) => run.slice(0, 20));
   return cut(short, MAX_TEXT_CHARS);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { entryOf } from "../../../src/slicing/logs/entry.js";
+import { compact, entryOf } from "../../../src/slicing/logs/entry.js";
 import { sliceFiles, textOf } from "./samples.js";
 
 const between = (line: string) => ({ log: `starting\nworking\n${line}\nstopping\n` });
@@ -37,7 +37,7 @@ test.each([
   '{"severityNumber":17,"body":{"stringValue":"lease lost"}}',
   '{"level":"info","msg":"handled","status":503}',
 ])("finds %s", async (line) => {
-  expect(textOf(await sliceFiles(between(line))).split("\n")).toContain(entryOf(line, 0).text);
+  expect(textOf(await sliceFiles(between(line))).split("\n")).toContain(compact(entryOf(line, 0).text));
 });
 
 test.each([

@@ -1,0 +1,48 @@
+// What the measurements with a real model share.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command } from "commander";
+import type { RunOptions } from "../src/index.js";
+import { Progress } from "../src/report/progress.js";
+
+export function modelCommand(description: string): Command {
+  return new Command()
+    .description(description)
+    .requiredOption("--ollama <url>", "a running Ollama")
+    .requiredOption("--model <name>", "the model for the workers")
+    .option("--lead-model <name>", "the model for every other role (default: the same)")
+    .option("--runs-dir <folder>", "keep the runs here");
+}
+
+/** Nothing is cached, and one call runs at a time, so that tokens and times are those of a first run. */
+export function runOptions(flags: { ollama: string; model: string; leadModel?: string; runsDir?: string }): RunOptions {
+  const progress = new Progress({ write: (text) => process.stderr.write(text) }, process.env);
+  return {
+    ollama: [flags.ollama],
+    workerModel: flags.model,
+    leadModel: flags.leadModel ?? flags.model,
+    runsDir: flags.runsDir ?? scratchFolder(),
+    cache: false,
+    concurrency: 1,
+    onEvent: (event) => progress.show(event),
+  };
+}
+
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "porthole-bench-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function share<T>(items: readonly T[], holds: (item: T) => unknown): string {
+  return `${items.filter(holds).length} of ${items.length}`;
+}
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+export function printTable(header: string[], rows: (string | number)[][]): void {
+  for (const row of [header, header.map(() => "---"), ...rows]) console.log(`| ${row.join(" | ")} |`);
+}
