@@ -14,3 +14,4 @@ export { loadJob } from "./jobs/load.js";
 export { type ReviewOptions, reviewJob } from "./jobs/review.js";
 export { type DryRun, dryRun, type RunOptions, resume, run } from "./jobs/run.js";
 export { type TriageOptions, triageJob } from "./jobs/triage.js";
+export { type Verification, type VerifyOptions, verify } from "./jobs/verify.js";

@@ -5,8 +5,10 @@ import type { Caller } from "../lead/desk.js";
 import type { Job } from "../lead/job.js";
 import { lastingOptions, type Options, type Settings, settingsFrom } from "../lead/settings.js";
 import { numberSlices, sliceInputs, summarise } from "../lead/slices.js";
+import { readManifest } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
-import { findRun, readRun } from "../runs/store.js";
+import { completed, refuseStranger } from "../runs/resumable.js";
+import { findRun } from "../runs/store.js";
 import { compile } from "./compile.js";
 import type { JobDefinition, ResultOf, WorkerDefinition } from "./definition.js";
 
@@ -54,6 +56,7 @@ export async function dryRun(
 /**
  * Finishes a run, given by its id or its directory, without redoing what was accepted. It takes over the first run's
  * options, but for those given here. A job that has code in it cannot be stored whole, so pass it again as `job`.
+ * A complete run is given back as it is, with the digest that it had.
  */
 export async function resume(
   name: string | undefined,
@@ -61,7 +64,14 @@ export async function resume(
 ): Promise<RunResult> {
   const { signal, onEvent, job: definition, ...options } = given;
   const directory = findRun(settingsFrom(options).runsDir, name);
-  const { manifest } = readRun(directory);
+  if (name === undefined) refuseStranger(directory);
+  const manifest = readManifest(directory);
+  const changesResult = options.failOn ?? options.suppress ?? options.parentRunId ?? options.synthesisModel;
+  const done = changesResult === undefined && completed(directory);
+  if (done) {
+    for (const event of done.events) onEvent?.(event);
+    return done.result;
+  }
   if (manifest.job.has_code && !definition) {
     const remedy = "Resume it from the program that started it: resume(id, { job }).";
     throw new PortholeError("usage", `The run ${manifest.run_id} is of a job that has code in it.`, remedy);
@@ -69,7 +79,7 @@ export async function resume(
   const chosen = Object.entries(options).filter(([, value]) => value !== undefined);
   const settings = settingsFrom({ ...lastingOptions(manifest.options), ...Object.fromEntries(chosen) });
   const job = await compile(
-    definition ?? { ...(manifest.job.definition as JobDefinition), directory: manifest.job.directory },
+    definition ?? { ...(manifest.job.definition as unknown as JobDefinition), directory: manifest.job.directory },
   );
   const { record, slicing } = RunRecord.reopen(directory);
   return conduct(job, slicing, settings, record, { signal, onEvent });

@@ -1,35 +1,47 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PortholeError, systemCode } from "../contract/errors.js";
 import { fateOf, ownerId } from "../sandbox/engine/owner.js";
 import { storageError } from "./folder.js";
 
-const LOCK_FILE = "lock";
+const PREFIX = "lock-";
 
-/** Marks a run as in progress, and gives the way to unmark it. A dead lead's mark is taken over. */
+/**
+ * Marks a run as in progress, and gives the way to unmark it. Each lead leaves a mark in its own name before it looks
+ * for others, so two that come at once can never both go on.
+ */
 export function lock(directory: string): () => void {
-  const path = join(directory, LOCK_FILE);
-  const unlock = () => rmSync(path, { force: true });
-  if (!isLocked(directory)) unlock();
+  const own = PREFIX + ownerId();
+  const remove = (mark: string) => rmSync(join(directory, mark), { force: true });
   try {
-    writeFileSync(path, ownerId(), { flag: "wx", mode: 0o600 });
-    return unlock;
+    writeFileSync(join(directory, own), "", { flag: "wx", mode: 0o600 });
   } catch (cause) {
-    if (systemCode(cause) !== "EEXIST") throw storageError(directory, cause);
-    throw new PortholeError(
-      "usage",
-      `The run in ${directory} is still going.`,
-      `Wait for it. If its machine is gone, delete ${path}.`,
-    );
+    throw systemCode(cause) === "EEXIST" ? stillGoing(directory, own) : storageError(directory, cause);
   }
+  const others = marksIn(directory).filter((mark) => mark !== own);
+  const rival = others.find(isLive);
+  if (rival) {
+    remove(own);
+    throw stillGoing(directory, rival);
+  }
+  others.forEach(remove);
+  return () => remove(own);
+}
+
+export function isLocked(directory: string): boolean {
+  return marksIn(directory).some(isLive);
+}
+
+function marksIn(directory: string): string[] {
+  return readdirSync(directory).filter((name) => name.startsWith(PREFIX));
 }
 
 /** A lead on another machine cannot be seen from here, and counts as alive. */
-export function isLocked(directory: string): boolean {
-  try {
-    const owner = readFileSync(join(directory, LOCK_FILE), "utf8");
-    return owner !== "" && fateOf(owner, ownerId()) !== "dead";
-  } catch {
-    return false;
-  }
+function isLive(mark: string): boolean {
+  return fateOf(mark.slice(PREFIX.length), ownerId()) !== "dead";
+}
+
+function stillGoing(directory: string, mark: string): PortholeError {
+  const remedy = `Wait for it. If its machine is gone, delete ${join(directory, mark)}.`;
+  return new PortholeError("usage", `The run in ${directory} is still going.`, remedy);
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, truncateSync } from "node:fs";
+import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import type { Emit, RunEvent } from "../contract/events.js";
 import { sha256 } from "../contract/protocol.js";
@@ -8,8 +8,19 @@ import { AttemptFolder } from "./attempt-folder.js";
 import { Folder, pretty } from "./folder.js";
 import { lock } from "./lock.js";
 import { noteOn } from "./note.js";
-import { createRunDirectory, damaged, type Manifest, readJson, readRun } from "./store.js";
-import { TRACE_FILE, traceLine } from "./trace.js";
+import {
+  Damage,
+  entriesIn,
+  MANIFEST_FILE,
+  RESULT_FILE,
+  readManifest,
+  readSlicing,
+  readStored,
+  readTrace,
+  SLICES_FILE,
+} from "./read.js";
+import { createRunDirectory } from "./store.js";
+import { eventsOf, TRACE_FILE, traceLine } from "./trace.js";
 
 /** One run's directory, while the run is writing it. docs/runs.md has the layout. */
 export class RunRecord {
@@ -31,14 +42,14 @@ export class RunRecord {
     this.close = lock(directory);
   }
 
-  static create(runsDir: string, about: Pick<Manifest, "job" | "options">, slicing: Slicing): RunRecord {
+  static create(runsDir: string, about: { job: unknown; options: unknown }, slicing: Slicing): RunRecord {
     const { id, directory } = createRunDirectory(runsDir);
     try {
       const record = new RunRecord(id, directory, false);
-      const manifest: Manifest = { format: 1, run_id: id, started: new Date().toISOString(), ...about };
+      const manifest = { format: 1, run_id: id, started: new Date().toISOString(), ...about };
       // The manifest comes last: a directory that has one can be resumed.
-      const slices = record.#folder.write({ "slices.json": pretty(slicing) });
-      record.files = { ...slices, ...record.#folder.replace("run.json", pretty(manifest)) };
+      const slices = record.#folder.write({ [SLICES_FILE]: pretty(slicing) });
+      record.files = { ...slices, ...record.#folder.replace(MANIFEST_FILE, pretty(manifest)) };
       return record;
     } catch (error) {
       rmSync(directory, { recursive: true, force: true });
@@ -48,19 +59,19 @@ export class RunRecord {
 
   /** Goes on where the trace ends. The slices are those of the first time, so the inputs need not be there. */
   static reopen(directory: string): { record: RunRecord; slicing: Slicing } {
-    const record = new RunRecord(readRun(directory).manifest.run_id, directory, true);
+    const record = new RunRecord(readManifest(directory).run_id, directory, true);
     try {
-      const { trace } = readRun(directory);
-      if (trace.broken.length > 0)
-        throw damaged(directory, TRACE_FILE, `it was altered at or before line ${trace.broken[0]}`);
-      const slicing = readJson(directory, "slices.json") as Slicing;
-      const first = trace.events.find((event) => event.type === "run-started");
-      for (const name of ["slices.json", "run.json"]) {
-        record.files[name] = sha256(readFileSync(join(directory, name)));
-        if (first && first.files[name] !== record.files[name]) throw damaged(directory, name, "it was altered");
+      const trace = readTrace(directory);
+      if (trace.breaks[0]) throw new Damage(directory, TRACE_FILE, trace.breaks[0]);
+      const planted = entriesIn(directory).find(({ isFile }) => !isFile);
+      if (planted) throw new Damage(directory, planted.name, "is not a regular file");
+      const [first] = eventsOf(trace, "run-started");
+      for (const name of [SLICES_FILE, MANIFEST_FILE]) {
+        record.files[name] = sha256(readStored(directory, name));
+        if (first && first.files[name] !== record.files[name]) throw new Damage(directory, name, "was changed");
       }
-      if (existsSync(join(directory, TRACE_FILE))) truncateSync(join(directory, TRACE_FILE), trace.bytes);
-      rmSync(join(directory, "result.json"), { force: true });
+      const slicing = readSlicing(directory);
+      if (trace.torn) truncateSync(join(directory, TRACE_FILE), trace.bytes);
       record.#digest = trace.digest;
       for (const event of trace.events) {
         record.#count(event);
@@ -105,7 +116,7 @@ export class RunRecord {
   finish(result: Omit<RunResult, "digest">, emit: Emit): RunResult {
     emit({ type: "run-ended", status: result.status, result_sha256: sha256(JSON.stringify(result)) });
     const sealed = { ...result, digest: String(this.#digest) };
-    this.#folder.replace("result.json", pretty(sealed));
+    this.#folder.replace(RESULT_FILE, pretty(sealed));
     return sealed;
   }
 

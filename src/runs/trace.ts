@@ -1,6 +1,6 @@
-import { z } from "zod";
 import type { RunEvent } from "../contract/events.js";
 import { sha256 } from "../contract/protocol.js";
+import { isEvent } from "./shapes.js";
 
 export const TRACE_FILE = "trace.jsonl";
 
@@ -11,33 +11,53 @@ export interface Trace {
   events: TraceLine[];
   /** The hash of the last whole line. */
   digest: string | null;
-  /** The length of the whole lines. Anything after them was torn by a kill or a full disk. */
+  /** The length of the whole lines. */
   bytes: number;
-  /** The 1-based numbers of the lines that cannot be read, or that do not follow from the one before. */
-  broken: number[];
+  /** Something follows the whole lines, as a kill or a full disk can leave it. */
+  torn: boolean;
+  /** Where the chain does not hold. Each follows the file's name in a sentence. */
+  breaks: string[];
 }
-
-const envelope = z.looseObject({ type: z.string(), time: z.string(), prev: z.string().nullable() });
 
 export function traceLine(event: RunEvent, prev: string | null): string {
   return JSON.stringify({ time: new Date().toISOString(), ...event, prev });
 }
 
-export function parseTrace(text: string): Trace {
-  const whole = text.slice(0, text.lastIndexOf("\n") + 1);
-  const trace: Trace = { events: [], digest: null, bytes: Buffer.byteLength(whole), broken: [] };
-  for (const [index, line] of whole.split("\n").slice(0, -1).entries()) {
+export function parseTrace(content: Buffer | string): Trace {
+  const stored = Buffer.from(content);
+  const bytes = stored.lastIndexOf("\n") + 1;
+  const trace: Trace = { events: [], digest: null, bytes, torn: bytes < stored.length, breaks: [] };
+  let followsEvent = true;
+  for (let start = 0, number = 1; start < bytes; number++) {
+    const line = stored.subarray(start, stored.indexOf("\n", start));
     const event = eventIn(line);
     if (event) trace.events.push(event);
-    if (event?.prev !== trace.digest) trace.broken.push(index + 1);
+    else trace.breaks.push(`has something other than an event at line ${number}`);
+    if (event && followsEvent && event.prev !== trace.digest) {
+      trace.breaks.push(
+        number === 1
+          ? "has lost its first lines"
+          : `was changed at line ${number - 1}, or between it and line ${number}, which does not follow from it`,
+      );
+    }
+    followsEvent = event !== undefined;
     trace.digest = sha256(line);
+    start += line.length + 1;
   }
   return trace;
 }
 
-function eventIn(line: string): TraceLine | undefined {
+export function eventsOf<Type extends RunEvent["type"]>(
+  trace: Trace,
+  type: Type,
+): Extract<TraceLine, { type: Type }>[] {
+  return trace.events.filter((event): event is Extract<TraceLine, { type: Type }> => event.type === type);
+}
+
+function eventIn(line: Buffer): TraceLine | undefined {
   try {
-    return envelope.parse(JSON.parse(line)) as TraceLine;
+    const value = JSON.parse(line.toString());
+    return isEvent(value) ? value : undefined;
   } catch {
     return undefined;
   }

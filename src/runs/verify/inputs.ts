@@ -1,0 +1,61 @@
+import { messageOf } from "../../contract/errors.js";
+import { sha256 } from "../../contract/protocol.js";
+import { endLineOf, type Input, linesOf, type Slicer, type Window } from "../../contract/slice.js";
+import type { Audit, Remark } from "./audit.js";
+
+const MAX_PLACES = 5;
+
+/** Reads each window again from its input. Gives the inputs that have changed in one, or are gone. */
+export async function checkInputs(
+  audit: Audit,
+  slicer: Slicer,
+  inputs: readonly Input[],
+  windows: readonly Window[],
+): Promise<Remark[]> {
+  const byFile = new Map<string, Map<string, Window>>();
+  for (const window of windows) {
+    const distinct = byFile.get(window.file) ?? new Map<string, Window>();
+    byFile.set(
+      window.file,
+      distinct.set(sha256(JSON.stringify([window.start_line, window.text, window.source])), window),
+    );
+  }
+
+  const changed: Remark[] = [];
+  for (const input of inputs) {
+    const { file, path } = input;
+    const own = [...(byFile.get(file)?.values() ?? [])];
+    if (own.length === 0) continue;
+    if (path === undefined) {
+      audit.unchecked.push({ file, reason: "came from a pipe, and cannot be read again" });
+      continue;
+    }
+    const reason = await changeIn(slicer, input, own).catch(
+      (error: unknown) => `is gone, or cannot be read (${messageOf(error).replace(/\.$/, "")})`,
+    );
+    audit.checked.windows += own.length;
+    if (reason) changed.push({ file, reason });
+  }
+  return changed;
+}
+
+async function changeIn(slicer: Slicer, input: Input, windows: readonly Window[]): Promise<string | undefined> {
+  const lines = new Set<number>();
+  for (const was of windows) {
+    // What was read to its end must still end there. A log may grow: it is read only as far as it went then.
+    const end_line = endLineOf(was) + (endLineOf(was) >= input.lines ? 1 : 0);
+    const now = await slicer.read(input, { start_line: was.start_line, end_line });
+    if ((was.binary || now.binary) && was.text !== now.text) return "has changed";
+    const [before, after] = [comparable(was), comparable(now)];
+    const at = (before.length > after.length ? before : after).findIndex((_, index) => before[index] !== after[index]);
+    if (at >= 0) lines.add(was.start_line + at);
+  }
+  if (lines.size === 0) return undefined;
+  const places = [...lines].sort((a, b) => a - b).map((line) => `line ${line}`);
+  return `has changed at ${places.slice(0, MAX_PLACES).join(", ")}${places.length > MAX_PLACES ? " and more" : ""}`;
+}
+
+/** Through UTF-8, as a stored window has been. */
+function comparable(window: Window): string[] {
+  return linesOf(window).map((line, index) => Buffer.from(`${line}\n${window.source?.[index] ?? ""}`).toString());
+}
