@@ -7,7 +7,7 @@ import type { Style } from "./style.js";
 
 const MAX_LISTED = 20;
 const MAX_QUOTE_CHARS = 400;
-const _MAX_OUTPUT_CHARS = 2000;
+const MAX_OUTPUT_CHARS = 2000;
 
 /** The summary, the findings with their lines, what was not accepted, and how much was read. */
 export function terminalReport(run: RunResult, directory: string, style: Style): string {
@@ -113,8 +113,9 @@ function timeline(findings: readonly Finding[], style: Style): string[] {
 }
 
 function outputLines(task: TaskResult, style: Style): string[] {
-  const lines = outputOf(task).split("
-").map((line) => clip(printable(line), MAX_OUTPUT_CHARS));
+  const lines = outputOf(task)
+    .split("\n")
+    .map((line) => clip(printable(line), MAX_OUTPUT_CHARS));
   return [...listed(lines), ...task.citations.map((citation) => quote(citation, style))];
 }
 
