@@ -2,7 +2,6 @@ import type { Finding, RunResult } from "../contract/result.js";
 import { atLeast } from "../contract/severity.js";
 import { clip, plural, printable } from "../contract/text.js";
 import { anchorOf, openFindings } from "./outline.js";
-import { disarmed } from "./workflow.js";
 
 /** GitHub shows this many of each level for one step, and drops the rest. */
 const MAX_OF_A_LEVEL = 10;
@@ -36,7 +35,7 @@ function incomplete({ status, results, unread }: RunResult): string {
 
 function command(name: string, properties: Record<string, string | number>, message: string): string {
   const encoded = (text: string, special: RegExp) =>
-    disarmed(clip(printable(text), MAX_MESSAGE_CHARS)).replace(special, encodeURIComponent);
+    clip(printable(text), MAX_MESSAGE_CHARS).replaceAll("##[", "## [").replace(special, encodeURIComponent);
   const list = Object.entries(properties).map(([key, value]) => `${key}=${encoded(String(value), /[%:,]/g)}`);
   return `::${name} ${list.join(",")}::${encoded(message, /%/g)}\n`;
 }
