@@ -1,0 +1,106 @@
+name: porthole review
+description: Review a change for security flaws with local models in sealed containers. Nothing in the change is run.
+branding:
+  icon: eye
+  color: blue
+
+inputs:
+  path:
+    description: The checkout to review, with its history (fetch-depth 0).
+    default: .
+  base:
+    description: The commit or ref that the change is compared with.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+  ollama:
+    description: An Ollama server that has the models. The default is OLLAMA_HOST, or this machine.
+  lead-model:
+    description: The model that gives second opinions.
+  worker-model:
+    description: The model that reads the slices.
+  fail-on:
+    description: Fail on a finding this severe or worse. One of low, medium, high (the default), critical or none.
+  max-slices:
+    description: Fail as incomplete if the change needs more slices than this.
+  suppress:
+    description: A file of accepted fingerprints. It is read from the base commit, so the change cannot add to it.
+
+outputs:
+  exit-code:
+    description: 0 passed, 1 a finding, 2 an error, 3 incomplete.
+    value: ${{ steps.review.outputs.exit-code }}
+  sarif:
+    description: The path of the SARIF report. Empty after an error.
+    value: ${{ steps.review.outputs.sarif }}
+  html:
+    description: The path of the HTML report. Empty after an error.
+    value: ${{ steps.review.outputs.html }}
+  markdown:
+    description: The path of the Markdown report. Empty after an error.
+    value: ${{ steps.review.outputs.markdown }}
+  runs-dir:
+    description: The folder that holds the run's record.
+    value: ${{ steps.review.outputs.runs-dir }}
+
+runs:
+  using: composite
+  steps:
+    # Node is found and npm is run in the action's own folder, where no setting of the change's can reach them.
+    - id: build
+      name: Build porthole
+      shell: bash
+      env:
+        CHECKOUT: ${{ inputs.path }}
+      run: |
+        checkout=$(cd -- "$CHECKOUT" && pwd -P)
+        cd "$GITHUB_ACTION_PATH"
+        if [[ $(pwd -P)/ == "$checkout"/* ]]; then
+          echo "::error::The action lies in the checkout under review. Use it as OWNER/porthole@COMMIT."
+          exit 2
+        fi
+        npm ci --include=dev --ignore-scripts --no-audit
+        node scripts/build.mjs
+        echo "node=$(node --print process.execPath)" >>"$GITHUB_OUTPUT"
+
+    - id: review
+      name: Review the change
+      shell: bash
+      env:
+        NODE: ${{ steps.build.outputs.node }}
+        CHECKOUT: ${{ inputs.path }}
+        BASE: ${{ inputs.base }}
+        OLLAMA: ${{ inputs.ollama }}
+        LEAD_MODEL: ${{ inputs.lead-model }}
+        WORKER_MODEL: ${{ inputs.worker-model }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        MAX_SLICES: ${{ inputs.max-slices }}
+        SUPPRESS: ${{ inputs.suppress }}
+      run: |
+        if [[ -z $BASE ]]; then
+          echo "::error::This event has no base commit. Give one with the input 'base'."
+          exit 2
+        fi
+        out=$(mktemp -d "$RUNNER_TEMP/porthole.XXXXXX")
+        cd -- "$CHECKOUT"
+
+        flags=("--diff=$BASE" "--runs-dir=$out/runs")
+        flags+=("--sarif=$out/review.sarif" "--html=$out/review.html" "--markdown=$out/review.md")
+        [[ -z $OLLAMA ]] || flags+=("--ollama=$OLLAMA")
+        [[ -z $LEAD_MODEL ]] || flags+=("--lead-model=$LEAD_MODEL")
+        [[ -z $WORKER_MODEL ]] || flags+=("--worker-model=$WORKER_MODEL")
+        [[ -z $FAIL_ON ]] || flags+=("--fail-on=$FAIL_ON")
+        [[ -z $MAX_SLICES ]] || flags+=("--max-slices=$MAX_SLICES")
+        if [[ -n $SUPPRESS ]]; then
+          git cat-file blob --end-of-options "$BASE:$SUPPRESS" >"$out/suppress" ||
+            echo "::warning::The base commit lacks the file that 'suppress' names, so nothing is suppressed."
+          flags+=("--suppress=$out/suppress")
+        fi
+
+        code=0
+        "$NODE" "$GITHUB_ACTION_PATH/dist/cli.js" review "${flags[@]}" || code=$?
+
+        printf '%s\n' "exit-code=$code" "runs-dir=$out/runs" >>"$GITHUB_OUTPUT"
+        if [[ -s $out/review.md ]]; then
+          cat "$out/review.md" >>"$GITHUB_STEP_SUMMARY"
+          printf '%s\n' "sarif=$out/review.sarif" "html=$out/review.html" "markdown=$out/review.md" >>"$GITHUB_OUTPUT"
+        fi
+        exit "$code"
