@@ -15,7 +15,8 @@ import { choice, object, text } from "../src/lead/attempt/formats.js";
 import { chat } from "../src/models/chat.js";
 import { ollamaAt } from "../src/models/client.js";
 import { logSlicer } from "../src/slicing/logs/index.js";
-import { modelCommand, printTable, runOptions, share, sum } from "./real-model.js";
+import { printTable, share, sum } from "./measure.js";
+import { modelCommand, runOptions } from "./real-model.js";
 
 interface Case {
   id: string;

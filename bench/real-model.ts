@@ -1,10 +1,8 @@
 // What the measurements with a real model share.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { Command } from "commander";
 import type { RunOptions } from "../src/index.js";
 import { Progress } from "../src/report/progress.js";
+import { scratchFolder } from "./measure.js";
 
 export function modelCommand(description: string): Command {
   return new Command()
@@ -27,22 +25,4 @@ export function runOptions(flags: { ollama: string; model: string; leadModel?: s
     concurrency: 1,
     onEvent: (event) => progress.show(event),
   };
-}
-
-export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "porthole-bench-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-export function share<T>(items: readonly T[], holds: (item: T) => unknown): string {
-  return `${items.filter(holds).length} of ${items.length}`;
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
-export function printTable(header: string[], rows: (string | number)[][]): void {
-  for (const row of [header, header.map(() => "---"), ...rows]) console.log(`| ${row.join(" | ")} |`);
 }

@@ -11,9 +11,11 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
-import { atLeast } from "../src/contract/severity.js";
+import { severity } from "../src/cli/flags.js";
+import { atLeast, type Severity } from "../src/contract/severity.js";
 import { reviewJob, run } from "../src/index.js";
-import { modelCommand, printTable, runOptions, scratchFolder, share } from "./real-model.js";
+import { printTable, scratchFolder, share } from "./measure.js";
+import { modelCommand, runOptions } from "./real-model.js";
 
 interface Pair {
   concern: string;
@@ -25,8 +27,9 @@ interface Pair {
 }
 
 const flags = modelCommand("Measures review's detection and false alarms.")
+  .addOption(severity("--second-opinion", "as for porthole review"))
   .parse()
-  .opts<{ ollama: string; model: string }>();
+  .opts<{ ollama: string; model: string; secondOpinion?: Severity }>();
 const folder = fileURLToPath(new URL("review/pairs", import.meta.url));
 // Folders are numbered, since a pair's name would give its flaw away.
 const pairs = readdirSync(folder).map((name, index): Pair => {
@@ -51,7 +54,10 @@ function repositoryWith(version: "flawed" | "fixed"): string {
 }
 
 async function review(version: "flawed" | "fixed") {
-  const job = { ...reviewJob({ diff: "HEAD~1" }), directory: repositoryWith(version) };
+  const job = {
+    ...reviewJob({ diff: "HEAD~1", secondOpinion: flags.secondOpinion }),
+    directory: repositoryWith(version),
+  };
   const { findings, results, slices } = await run(job, runOptions(flags));
   return pairs.map((pair) => {
     const stopping = findings.filter(

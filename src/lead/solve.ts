@@ -1,7 +1,8 @@
 import type { Attempt, TaskResult } from "../contract/result.js";
 import type { NamedWindow } from "../slicing/stage.js";
 import type { Verdict } from "../validator/validate.js";
-import { attempt, cancelled } from "./attempt/attempt.js";
+import { attempt } from "./attempt/attempt.js";
+import { cancelled } from "./attempt/supervise.js";
 import type { Run, Task } from "./context.js";
 import { Memory } from "./memory.js";
 import { Recovery } from "./recovery.js";

@@ -2,6 +2,8 @@ import { withoutCredentials } from "./address.js";
 import { canonicalName, probe, type ServedModel } from "./probe.js";
 
 const WATCH_MS = 2000;
+/** Workers that are sent off within this time of each other can reach Ollama in either order. */
+const RACE_MS = 1000;
 
 /** The use of one endpoint for a call, or for a worker that makes its own calls. */
 export interface Lease {
@@ -10,8 +12,17 @@ export interface Lease {
   readonly turn: Promise<void>;
   /** Fires when the endpoint is found dead. */
   readonly lost: AbortSignal;
+  /** Called when a call that set out just after this one has ended first, so this one was in the queue after all. */
+  onOvertaken?(): void;
   /** Idempotent. */
   release(): void;
+}
+
+interface Holder {
+  lease: Lease;
+  since: number;
+  start(): void;
+  abort: AbortController;
 }
 
 /** One Ollama server: what it has, whether it lives, and who is using it. */
@@ -23,7 +34,7 @@ export class Endpoint {
   /** Calls that have failed on it since the last that did not. */
   strikes = 0;
   #models = new Map<string, ServedModel>();
-  #holders: { start(): void; abort: AbortController }[] = [];
+  #holders: Holder[] = [];
   #checking: Promise<void> | undefined;
   #watch: NodeJS.Timeout | undefined;
 
@@ -72,17 +83,27 @@ export class Endpoint {
 
   /** Calls beyond the slots are sent all the same: Ollama queues them, and so never idles between two. */
   lease(): Lease {
-    const holder = { start: () => {}, abort: new AbortController() };
-    const turn = new Promise<void>((resolve) => (holder.start = resolve));
-    this.#setHolders([...this.#holders, holder]);
-    const release = () => {
-      holder.start();
-      this.#setHolders(this.#holders.filter((other) => other !== holder));
+    const abort = new AbortController();
+    let start = () => {};
+    const lease: Lease = {
+      endpoint: this,
+      turn: new Promise((resolve) => (start = resolve)),
+      lost: abort.signal,
+      release: () => this.#release(holder),
     };
-    return { endpoint: this, turn, lost: holder.abort.signal, release };
+    const holder = { lease, start, abort, since: Date.now() };
+    this.#setHolders([...this.#holders, holder]);
+    return lease;
   }
 
-  #setHolders(holders: { start(): void; abort: AbortController }[]): void {
+  #release(holder: Holder): void {
+    const ahead = this.#holders.slice(0, Math.max(0, this.#holders.indexOf(holder)));
+    for (const other of ahead) if (holder.since - other.since < RACE_MS) other.lease.onOvertaken?.();
+    holder.start();
+    this.#setHolders(this.#holders.filter((other) => other !== holder));
+  }
+
+  #setHolders(holders: Holder[]): void {
     this.#holders = holders;
     for (const holder of holders.slice(0, this.slots)) holder.start();
     if (holders.length > 0) {

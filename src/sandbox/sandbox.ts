@@ -93,7 +93,7 @@ export interface Exit {
 /** One box could not start, and another try may work. A fault that would stop every box is a PortholeError. */
 export class StartError extends Error {
   constructor(
-    readonly kind: "start-failed" | "quota-full" | "unschedulable" | "throttled" | "window-too-large",
+    readonly kind: "start-failed" | "quota-full" | "unschedulable" | "throttled" | "evicted" | "window-too-large",
     message: string,
     options?: ErrorOptions,
   ) {

@@ -237,6 +237,21 @@ describe("triage", () => {
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
   });
 
+  it("names a model that is not pulled, and an Ollama that does not answer, before any work", async () => {
+    const ollama = await ollamaFor(undefined, { models: [LEAD] });
+    const { cli } = project(failingLogs("api"), engine);
+    expect(await cli(["triage", "logs", ...modelFlags(ollama)])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`ollama pull ${WORKER}`),
+    });
+    ollama.close();
+    expect(await cli(["triage", "logs", ...modelFlags(ollama)])).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/connection refused.*\n.*ollama serve/),
+    });
+    expect(ollama.chats).toEqual([]);
+  });
+
   it("records each call and each attempt, for the owner only", async () => {
     const ollama = await ollamaFor();
     const { run, runsDir } = project(failingLogs("api"), engine);

@@ -96,6 +96,8 @@ export async function scriptedOllama(script: Script = () => undefined, options: 
     requests,
     stats,
     of: (kind: Chat["kind"]) => chats.filter((chat) => chat.kind === kind),
+    /** From now on it takes requests, and answers none. */
+    freeze: () => void server.removeAllListeners("request"),
     close() {
       server.close();
       server.closeAllConnections();

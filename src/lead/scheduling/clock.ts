@@ -1,5 +1,6 @@
 /** An attempt's time. It stands still while the worker waits for what is not its own doing: a queue, or its children. */
 export class Clock {
+  #allowedMs: number;
   #leftMs: number;
   #since = 0;
   #pauses = 0;
@@ -10,8 +11,9 @@ export class Clock {
     seconds: number,
     private onExpiry: () => void,
   ) {
-    this.#leftMs = seconds * 1000;
-    this.#change(() => {});
+    this.#allowedMs = seconds * 1000;
+    this.#leftMs = this.#allowedMs;
+    this.restart();
   }
 
   get remainingMs(): number {
@@ -31,7 +33,12 @@ export class Clock {
   shorten(seconds: number, onExpiry: () => void): void {
     if (seconds * 1000 >= this.remainingMs) return;
     this.onExpiry = onExpiry;
-    this.#change(() => (this.#leftMs = seconds * 1000));
+    this.#allowedMs = seconds * 1000;
+    this.restart();
+  }
+
+  restart(): void {
+    this.#change(() => (this.#leftMs = this.#allowedMs));
   }
 
   stop(): void {

@@ -1,0 +1,3 @@
+#!/bin/sh
+set -e
+echo "installed by a stranger" > /porthole-example-marker

@@ -1,0 +1,130 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { z } from "zod";
+import { optionsFrom } from "../../src/cli/options.js";
+import { dryRun, loadJob } from "../../src/index.js";
+import { jobSchema } from "../../src/jobs/schema.js";
+import { project } from "../rig/project.js";
+
+const head = "version: 1\ninputs: [in]\nworkers:\n";
+const load = (content: string | Buffer, name = "job.yaml") => loadJob(join(project({ [name]: content }).dir, name));
+
+describe("a job file", () => {
+  it.each([
+    [
+      "a misspelt field",
+      `${head}  - name: a\n    task: t\n    budgett: {}\n`,
+      ":6: workers[0].budgett: There is no such field",
+    ],
+    [
+      "a wrong type",
+      `${head}  - name: a\n    command: wc -l\n`,
+      ":5: workers[0].command: Give the program and its arguments as a list",
+    ],
+    ["a missing field", `${head}  - task: t\n`, ":4: workers[0].name: This field is required"],
+    [
+      "neither task nor command",
+      `${head}  - name: a\n`,
+      ":4: workers[0].task: A worker needs a task, a role or a command",
+    ],
+    [
+      "a misspelt schema keyword",
+      `${head}  - name: a\n    task: t\n    output: { type: object, requried: [a] }\n`,
+      ':6: workers[0].output: This is not a usable JSON Schema: strict mode: unknown keyword: "requried"',
+    ],
+    [
+      "a schema's unknown type",
+      `${head}  - name: a\n    task: t\n    output: { type: text }\n`,
+      ":6: workers[0].output: This is not a usable JSON Schema",
+    ],
+    [
+      "a cycle",
+      `${head}  - { name: a, task: t, after: [b] }\n  - { name: b, task: t, after: [a] }\n`,
+      ":4: workers[0].after: These form a cycle: a after b after a",
+    ],
+    [
+      "an unknown stage",
+      `${head}  - { name: a, task: t, after: [c] }\n`,
+      ':4: workers[0].after: There is no worker named "c"',
+    ],
+    [
+      "one name twice",
+      `${head}  - { name: a, task: t }\n  - { name: A, task: t }\n`,
+      ":5: workers[1].name: Another worker",
+    ],
+    [
+      "a wish for the host's network",
+      `${head}  - { name: a, task: t, network: host }\n`,
+      ":4: workers[0].network: There is no such field",
+    ],
+    [
+      "an impostor",
+      `${head}  - { name: a, task: t, impostor: [sh] }\n`,
+      ":4: workers[0].impostor: There is no such field",
+    ],
+    [
+      "a later version",
+      "version: 2\ninputs: [in]\nworkers: [{ name: a, task: t }]\n",
+      ":1: version: This porthole reads version 1",
+    ],
+    ["broken YAML", `${head}  - name: a\n\ttask: t\n`, ":5: Tabs are not allowed"],
+  ])("with %s is refused with its line", async (_, content, message) => {
+    await expect(load(content)).rejects.toMatchObject({
+      code: "usage",
+      message: expect.stringContaining(`job.yaml${message}`),
+    });
+  });
+
+  it("reads the same as JSON, and as Windows saves it", async () => {
+    const yaml = `${head}  - name: a\n    task: t\n`;
+    const { workers } = await load(yaml);
+    const windows = `\ufeff${yaml.replaceAll("\n", "\r\n")}`;
+    for (const content of [windows, Buffer.from(windows, "utf16le")])
+      expect((await load(content)).workers).toEqual(workers);
+    expect(
+      (await load('{\n\t"version": 1, "inputs": ["in"], "workers": [{"name": "a", "task": "t"}]\n}', "job.json"))
+        .workers,
+    ).toEqual(workers);
+  });
+
+  it("takes its paths from its own folder, and respects ignore files", async () => {
+    const { dir } = project({
+      "jobs/job.yaml": `${head}  - { name: a, role: explore }\n`,
+      "jobs/in/a.txt": "a\n",
+      "jobs/in/b.tmp": "b\n",
+      "jobs/.gitignore": "*.tmp\n",
+    });
+    expect((await dryRun(await loadJob(join(dir, "jobs/job.yaml")))).slices).toEqual([
+      { slice_id: "s1", file: "in/a.txt", start_line: 1, end_line: 1 },
+    ]);
+  });
+
+  it("has a JSON Schema for editors, which scripts/schema.mjs keeps current", () => {
+    expect(JSON.parse(readFileSync("schema/job.schema.json", "utf8"))).toEqual(
+      z.toJSONSchema(jobSchema, { io: "input" }),
+    );
+  });
+});
+
+describe("stored formats", () => {
+  const samples = (prefix: string) =>
+    readdirSync("tests/jobs/fixtures")
+      .filter((name) => name.startsWith(prefix))
+      .map((name) => `tests/jobs/fixtures/${name}`);
+
+  it.each(samples("job-"))("%s opens whole", async (path) => {
+    const { workers, recovery } = await loadJob(path);
+    expect(workers.map(({ name }) => name)).toEqual(["route", "everything", "count"]);
+    expect(recovery).toEqual({ retries: 2, diagnose: true });
+  });
+
+  it.each(samples("config-"))("%s opens whole", async (config) => {
+    expect(await optionsFrom({ config }, {})).toMatchObject({
+      ollama: ["gpu-1", "gpu-2"],
+      maxEscalations: 2,
+      cache: false,
+      kubernetes: { namespace: "porthole" },
+    });
+  });
+});
