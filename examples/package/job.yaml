@@ -9,4 +9,4 @@ workers:
       What does this package do when it is installed, and is that safe?
       Use the shell first, for example `grep -n install package.json`. Severity is "high" if it reads private files.
     tools: [shell]
-    budget: { steps: 3 }
+    budget: { steps: 2 }

@@ -17,7 +17,7 @@ export function collect(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
-function guards(text: string, earlier: string[] = []): string[] {
+export function guards(text: string, earlier: string[] = []): string[] {
   const named = text.split(",");
   if (named.every((name) => GUARDS.some((guard) => guard === name))) return [...earlier, ...named];
   throw new InvalidArgumentError(`Give one or more of ${GUARDS.join(", ")}, with commas.`);

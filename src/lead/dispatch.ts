@@ -20,7 +20,9 @@ export async function dispatch(desk: Desk, slices: Slices, inputs: readonly Inpu
   const { job, settings, record, cache, ledger, signal } = desk;
   // An error in any strand ends the run, and is thrown once the others have wound down.
   const strand = <T>(work: Promise<T>) =>
-    work.catch((error: unknown) => (signal.aborted ? undefined : desk.fail(error)) ?? undefined);
+    work.catch((error: unknown): undefined => {
+      if (!signal.aborted) desk.fail(error);
+    });
   const checked = strand(checkModels(desk));
   const planned = strand(checked.then(() => plan(desk, slices)));
   const pool = await strand(openPool(desk));

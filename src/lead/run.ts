@@ -1,5 +1,7 @@
-import type { RunResult, TaskResult } from "../contract/result.js";
+import type { Finding, RunResult, TaskResult } from "../contract/result.js";
+import { SEVERITIES } from "../contract/severity.js";
 import type { Slicing } from "../contract/slice.js";
+import { plural } from "../contract/text.js";
 import { consolidate } from "./consolidate.js";
 import type { Desk } from "./desk.js";
 import { dispatch } from "./dispatch.js";
@@ -18,7 +20,8 @@ export async function lead(desk: Desk, slicing: Slicing): Promise<RunResult> {
   const results = slices.size > 0 ? await dispatch(desk, slices, slicing.inputs) : [];
   desk.throwIfFailed();
   const { findings, disagreements } = consolidate(results, slices, slicing.findings ?? [], settings.suppress);
-  const summary = await synthesise(desk, findings, results);
+  const open = findings.filter(({ suppressed }) => !suppressed);
+  const written = await synthesise(desk, open);
   desk.throwIfFailed();
 
   const complete =
@@ -31,7 +34,7 @@ export async function lead(desk: Desk, slicing: Slicing): Promise<RunResult> {
     job: job.name,
     status: desk.interrupted ? "interrupted" : complete ? "complete" : "incomplete",
     fail_on: failOn === "none" ? null : failOn,
-    summary,
+    summary: written ?? tally(open, results, complete),
     findings,
     disagreements,
     slices: summarise(slices),
@@ -46,6 +49,19 @@ export async function lead(desk: Desk, slicing: Slicing): Promise<RunResult> {
     desk.emit(event);
     desk.throwIfFailed();
   });
+}
+
+/** The summary that needs no model. */
+function tally(findings: readonly Finding[], results: readonly TaskResult[], complete: boolean): string {
+  const counts = SEVERITIES.toReversed().flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count > 0 ? [`${count} ${severity}`] : [];
+  });
+  if (counts.length > 0) return `${plural(findings.length, "finding")}: ${counts.join(", ")}.`;
+  const seeksFindings = ({ result }: TaskResult) => result === null || /"findings?":/.test(JSON.stringify(result));
+  if (complete && results.every(seeksFindings)) return "Nothing found.";
+  const accepted = `${results.filter(({ accepted }) => accepted).length} of ${plural(results.length, "result")} accepted`;
+  return complete ? `${accepted}.` : `Incomplete: ${accepted}, and no findings so far.`;
 }
 
 /** A swarm that went on without a straggler did as its job asked. */

@@ -1,12 +1,14 @@
 import type { TaskResult } from "../contract/result.js";
 import type { Slice } from "../contract/slice.js";
 import { modelFor } from "../models/roles.js";
+import { leastOverflow } from "./attempt/briefing.js";
 import type { Run, Task } from "./context.js";
 import type { Worker } from "./job.js";
 import { halve } from "./resize.js";
 import { blockTask, runTask } from "./task.js";
 
 const MAX_HALVINGS = 6;
+const TOO_LARGE = "not started: the slice is far too long for the model. Make smaller slices, or grant the read tool";
 
 /** Runs all the job's workers on one slice: side by side, but for those that wait for others. */
 export async function runSlice(run: Run, sliceId: string, slice: Slice): Promise<TaskResult[]> {
@@ -51,10 +53,17 @@ export async function runSlice(run: Run, sliceId: string, slice: Slice): Promise
 
 /** A window that does not fit in the model's context is split, so that none of it is dropped. */
 async function runToFit(run: Run, task: Task, halvings: number): Promise<TaskResult[]> {
-  const result = run.record.accepted(task.id) ?? (await runTask(run, task));
-  const halves = halvings > 0 && result.attempts.at(-1)?.cause === "prompt-too-long" && halve(task.slice);
-  if (!halves) return [result];
-  run.emit({ type: "recovery", task_id: task.id, diagnosis: "structural", action: "trying again in two halves" });
+  const overflow = leastOverflow(task, run.settings);
+  const tried = overflow > 1 ? undefined : (run.record.accepted(task.id) ?? (await runTask(run, task)));
+  if (tried && tried.attempts.at(-1)?.cause !== "prompt-too-long") return [tried];
+  const halves = halvings > 0 && overflow <= 2 ** halvings && halve(task.slice);
+  if (!halves) return [tried ?? blockTask(run, task, TOO_LARGE)];
+  run.emit({
+    type: "recovery",
+    task_id: task.id,
+    diagnosis: "structural",
+    action: "too long for the model, so it is split in two",
+  });
   const parts = halves.map((slice, index) =>
     runToFit(run, { ...task, id: `${task.id}.${"ab"[index]}`, slice }, halvings - 1),
   );

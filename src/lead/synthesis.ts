@@ -1,7 +1,6 @@
 import { z } from "zod";
-import type { Finding, TaskResult } from "../contract/result.js";
-import { SEVERITIES } from "../contract/severity.js";
-import { clip, plural } from "../contract/text.js";
+import type { Finding } from "../contract/result.js";
+import { clip } from "../contract/text.js";
 import { referenceTo } from "../validator/citations.js";
 import { firstUngrounded } from "../validator/grounding.js";
 import { choice, object, text } from "./attempt/formats.js";
@@ -10,6 +9,7 @@ import type { Desk } from "./desk.js";
 import { SUMMARY_QUESTION, summaryPrompt } from "./prompts.js";
 
 const MAX_FINDINGS = 20;
+const FILE_AND_LINE = /[\w-]{1,100}\.[a-z]{1,5}:\d+/g;
 
 const sentence = z.string().trim().min(1);
 const answer = z.object({
@@ -20,16 +20,10 @@ const answer = z.object({
   check_next: sentence,
 });
 
-/** The lead's model sums the findings up, if the job asks for that. Otherwise, or if it fails, the host counts them. */
-export async function synthesise(
-  desk: Desk,
-  findings: readonly Finding[],
-  results: readonly TaskResult[],
-): Promise<string> {
-  const open = findings.filter(({ suppressed }) => !suppressed);
-  const fromWorkers = open.filter(({ slice_id }) => slice_id !== null);
-  if (desk.signal.aborted && open.length === 0) return `Stopped early: ${desk.signal.reason}.`;
-  if (!desk.job.summary || fromWorkers.length === 0 || desk.signal.aborted) return tally(open, results);
+/** Has the lead's model sum the findings up. Undefined if the job asks for no summary, or none can be had. */
+export async function synthesise(desk: Desk, findings: readonly Finding[]): Promise<string | undefined> {
+  const fromWorkers = findings.filter(({ slice_id }) => slice_id !== null);
+  if (!desk.job.summary || fromWorkers.length === 0 || desk.signal.aborted) return undefined;
 
   const shown = fromWorkers.slice(0, MAX_FINDINGS).sort((a, b) => (a.time ?? "~").localeCompare(b.time ?? "~", "en"));
   const ids = [...new Set(shown.map(({ slice_id }) => String(slice_id)))];
@@ -51,7 +45,7 @@ export async function synthesise(
   });
   if ("problem" in written) {
     desk.warn(`No summary could be written (${written.problem}). The findings stand without it.`);
-    return tally(open, results);
+    return undefined;
   }
   if (fromWorkers.length > shown.length)
     desk.warn(`The summary draws on the ${shown.length} worst of ${fromWorkers.length} findings.`);
@@ -100,26 +94,12 @@ function check(
 
   const lines = shown.flatMap(({ citations }) => citations);
   const sources = [told, ...lines.flatMap((line) => [referenceTo(line), line.text])];
-  const references = prose.match(/[\w-]{1,100}\.[a-z]{1,5}:\d+/g) ?? [];
-  const known = new Set(sources.join("\n").match(/[\w-]{1,100}\.[a-z]{1,5}:\d+/g));
+  const references = prose.match(FILE_AND_LINE) ?? [];
+  const known = new Set(sources.join("\n").match(FILE_AND_LINE));
   const invented = references.find((reference) => !known.has(reference)) ?? firstUngrounded(claims, sources);
   return invented
     ? { problem: `it names ${JSON.stringify(clip(invented, 80))}, which is in no accepted result` }
     : { value: summary };
-}
-
-function tally(findings: readonly Finding[], results: readonly TaskResult[]): string {
-  const accepted = results.filter((result) => result.accepted).length;
-  const missing = results.length - accepted;
-  const counts = SEVERITIES.toReversed().flatMap((severity) => {
-    const count = findings.filter((finding) => finding.severity === severity).length;
-    return count > 0 ? [`${count} ${severity}`] : [];
-  });
-  const judges =
-    results.length === 0 || results.some(({ result }) => /"(finding|findings)":/.test(JSON.stringify(result)));
-  if (counts.length > 0) return `${plural(findings.length, "finding")}: ${counts.join(", ")}.`;
-  if (missing === 0 && judges) return "Nothing found.";
-  return `${accepted} of ${plural(results.length, "result")} accepted.`;
 }
 
 function oneLine(prose: string): string {

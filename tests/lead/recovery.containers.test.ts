@@ -70,6 +70,18 @@ describe("recovery", () => {
     ]);
   });
 
+  it("does not send what cannot possibly fit, and says what to do about a slice too long to split", async () => {
+    const ollama = await ollamaFor();
+    const { run } = project({ "in/long.txt": lines.repeat(12), "in/vast.txt": lines.repeat(1000) }, engine);
+    const { results } = await run(job({}, { slices: { by: "file" } }), { ollama: [ollama.url], contextTokens: 512 });
+
+    expect(results).toMatchObject([
+      { task_id: "s1.w.a", accepted: true },
+      { task_id: "s1.w.b", accepted: true },
+      { task_id: "s2.w", attempts: [], reason: expect.stringContaining("Make smaller slices") },
+    ]);
+  });
+
   it("widens the window of a worker that may have more lines, and cites one that it lacks", async () => {
     const ollama = await ollamaFor(({ fit }) => ({ ...fit, evidence: ["a.txt:20"] }));
     const { run } = project(files, engine);

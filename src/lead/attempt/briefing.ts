@@ -1,4 +1,5 @@
 import type { Formats, Prompt, Work } from "../../contract/frames.js";
+import type { Slice } from "../../contract/slice.js";
 import type { Staging } from "../../slicing/stage.js";
 import type { Standard } from "../../validator/checks.js";
 import type { Task } from "../context.js";
@@ -9,13 +10,26 @@ import { formatsFor } from "./formats.js";
 /** A worker that can open files is shown them whole only up to about half of its context. */
 const SHOWN_CHARS_PER_TOKEN = 1.5;
 
+/** No ordinary text packs more into a token. Ollama has the last word on anything below it. */
+const MOST_CHARS_PER_TOKEN = 8;
+
+/** How many times over the files fill the model's context, at the least. */
+export function leastOverflow(task: Task, settings: Settings): number {
+  return promptFor(task, settings)?.show_files
+    ? charsIn(task.slice) / MOST_CHARS_PER_TOKEN / settings.contextTokens
+    : 0;
+}
+
+function charsIn({ windows }: Slice): number {
+  return windows.reduce((sum, { text, binary }) => sum + (binary ? 0 : text.length), 0);
+}
+
 /** Undefined for a command. */
 export function promptFor(task: Task, settings: Settings): Prompt | undefined {
   const { contract } = task.worker;
   if (contract.command) return undefined;
-  const chars = task.slice.windows.reduce((sum, { text, binary }) => sum + (binary ? 0 : text.length), 0);
   const canOpen = contract.tools.some((tool) => tool !== "context");
-  const fits = chars <= settings.contextTokens * SHOWN_CHARS_PER_TOKEN;
+  const fits = charsIn(task.slice) <= settings.contextTokens * SHOWN_CHARS_PER_TOKEN;
   return {
     system: systemPrompt(contract),
     show_files: !canOpen || (fits && !contract.tools.includes("delegate")),

@@ -10,6 +10,8 @@ import { converse } from "./converse.js";
 import type { Session } from "./session.js";
 import type { Turn } from "./turn.js";
 
+const NO_ROUTE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|ETIMEDOUT/;
+
 /** Hands the task to a container that has its window, and serves it for as long as its budget lasts. */
 export async function supervise(
   given: Omit<Session, "clock" | "formats" | "calls" | "standAside">,
@@ -73,7 +75,7 @@ async function crossCheck(run: Run, task: Task, lease: Lease, ending: Answer | F
     fault: ending.failure,
   });
   // The host reaches what the container could not, so the host network does not lead to Ollama here.
-  if (fault === "model-unreachable" && !lease.endpoint.problem && run.settings.network === "auto") {
+  if (NO_ROUTE.test(reason) && !lease.endpoint.problem && run.settings.network === "auto") {
     run.settings.network = "relay";
     run.warn("A worker could not reach Ollama over the host network, so calls now go through the relay.");
   }
