@@ -17,20 +17,16 @@ export function openFindings({ findings }: RunResult): Finding[] {
 
 /** The run's outcome in a few words. It holds no text from inputs or models. */
 export function headline(run: RunResult): string {
-  const open = openFindings(run);
   const { fail_on, status } = run;
+  const open = openFindings(run);
   const failing = open.filter(({ severity }) => fail_on && atLeast(severity, fail_on));
   const accepted = run.results.filter(hasOwnOutput).length;
-  const found =
-    failing.length > 0
-      ? `failed, with ${plural(failing.length, "finding")} at or above ${fail_on}`
-      : open.length > 0
-        ? `${plural(open.length, "finding")}${fail_on ? `, below ${fail_on}` : ""}`
-        : accepted > 0
-          ? `${plural(accepted, "result")} accepted`
-          : `no findings${status === "complete" ? "" : " so far"}`;
-  const text = status === "complete" ? found : `${status}; ${found}`;
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  const state = { complete: "", incomplete: "Incomplete: ", interrupted: "Interrupted: " }[status];
+  if (failing.length > 0)
+    return `Failed${state && ` and ${status}`}: ${plural(failing.length, "finding")} at or above ${fail_on}`;
+  if (open.length > 0) return `${state}${plural(open.length, "finding")}${fail_on ? `, below ${fail_on}` : ""}`;
+  if (accepted > 0) return `${state}${plural(accepted, "result")} accepted`;
+  return state ? `${state}no findings so far` : "No findings";
 }
 
 /** The line that a finding cites first, or else the window that it is about. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Browser, type BrowserContextOptions, chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { htmlReport } from "../../src/report/html/page.js";
 import { CAVEAT } from "../../src/report/outline.js";
 import { folderWith } from "../slicing/tree.js";
@@ -13,12 +13,14 @@ const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networki
 const PHONE = { viewport: { width: 360, height: 740 } };
 const ATTACK = HOSTILE.slice(0, 3).join(" ");
 
+vi.setConfig({ testTimeout: 120_000, hookTimeout: 120_000 });
+
 let browser: Browser;
 beforeAll(async () => {
   const executablePath = findChromium();
   if (!executablePath) throw new Error("These tests need Chromium. Install it, or name it in CHROME_BIN.");
   browser = await chromium.launch({ executablePath, args: QUIET });
-}, 120_000);
+});
 afterAll(() => browser?.close());
 
 function reportWith(text = "plain"): string {

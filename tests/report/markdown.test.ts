@@ -25,7 +25,7 @@ const calm = effectsOf(markdownReport(sampleRun()));
 test("has the outcome, the findings with their lines, and what is missing", () => {
   const report = markdownReport(sampleRun());
   for (const part of [
-    "**Incomplete; failed, with 1 finding at or above high.**",
+    "**Failed and incomplete: 1 finding at or above high.**",
     "**HIGH** · injection · `src/plain.js:12` · confirmed by `big:7b` · fingerprint `0123456789abcdef`",
     "src/plain.js:12  cited plain",
     "`s1.count` on `src/plain.js:8-16`",

@@ -20,7 +20,7 @@ export function sampleRun(text = "plain", changes: Partial<RunResult> = {}): Run
   const citations = [{ file, line: 12, text: `cited ${text}` }];
   const sandbox = { applied: { engine: "Docker 28", network: "none" }, inside: { environment: [text] } };
   const attempt = (outcome: Attempt["outcome"]): Attempt => ({
-    attempt_id: `s1.injection/${outcome}`,
+    attempt_id: `s1.injection/${outcome === "accepted" ? 2 : 1}`,
     model: "small:3b",
     outcome,
     cause: outcome === "accepted" ? null : "evidence",
@@ -74,8 +74,10 @@ export function sampleRun(text = "plain", changes: Partial<RunResult> = {}): Run
 }
 
 /** The run's directory, as far as a report reads it. */
-export function recordOf({ slices, results }: RunResult, text = "plain"): string {
-  const slicing: Partial<Slicing> = {
+export function recordOf({ slices, results, inputs, unread }: RunResult, text = "plain"): string {
+  const slicing: Slicing = {
+    inputs,
+    unread,
     slices: slices.map(({ file, start_line, end_line }) => {
       const numbers = Array.from({ length: end_line - start_line + 1 }, (_, index) => start_line + index);
       const source = numbers.map((line) => `source ${line} ${text.replaceAll("\n", " ")}`);

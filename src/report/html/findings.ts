@@ -66,7 +66,7 @@ export function refusalRows({ results }: RunResult, slices: Slices): Markup[] {
     .map(
       (task) => html`<div class="row"><div>${placeLink(task, slices)}</div><div>
         <p><b>${task.worker}</b> ${task.needs_person && badge("rejected", "needs a person")} ${task.reason}</p>
-        ${task.partial !== undefined && html`<p class="quiet">Its last answer, unchecked:</p>${json(task.partial)}`}
+        ${task.partial !== undefined && html`<details><summary class="quiet">Its last answer, unchecked</summary>${json(task.partial)}</details>`}
       </div></div>`,
     );
 }

@@ -33,7 +33,7 @@ export function mapRows(run: RunResult): Markup[] {
       ([file, { lines, windows, ticks }]) => html`<div class="file"><code>${file}</code>
         <svg height="16" role="img" aria-label="${plural(windows.length, "window")}, ${plural(ticks.length, "cited line")}">
         <rect class="track" y="3" width="100%" height="10"/>${windows}${ticks}</svg>
-        <span class="quiet">${plural(lines, "line")}</span></div>`,
+        <span class="quiet">${lines > 0 ? plural(lines, "line") : "no text"}</span></div>`,
     );
 }
 

@@ -1,11 +1,9 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { exitCodeOf, type RunResult } from "../../contract/result.js";
 import { SEVERITIES } from "../../contract/severity.js";
-import type { Slicing } from "../../contract/slice.js";
 import { plural } from "../../contract/text.js";
-import { parseTrace, TRACE_FILE, type TraceLine } from "../../runs/trace.js";
+import { readSlicing, readTrace, unlessDamaged } from "../../runs/read.js";
+import type { TraceLine } from "../../runs/trace.js";
 import { describeCoverage, readSlices } from "../coverage.js";
 import { CAVEAT, costOf, headline, openFindings, unreadOf } from "../outline.js";
 import { disagreementRows, findingCards, refusalRows, resultCards, type Slices } from "./findings.js";
@@ -48,7 +46,7 @@ function header(run: RunResult): Markup {
   const open = openFindings(run);
   const counts = SEVERITIES.toReversed().map((severity) => {
     const count = open.filter((finding) => finding.severity === severity).length;
-    return count > 0 && badge(severity, `${count} ${severity}`);
+    return count > 0 && badge(severity, `${count.toLocaleString("en-US")} ${severity}`);
   });
   const look = { 0: open.length > 0 ? "none" : "accepted", 1: "failed", 3: "rejected" }[exitCodeOf(run)];
   const accepted = run.results.filter((task) => task.accepted).length;
@@ -97,16 +95,9 @@ function sectionsOf(run: RunResult, { slices, events }: { slices: Slices; events
 
 /** The record adds context and times. Without it, the page shows what the result holds. */
 function recordIn(directory: string): { slices: Slices; events: TraceLine[] } {
-  const read = <Part>(name: string, parse: (text: string) => Part[]) => {
-    try {
-      return parse(readFileSync(join(directory, name), "utf8"));
-    } catch {
-      return [];
-    }
-  };
-  const slices = read("slices.json", (text) => [...(JSON.parse(text) as Slicing).slices]);
+  const slices = unlessDamaged(() => readSlicing(directory))?.slices ?? [];
   return {
     slices: new Map(slices.map((slice, index) => [`s${index + 1}`, slice])),
-    events: read(TRACE_FILE, (text) => parseTrace(text).events),
+    events: unlessDamaged(() => readTrace(directory))?.events ?? [],
   };
 }

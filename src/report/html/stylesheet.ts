@@ -51,7 +51,7 @@ header.failed h1, header.rejected h1 { color: var(--tone) }
 .summary p { display: flex; gap: 0 12px; padding: 3px 0 }
 .summary b { flex: 0 0 112px }
 nav {
-  position: sticky; top: 0; z-index: 1; display: flex; gap: 20px; margin-top: 14px; overflow-x: auto;
+  position: sticky; top: 0; z-index: 1; display: flex; gap: 18px; margin-top: 14px; overflow-x: auto;
   border-bottom: 1px solid var(--rule); background: var(--page); font-size: 13px;
 }
 nav a { flex: none; padding: 9px 0; color: var(--ink) }
@@ -63,7 +63,7 @@ nav a { flex: none; padding: 9px 0; color: var(--ink) }
 .warning { margin: 6px 0; padding: 2px 12px; border-left: 3px solid var(--tone) }
 .row { display: grid; grid-template-columns: 30% 1fr; gap: 0 16px; align-items: baseline; padding: 7px 0; border-top: 1px solid var(--rule) }
 
-.event { display: grid; grid-template-columns: 200px 1fr; align-items: baseline }
+.event { display: grid; grid-template-columns: 210px 1fr; align-items: baseline }
 .event time { padding-right: 16px; color: var(--quiet); text-align: right }
 .event p { position: relative; padding: 3px 0 3px 16px; border-left: 1px solid var(--rule) }
 .event p::before { content: ""; position: absolute; left: -5px; top: 9px; width: 9px; height: 9px; border-radius: 50%; background: var(--tone) }
@@ -71,10 +71,10 @@ nav a { flex: none; padding: 9px 0; color: var(--ink) }
 svg { display: block; width: 100%; overflow: visible }
 .chart { border-bottom: 1px solid var(--rule) }
 .chart rect { fill: var(--tone); stroke: var(--page); stroke-width: .5; opacity: .75 }
-.axis { display: flex; justify-content: space-between; gap: 12px; margin-top: 3px }
+.axis { display: flex; justify-content: space-between; gap: 12px; margin-top: 6px; white-space: nowrap }
 
 .map { margin: 8px 0 6px }
-.file { display: grid; grid-template-columns: 200px 1fr 100px; align-items: center; padding: 2px 0 }
+.file { display: grid; grid-template-columns: 210px 1fr 110px; align-items: center; padding: 2px 0 }
 .file code { padding-right: 12px }
 .file span { text-align: right }
 .file line { stroke: var(--tone); stroke-width: 3 }
@@ -106,6 +106,7 @@ mark { color: inherit; background: none }
 .branch[open] > summary::before { rotate: 90deg }
 .branch > summary:hover { background: var(--sunk) }
 .branch > summary b { flex: none; min-width: 3ch }
+.branch > summary .quiet { flex: none }
 .branch > summary > :last-child { margin-left: auto; justify-content: end }
 .branch > div { padding: 0 0 14px 16px }
 .branch .lines div { color: var(--ink) }
@@ -124,7 +125,7 @@ mark { color: inherit; background: none }
   .event time { display: block; padding: 4px 0 0 16px; border-left: 1px solid var(--rule); text-align: left }
   .file { grid-template-columns: 1fr auto }
   .file svg { grid-area: 2 / 1 / 3 / 3 }
-  .branch > summary { flex-wrap: wrap }
+  #workers .branch > summary { flex-wrap: wrap }
   .lines i { min-width: 5ch }
   figure { font-size: 11.5px }
 }

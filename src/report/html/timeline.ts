@@ -2,7 +2,7 @@ import type { Attempt, RunResult } from "../../contract/result.js";
 import { clip, plural } from "../../contract/text.js";
 import type { TraceLine } from "../../runs/trace.js";
 import { duration } from "../outline.js";
-import { html, type Markup, percent } from "./markup.js";
+import { badge, html, type Markup, percent } from "./markup.js";
 
 /** The findings that have a time, in the order in which they happened. */
 export function eventRows({ findings }: RunResult): Markup[] {
@@ -54,7 +54,11 @@ export function attemptChart(events: readonly TraceLine[]): Markup | undefined {
     return html`<rect class="${outcome}" x="${x}" y="${lane * pitch}" width="${width}" height="${pitch - 2}">
       <title>${attempt_id}: ${outcome}, ${duration(to - from)}</title></rect>`;
   });
+  const tally = ["accepted", "rejected", "failed"].map((outcome) => {
+    const count = bars.filter(({ attempt }) => attempt.outcome === outcome).length;
+    return count > 0 && badge(outcome, `${plural(count, "attempt")} ${outcome}`);
+  });
   return html`<svg class="chart" height="${laneEnds.length * pitch + 2}" role="img" aria-label="Attempts over time">${rects}</svg>
-    <p class="axis"><span>0 s</span><span>${plural(bars.length, "attempt")}, each in its own container</span>
+    <p class="axis"><span>0 s</span><span class="chips">${tally}</span>
     <span>${duration(last - zero)}</span></p>`;
 }
