@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { PortholeError } from "../contract/errors.js";
 import type { RunResult } from "../contract/result.js";
 import type { Slicing } from "../contract/slice.js";
@@ -13,6 +14,9 @@ import { compile } from "./compile.js";
 import type { JobDefinition, ResultOf, WorkerDefinition } from "./definition.js";
 
 export type RunOptions = Options & Caller;
+
+/** These bear on a result even when every slice has been accepted. */
+const RESULT_OPTIONS = ["failOn", "suppress", "parentRunId", "synthesisModel"] as const;
 
 /** What a run would read. */
 export interface DryRun extends Pick<RunResult, "format" | "job" | "slices" | "inputs" | "unread" | "notes"> {
@@ -66,8 +70,9 @@ export async function resume(
   const directory = findRun(settingsFrom(options).runsDir, name);
   if (name === undefined) refuseStranger(directory);
   const manifest = readManifest(directory);
-  const changesResult = options.failOn ?? options.suppress ?? options.parentRunId ?? options.synthesisModel;
-  const done = changesResult === undefined && completed(directory);
+  const isNew = (key: keyof Options) =>
+    options[key] !== undefined && !isDeepStrictEqual(options[key], manifest.options[key]);
+  const done = !RESULT_OPTIONS.some(isNew) && completed(directory);
   if (done) {
     for (const event of done.events) onEvent?.(event);
     return done.result;

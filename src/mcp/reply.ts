@@ -50,8 +50,10 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
   function fit<Entry>(list: string, entries: Entry[], maxChars = MAX_CHARS.otherList): Entry[] {
     let chars = 0;
     const kept = entries.filter((entry) => {
-      chars += JSON.stringify(entry).length;
-      return chars <= maxChars;
+      const size = JSON.stringify(entry).length;
+      const fits = chars + size <= maxChars;
+      if (fits) chars += size;
+      return fits;
     });
     if (kept.length < entries.length) omitted[list] = entries.length - kept.length;
     return kept;

@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync,
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { verify } from "../../src/index.js";
+import { resume, verify } from "../../src/index.js";
 import { listRuns } from "../../src/runs/list.js";
 import { type Chat, HANG, LEAD, type Script, WORKER } from "../rig/ollama.js";
 import { CLI, failingLogs, modelFlags, ollamaFor, project } from "../rig/project.js";
@@ -114,7 +114,10 @@ test("only the owner can read a record, whatever the umask, and resuming a compl
   const asked = run.ollama.requests.length;
   expect(await run.cli(["runs", "resume", "--json"])).toMatchObject({ code: 0, stdout: first.stdout });
   expect(run.ollama.requests).toHaveLength(asked);
-  expect((await run.cli(["runs", "resume", "--fail-on", "high"])).code).toBe(1);
+  expect(await resume(undefined, run.options({ failOn: "high" }))).toMatchObject({
+    status: "complete",
+    fail_on: "high",
+  });
   expect(run.ollama.of("work")).toHaveLength(3);
 });
 
