@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export { type ErrorCode, PortholeError } from "./contract/errors.js";
 export type { RunEvent } from "./contract/events.js";
 export {
