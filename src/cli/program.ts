@@ -1,7 +1,7 @@
 // Every command and flag. Each action loads its code when it runs, which keeps --help quick.
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
+import { guards, jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
 
@@ -72,7 +72,11 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .option("--isolation", "run a misbehaving worker in the real sandbox, and show what stops it")
     .option("--json", "print one JSON object")
     .action(async (flags) => exitWith(await (await import("./doctor.js")).doctorCommand(flags)));
-  sandboxFlags(modelFlags(doctor));
+  sandboxFlags(modelFlags(doctor)).option(
+    "--accept-unenforced <limits>",
+    "with --isolation, pass although the engine does not enforce these limits",
+    guards,
+  );
 
   const setup = program
     .command("setup")
