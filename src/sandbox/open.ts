@@ -7,6 +7,10 @@ export interface BackendChoice {
 
 /** Each backend's client is heavy, and is loaded only when it is used. */
 export async function openSandbox(options: SandboxOptions & BackendChoice): Promise<Sandbox> {
+  if (options.backend === "kubernetes") {
+    const { openKubernetes } = await import("./kubernetes/index.js");
+    return openKubernetes(options);
+  }
   const { openEngine } = await import("./engine/index.js");
   return openEngine(options);
 }

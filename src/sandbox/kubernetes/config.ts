@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { KubeConfig } from "@kubernetes/client-node";
+import { messageOf, PortholeError } from "../../contract/errors.js";
+
+export interface Target {
+  config: KubeConfig;
+  server: string;
+  namespace: string;
+}
+
+/** Chooses as kubectl does: KUBECONFIG, then ~/.kube/config, then a Pod's own account. It never guesses an address. */
+export function findTarget(env: NodeJS.ProcessEnv, wanted: { context?: string; namespace?: string }): Target {
+  const paths = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(env.HOME ?? homedir(), ".kube", "config")];
+  const files = paths.filter((path) => existsSync(path)).map(read);
+  const config = new KubeConfig();
+  if (files.length > 0) {
+    // The first entry of a name is the one that is found, which is kubectl's rule for merging too.
+    config.loadFromOptions({
+      clusters: files.flatMap(({ clusters }) => clusters),
+      users: files.flatMap(({ users }) => users),
+      contexts: files.flatMap(({ contexts }) => contexts),
+      currentContext: files.find(({ currentContext }) => currentContext)?.currentContext ?? "",
+    });
+  } else if (env.KUBERNETES_SERVICE_HOST) {
+    config.loadFromCluster();
+  } else {
+    const remedy = "Set KUBECONFIG to the file that kubectl uses for the cluster.";
+    throw new PortholeError("engine", `There is no kubeconfig at ${paths.join(" or ")}.`, remedy);
+  }
+
+  if (wanted.context) config.setCurrentContext(wanted.context);
+  const context = config.getContextObject(config.currentContext);
+  const server = config.getCurrentCluster()?.server;
+  if (!context || !server) {
+    const known = config.contexts.map(({ name }) => name).join(", ") || "none";
+    const lack = config.currentContext ? `no cluster for the context "${config.currentContext}"` : "no current context";
+    throw new PortholeError(
+      "usage",
+      `The kubeconfig has ${lack}.`,
+      `Choose one with --kube-context. It has: ${known}.`,
+    );
+  }
+  return { config, server, namespace: wanted.namespace ?? (context.namespace?.trim() || "default") };
+}
+
+function read(path: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    config.loadFromFile(path, { onInvalidEntry: "filter" });
+    return config;
+  } catch (cause) {
+    // The rest of a YAML error quotes the file, which holds credentials.
+    const message = `Cannot read the kubeconfig ${path}: ${messageOf(cause).split("\n")[0]}`;
+    throw new PortholeError("engine", message, "Check it with `kubectl config view`.");
+  }
+}
