@@ -1,6 +1,25 @@
 import { configDefaults, defineConfig } from "vitest/config";
+import { findChromium } from "./tests/report/chromium.js";
 
 const CONTAINER_TESTS = "tests/**/*.containers.test.ts";
+const BROWSER_TESTS = "tests/**/*.browser.test.ts";
+const CLUSTER_TESTS = "tests/kubernetes/**/*.test.ts";
+
+// In CI, the lack of a browser fails its tests.
+const noBrowser = !process.env.CI && !findChromium();
+if (noBrowser) console.warn("No Chromium on PATH or in CHROME_BIN, so the HTML report's browser tests are left out.");
+
+/** `npm run test:kubernetes` runs these, and no others. They change the cluster, so they take turns. */
+const kubernetes = {
+  test: {
+    name: "kubernetes",
+    include: [CLUSTER_TESTS],
+    globalSetup: "tests/rig/cluster-setup.ts",
+    fileParallelism: false,
+    testTimeout: 400_000,
+    hookTimeout: 180_000,
+  },
+};
 
 export default defineConfig({
   test: {
@@ -9,7 +28,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["tests/**/*.test.ts"],
-          exclude: [...configDefaults.exclude, CONTAINER_TESTS],
+          exclude: [...configDefaults.exclude, CONTAINER_TESTS, CLUSTER_TESTS, ...(noBrowser ? [BROWSER_TESTS] : [])],
           testTimeout: 30_000,
         },
       },
@@ -22,6 +41,7 @@ export default defineConfig({
           hookTimeout: 180_000,
         },
       },
+      ...(process.env.PORTHOLE_TEST_KUBERNETES ? [kubernetes] : []),
     ],
   },
 });
