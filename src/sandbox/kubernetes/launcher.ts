@@ -14,7 +14,7 @@ const PATIENCE_MS = 60_000;
 export interface LauncherOptions extends Placement {
   runId: string;
   signal: AbortSignal;
-  /** How long a Pod waits for room while none of the run's Pods leaves. */
+  /** How long a Pod waits for room while no worker of the run is running. */
   patienceMs?: number;
 }
 
@@ -60,13 +60,13 @@ export class Launcher {
     await this.#room.enter(() => this.#create(name, order.role, podSpec(name, order, options), secret));
 
     let attachment: Attachment | undefined;
+    let leave: (() => void) | undefined;
     let destroyed: Promise<void> | undefined;
     const destroy = () => {
       attachment?.close();
       destroyed ??= this.#remove(name, secret).then(() => {
         this.#live.delete(destroy);
-        // Pods that never ran must not keep each other waiting.
-        if (attachment) this.#room.freed();
+        leave?.();
       });
       return destroyed;
     };
@@ -77,6 +77,7 @@ export class Launcher {
         const gone = [400, 404].includes(statusOf(cause) ?? 0);
         throw gone ? new StartError("start-failed", "the Pod was gone before the lead could attach", { cause }) : cause;
       });
+      if (order.role === "worker") leave = this.#room.occupy();
       const { stdin, stdout, stderr, complete } = attachment;
       let exit: ReturnType<Box["exit"]> | undefined;
       return {

@@ -3,12 +3,16 @@ import { StartError } from "../sandbox.js";
 
 const RETRY_MS = 500;
 
+/** A Pod at work will leave in the end, unless it is a parent that waits for this very start. */
+const BUSY_PATIENCE_FACTOR = 5;
+
 /**
  * Lets a run finish where fewer Pods fit than its concurrency. A start that finds no room waits for as long as the
- * run's other Pods keep leaving, and gives up only when nothing has moved for `patienceMs`.
+ * run's other Pods keep leaving, and gives up only when nothing has moved for a long time.
  */
 export class Room {
   #line: Promise<unknown> = Promise.resolve();
+  #occupants = 0;
   #lastFreed = 0;
 
   constructor(
@@ -16,12 +20,18 @@ export class Room {
     private readonly signal: AbortSignal,
   ) {}
 
-  freed(): void {
-    this.#lastFreed = Date.now();
+  /** Counts a worker's Pod as running. Call the result once, when it has gone. */
+  occupy(): () => void {
+    this.#occupants++;
+    return () => {
+      this.#occupants--;
+      this.#lastFreed = Date.now();
+    };
   }
 
   isStuck(since: number): boolean {
-    return Date.now() - Math.max(since, this.#lastFreed) > this.patienceMs;
+    const patienceMs = this.patienceMs * (this.#occupants > 0 ? BUSY_PATIENCE_FACTOR : 1);
+    return Date.now() - Math.max(since, this.#lastFreed) > patienceMs;
   }
 
   /** Those that a quota refuses form a line, and only its head keeps asking. */
