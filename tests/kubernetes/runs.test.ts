@@ -84,7 +84,7 @@ test("a window is plain files with their names and modes, and one that is too la
   const result = await run({ ...eachFile(sh(look)), slices: { by: "directory" } });
   expect(result.results.map(({ result, reason }) => result ?? reason)).toEqual([
     { stdout: "-r--r--r-- 1048576 ./file\n" },
-    expect.stringContaining("the window has 1048640 bytes"),
+    expect.stringContaining("window-too-large: the window has 1048640 bytes"),
     { stdout: "ran\n-r--r--r-- 5 ./a/b/.c+d\n-r-xr-xr-x 19 ./run.sh\n" },
   ]);
 });

@@ -104,7 +104,7 @@ export function windowSecret(files: readonly StagedFile[]): V1Secret | undefined
   const size = files.reduce((sum, { bytes }) => sum + bytes.length, 0);
   if (size > MAX_SECRET_BYTES) {
     const why = `the window has ${size} bytes, and a volume on Kubernetes holds ${MAX_SECRET_BYTES}`;
-    throw new StartError("start-failed", `${why}: make the slices smaller, or use --backend engine`);
+    throw new StartError("window-too-large", `${why}: make the slices smaller, or use --backend engine`);
   }
   if (files.length === 0) return undefined;
   return { immutable: true, data: Object.fromEntries(files.map(({ bytes }, key) => [key, bytes.toString("base64")])) };
