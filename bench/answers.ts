@@ -38,7 +38,6 @@ const PLAN_TOP = 3;
 
 const command = modelCommand("Measures the quality of triage's answers.")
   .argument("<set>", "a folder with cases.jsonl")
-  .option("--every <n>", "take every nth case", Number, 1)
   .option("--max-lines <n>", "lines in all windows together", Number, 100)
   .parse();
 const flags = command.opts<{ ollama: string; model: string; every: number; maxLines: number }>();

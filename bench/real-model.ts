@@ -10,6 +10,7 @@ export function modelCommand(description: string): Command {
     .requiredOption("--ollama <url>", "a running Ollama")
     .requiredOption("--model <name>", "the model for the workers")
     .option("--lead-model <name>", "the model for every other role (default: the same)")
+    .option("--every <n>", "take every nth case", Number, 1)
     .option("--runs-dir <folder>", "keep the runs here");
 }
 

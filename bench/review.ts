@@ -29,13 +29,15 @@ interface Pair {
 const flags = modelCommand("Measures review's detection and false alarms.")
   .addOption(severity("--second-opinion", "as for porthole review"))
   .parse()
-  .opts<{ ollama: string; model: string; secondOpinion?: Severity }>();
+  .opts<{ ollama: string; model: string; every: number; secondOpinion?: Severity }>();
 const folder = fileURLToPath(new URL("review/pairs", import.meta.url));
 // Folders are numbered, since a pair's name would give its flaw away.
-const pairs = readdirSync(folder).map((name, index): Pair => {
-  const pair = parse(readFileSync(join(folder, name), "utf8"));
-  return { ...pair, file: `p${index + 1}/${pair.file}` };
-});
+const pairs = readdirSync(folder)
+  .filter((_, index) => index % flags.every === 0)
+  .map((name, index): Pair => {
+    const pair = parse(readFileSync(join(folder, name), "utf8"));
+    return { ...pair, file: `p${index + 1}/${pair.file}` };
+  });
 
 function repositoryWith(version: "flawed" | "fixed"): string {
   const directory = scratchFolder();
