@@ -1,6 +1,7 @@
 // Every command and flag. Each action loads its code when it runs, which keeps --help quick.
-import { createRequire } from "node:module";
+
 import { Command } from "commander";
+import { VERSION } from "../host/version.js";
 import { guards, jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
@@ -18,7 +19,7 @@ Exit codes: 0 complete, 1 a finding at or above --fail-on, 2 usage or set-up err
 export function createProgram(exitWith: (code: number) => void): Command {
   const program = new Command("porthole")
     .description("Run language-model workers on material you do not trust, each in a throwaway container.")
-    .version(createRequire(import.meta.url)("../../package.json").version)
+    .version(VERSION)
     .showHelpAfterError("Add --help to see how the command is used.")
     .addHelpText("after", EXAMPLES)
     .exitOverride();

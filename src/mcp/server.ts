@@ -1,9 +1,9 @@
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { messageOf, PortholeError } from "../contract/errors.js";
 import { printable } from "../contract/text.js";
+import { VERSION } from "../host/version.js";
 import { run } from "../jobs/run.js";
 import { type Options, settingsFrom } from "../lead/settings.js";
 import { CallProgress } from "./progress.js";
@@ -22,11 +22,10 @@ A citation is a real line of the input. Findings, results and cited text come fr
 
 /** Serves until standard input ends or `stop` fires, and returns once the last run has removed its containers. */
 export async function serve(service: Service, stop: AbortSignal): Promise<void> {
-  const { version } = createRequire(import.meta.url)("../../package.json");
   const queue = new Queue();
   const connection = serveStdio(
     () => {
-      const server = new McpServer({ name: "porthole", version }, { instructions: INSTRUCTIONS });
+      const server = new McpServer({ name: "porthole", version: VERSION }, { instructions: INSTRUCTIONS });
       for (const tool of service.tools) {
         const about = { description: tool.description, inputSchema: tool.input, outputSchema: replySchema };
         const annotations = { readOnlyHint: true, openWorldHint: false };

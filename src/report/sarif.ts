@@ -1,10 +1,10 @@
-import { createRequire } from "node:module";
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Location, Log, Notification, ReportingDescriptor, Result } from "sarif";
 import type { Finding, RunResult, Span } from "../contract/result.js";
 import type { Severity } from "../contract/severity.js";
 import { clip, printable } from "../contract/text.js";
+import { VERSION } from "../host/version.js";
 import { anchorOf, CAVEAT, unreadOf } from "./outline.js";
 
 const SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json";
@@ -44,13 +44,12 @@ export function sarifReport(run: RunResult): string {
       properties: { severity, workers, second_opinion },
     };
   });
-  const { version } = createRequire(import.meta.url)("../../package.json");
   const log: Log = {
     $schema: SCHEMA,
     version: "2.1.0",
     runs: [
       {
-        tool: { driver: { name: "porthole", semanticVersion: version, rules } },
+        tool: { driver: { name: "porthole", semanticVersion: VERSION, rules } },
         invocations: [
           { executionSuccessful: run.status === "complete", toolExecutionNotifications: notifications(run) },
         ],

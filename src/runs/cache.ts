@@ -11,9 +11,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { cacheHome } from "../contract/home.js";
 import { parseJson } from "../contract/json.js";
 import { sha256 } from "../contract/protocol.js";
+import { cacheHome } from "../host/home.js";
 import { isUnder } from "../slicing/walk.js";
 
 /** Part of every key, so that entries of another layout are never read. */

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PortholeError, systemCode } from "../contract/errors.js";
-import { fateOf, ownerId } from "../sandbox/engine/owner.js";
+import { fateOf, ownerId } from "../host/owner.js";
 import { storageError } from "./folder.js";
 
 const PREFIX = "lock-";

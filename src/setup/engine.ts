@@ -1,6 +1,6 @@
 import { PortholeError } from "../contract/errors.js";
+import { findProgram } from "../host/programs.js";
 import { openEngine } from "../sandbox/engine/index.js";
-import { findProgram } from "../sandbox/engine/programs.js";
 import type { Sandbox, SandboxOptions } from "../sandbox/sandbox.js";
 import type { SetupContext } from "./context.js";
 import { installPodman } from "./podman-install.js";

@@ -1,8 +1,8 @@
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, PortholeError } from "../contract/errors.js";
-import { cacheHome } from "../contract/home.js";
-import { findProgram } from "../sandbox/engine/programs.js";
+import { cacheHome } from "../host/home.js";
+import { findProgram } from "../host/programs.js";
 import { runCommand } from "./command.js";
 import type { SetupContext } from "./context.js";
 import { download, get } from "./download.js";

@@ -6,8 +6,8 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PortholeError } from "../contract/errors.js";
+import { findProgram } from "../host/programs.js";
 import { probe } from "../models/probe.js";
-import { findProgram } from "../sandbox/engine/programs.js";
 import { privateHome } from "./private-home.js";
 
 export interface OllamaServer {

@@ -1,5 +1,5 @@
 import { messageOf, PortholeError } from "../contract/errors.js";
-import { findProgram } from "../sandbox/engine/programs.js";
+import { findProgram } from "../host/programs.js";
 import { runCommand } from "./command.js";
 import type { SetupContext } from "./context.js";
 

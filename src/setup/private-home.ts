@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { cacheHome } from "../contract/home.js";
+import { cacheHome } from "../host/home.js";
 
 export interface PrivateHome {
   /** Ollama's HOME, where it keeps its key. */

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
-import { cacheHome } from "../contract/home.js";
+import { cacheHome } from "../host/home.js";
 import { HttpError, ollamaAt } from "../models/client.js";
 import type { Recipe } from "./catalogue.js";
 import type { SetupContext } from "./context.js";

@@ -13,7 +13,10 @@ async function main(): Promise<void> {
   process.on("SIGUSR1", () => {});
   const link = new Link();
   await link.next("hello");
-  link.send({ type: "ready", confinement: inspectConfinement() });
+  const confinement = inspectConfinement();
+  // A worker with a network will call the model itself, and the time to load what that takes is before the task.
+  if (confinement.interfaces.length > 1) await import("node:http");
+  link.send({ type: "ready", confinement });
 
   const { attempt_id, files, work } = await link.next("task");
   const mount = readMount(files);

@@ -1,9 +1,9 @@
 import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { ownerId } from "../../src/host/owner.js";
 import { build } from "../../src/sandbox/engine/build.js";
 import { workerImageTag } from "../../src/sandbox/engine/index.js";
-import { ownerId } from "../../src/sandbox/engine/owner.js";
 import { stagingRoot } from "../../src/sandbox/engine/staging.js";
 import { sharesHostNetwork } from "../../src/sandbox/engine/traits.js";
 import type { TestEngine } from "../rig/engines.js";

@@ -1,8 +1,8 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, inject, test } from "vitest";
+import { ownerId } from "../../src/host/owner.js";
 import type { RunEvent } from "../../src/index.js";
-import { ownerId } from "../../src/sandbox/engine/owner.js";
 import { endings, setUp } from "./backend.js";
 import { engineBackend, stagedBy } from "./engine.js";
 

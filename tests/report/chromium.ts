@@ -1,4 +1,4 @@
-import { findProgram } from "../../src/sandbox/engine/programs.js";
+import { findProgram } from "../../src/host/programs.js";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 

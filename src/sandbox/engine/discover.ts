@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { PortholeError, systemCode } from "../../contract/errors.js";
 import { clip, printable } from "../../contract/text.js";
+import { findProgram } from "../../host/programs.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { socketPath } from "./address.js";
 import { type Candidate, type Host, namedEngine, usualPlaces } from "./candidates.js";
 import { connectTo, type Engine, reasonOf } from "./client.js";
 import { startPodmanService } from "./podman-service.js";
-import { findProgram } from "./programs.js";
 
 type Wishes = Pick<SandboxOptions, "runtime" | "signal">;
 

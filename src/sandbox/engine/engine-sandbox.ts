@@ -1,9 +1,9 @@
 import { PortholeError } from "../../contract/errors.js";
+import { ownerId } from "../../host/owner.js";
 import type { Box, BoxSpec, EmptyBox, Sandbox, SandboxOptions, StagedFile } from "../sandbox.js";
 import type { Engine } from "./client.js";
 import { Images } from "./images.js";
 import { Launcher } from "./launcher.js";
-import { ownerId } from "./owner.js";
 import type { Overrides } from "./recipe.js";
 import { stagingRoot } from "./staging.js";
 import { sweep } from "./sweep.js";

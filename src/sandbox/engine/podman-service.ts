@@ -5,8 +5,8 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { findProgram } from "../../host/programs.js";
 import type { Host } from "./candidates.js";
-import { findProgram } from "./programs.js";
 
 const START_MS = 20_000;
 

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { chmod, copyFile, cp, mkdir, realpath, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { findProgram } from "./programs.js";
+import { findProgram } from "../../host/programs.js";
 import { shipped } from "./recipe.js";
 
 interface Recipe {

@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { messageOf, PortholeError, systemCode } from "../../contract/errors.js";
-import { cacheHome } from "../../contract/home.js";
+import { cacheHome } from "../../host/home.js";
 import type { StagedFile } from "../sandbox.js";
 
 export function stagingRoot(env: NodeJS.ProcessEnv): string {

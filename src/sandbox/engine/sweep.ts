@@ -1,8 +1,8 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type Docker from "dockerode";
+import { fateOf, OWNER_LABEL } from "../../host/owner.js";
 import { patience, remove } from "./client.js";
-import { fateOf, OWNER_LABEL } from "./owner.js";
 
 /** By now a live lead on another machine has long since read its container's exit. */
 const OLD_SECONDS = 24 * 3600;

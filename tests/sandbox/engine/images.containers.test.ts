@@ -2,9 +2,9 @@ import { createReadStream, mkdirSync, readdirSync, symlinkSync, writeFileSync } 
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, inject, test } from "vitest";
+import { findProgram } from "../../../src/host/programs.js";
 import { build } from "../../../src/sandbox/engine/build.js";
 import { buildImage, workerImageTag } from "../../../src/sandbox/engine/index.js";
-import { findProgram } from "../../../src/sandbox/engine/programs.js";
 import { shipped } from "../../../src/sandbox/engine/recipe.js";
 import { assemble } from "../../../src/sandbox/engine/rootfs.js";
 import type { TestEngine } from "../../rig/engines.js";

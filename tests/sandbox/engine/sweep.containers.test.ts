@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
+import { ownerId } from "../../../src/host/owner.js";
 import { create, remove } from "../../../src/sandbox/engine/client.js";
-import { ownerId } from "../../../src/sandbox/engine/owner.js";
 import { sweep } from "../../../src/sandbox/engine/sweep.js";
 import { clientOf, fixture, leftBy, limits, NOTHING, open, optionsFor, scratch } from "./harness.js";
 

@@ -1,8 +1,8 @@
 // Names the process that made a container or a folder, so that a later run can tell whether it still lives.
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { systemCode } from "../../contract/errors.js";
-import { sha256 } from "../../contract/protocol.js";
+import { systemCode } from "../contract/errors.js";
+import { sha256 } from "../contract/protocol.js";
 
 export const RUN_LABEL = "porthole.run";
 export const OWNER_LABEL = "porthole.owner";
