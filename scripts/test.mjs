@@ -8,7 +8,7 @@ await bootstrap(async (context, args) => {
   const { ensureEngine } = await import("../dist/setup/engine.js");
   const { ensureEndpoints, ensurePrivateOllama } = await import("../dist/setup/endpoints.js");
   const { ensureModel } = await import("../dist/setup/models.js");
-  const { findProgram } = await import("../dist/sandbox/engine/programs.js");
+  const { findProgram } = await import("../dist/host/programs.js");
   const { isOn } = await import("../dist/setup/terminal.js");
   const { env } = context;
 

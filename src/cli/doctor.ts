@@ -1,3 +1,4 @@
+import { PortholeError } from "../contract/errors.js";
 import { DEFAULT_MODELS } from "../models/roles.js";
 import { type Check, diagnose } from "../setup/diagnose.js";
 import { namedEndpoints } from "../setup/endpoints.js";
@@ -11,6 +12,13 @@ const COLUMN_CHARS = 9;
 
 export async function doctorCommand(flags: DoctorFlags): Promise<number> {
   if (flags.isolation) return (await import("./isolation.js")).isolationCommand(flags);
+  if (flags.backend === "kubernetes") {
+    throw new PortholeError(
+      "usage",
+      "Without --isolation, doctor looks only at this machine.",
+      "Add --isolation to try the cluster.",
+    );
+  }
   const { env } = process;
   const endpoints = namedEndpoints(flags.ollama, env);
   const models = { lead: flags.leadModel ?? DEFAULT_MODELS.lead, worker: flags.workerModel ?? DEFAULT_MODELS.worker };

@@ -33,11 +33,6 @@ export class FrameDecoder {
     return frames;
   }
 
-  /** Whether the stream, if it ended now, would end in the middle of a frame. */
-  get midFrame(): boolean {
-    return this.#lineBytes > 0;
-  }
-
   /** One buffer that doubles, because a list of chunks costs far more than its bytes when each chunk is one byte. */
   #append(part: Buffer): void {
     const needed = this.#lineBytes + part.length;

@@ -49,6 +49,8 @@ export interface TaskRecord<Worker extends string = string> {
   task_id: string;
   /** The task that caused this one, or null for one that the lead planned. */
   parent_id: string | null;
+  /** The part of the slice that this is for, if the slice was too long for the model and was split. */
+  part?: Span[];
   attempts: Attempt[];
   /** Delegated workers, reviewers, checks and recovery workers. */
   children: TaskResult[];

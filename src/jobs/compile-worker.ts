@@ -68,12 +68,15 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   }
   const fitsName = matcher(data.match?.files ?? []);
   const matches = ({ windows }: Slice) =>
-    !data.match || windows.some(({ file, text }) => fitsName(file) || pattern?.test(text));
+    !data.match ||
+    windows.some(
+      ({ file, text, executable }) => fitsName(file) || (executable && data.match?.programs) || pattern?.test(text),
+    );
   return {
     contract,
     output,
     checks: [...code.checks, ...data.checks],
-    review: data.review === true ? "none" : data.review || undefined,
+    review: data.review === true ? "all" : data.review && data.review !== "none" ? data.review : undefined,
     after: data.after,
     takes: (slice, earlier) =>
       matches(slice) && Object.entries(data.when).every(([path, values]) => holds(earlier, path.split("."), values)),

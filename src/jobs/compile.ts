@@ -27,6 +27,7 @@ export async function compile(definition: JobDefinition, exclude: string[] = [])
   const workers = await Promise.all(
     data.workers.map((worker, index) => compileWorker(worker, parts[index]?.code ?? { checks: [] }, index)),
   );
+  checkConditions(data, workers);
   const has_code = Boolean(sliceFunction) || parts.some(({ code }) => code.output || code.checks.length > 0);
   return {
     name: data.name,
@@ -54,6 +55,18 @@ function separateCode(worker: WorkerDefinition): { data: unknown; code: WorkerCo
     checks: functions.length > 0 ? checks?.filter((check) => typeof check !== "function") : checks,
   };
   return { data, code: { output: type, checks: functions as UserCheck[] } };
+}
+
+/** A condition on a field that no result has would switch its worker off in silence. */
+function checkConditions(data: JobData, workers: readonly Worker[]): void {
+  for (const [index, { when }] of data.workers.entries()) {
+    for (const [name, field = ""] of Object.keys(when).map((key) => key.split("."))) {
+      const properties = workers.find(({ contract }) => contract.worker === name)?.output?.schema.properties;
+      if (!isRecord(properties) || Object.hasOwn(properties, field)) continue;
+      const message = `The output of "${name}" has no field "${field}". It has: ${Object.keys(properties).join(", ")}`;
+      throw new Mistakes([{ path: ["workers", index, "when"], message }]);
+    }
+  }
 }
 
 /** Orders workers so that each comes after those that it waits for. */

@@ -19,7 +19,7 @@ const SPECIALISTS: Record<string, Specialist> = {
     looksFor:
       "outside input that reaches a query, a shell command, a file path, a URL, HTML, eval or a deserialiser without being checked or escaped",
     // Whatever is not prose has at least this reader, so no wording can steer code past the review.
-    match: { files: ["*", "!*/", "!*.md", "!*.rst", "!*.adoc", "!LICENSE"], text: "^#!" },
+    match: { files: ["*", "!*/", "!*.md", "!*.rst", "!*.adoc"], programs: true },
   },
   secrets: {
     looksFor: "a password, key or token that is written into the code, logged, sent in the clear or made guessable",

@@ -78,10 +78,12 @@ export const workerSchema = z.strictObject({
     .default({})
     .describe('Values that earlier results must have, by "worker.field".'),
   match: z
-    .strictObject({ files: z.array(text), text })
+    .strictObject({ files: z.array(text), text, programs: z.boolean() })
     .partial()
     .optional()
-    .describe("Takes only slices with a file that fits a .gitignore pattern, or text that fits a regular expression."),
+    .describe(
+      "Takes only slices with a file that fits a .gitignore pattern, text that fits a regular expression, or a program.",
+    ),
 });
 
 export const jobSchema = z.strictObject({

@@ -9,8 +9,10 @@ import type { Slices } from "./slices.js";
 /** Two findings on one line are the same finding if they share this much of their wording. */
 const SAME_WORDING = 0.5;
 
+type Said = Pick<TaskResult, "slice_id" | "worker" | "result" | "citations" | "cached" | "second_opinion">;
+
 interface Statement {
-  task: TaskResult;
+  task: Said;
   rule: string;
   severity: Severity;
   finding: string;
@@ -24,23 +26,25 @@ export function consolidate(
   hostFindings: readonly HostFinding[],
   suppress: readonly string[],
 ): { findings: Finding[]; disagreements: Disagreement[] } {
-  const statements = results.flatMap(statementsOf);
-  const found = [
-    ...hostFindings.map(fromHost),
-    ...statements.filter(({ severity }) => severity !== "none").map((statement) => fromWorker(statement, slices)),
-  ];
+  const found = [...hostFindings.map(fromHost), ...results.flatMap((task) => findingsOf(task, slices))];
+  for (const finding of found) if (suppress.includes(finding.fingerprint)) finding.suppressed = true;
   const findings = merge(found.sort((a, b) => rankOf(b.severity) - rankOf(a.severity)));
-  for (const finding of findings) if (suppress.includes(finding.fingerprint)) finding.suppressed = true;
 
   const bySlice = new Map<string, Statement[]>();
-  for (const statement of statements) {
+  for (const statement of results.flatMap(statementsOf)) {
     bySlice.set(statement.task.slice_id, [...(bySlice.get(statement.task.slice_id) ?? []), statement]);
   }
   const disagreements = [...bySlice].flatMap(([id, said]) => disagreementIn(id, slices.get(id), said) ?? []);
   return { findings, disagreements };
 }
 
-function statementsOf(task: TaskResult): Statement[] {
+export function findingsOf(task: Said, slices: Slices): Finding[] {
+  return statementsOf(task).flatMap((statement) =>
+    statement.severity === "none" ? [] : fromWorker(statement, slices),
+  );
+}
+
+function statementsOf(task: Said): Statement[] {
   return claimsIn(task.result).flatMap(({ finding, severity, rule = task.worker, evidence }) => {
     if (finding === undefined || !severity) return [];
     const citations = evidence.flatMap((cited) => task.citations.find((line) => referenceTo(line) === cited) ?? []);
@@ -87,7 +91,7 @@ function fingerprint(rule: string, file: string, text: string): string {
   return sha256(JSON.stringify([rule, file, text.replace(/\s+/g, " ").trim()])).slice(0, 16);
 }
 
-/** `findings` is worst first, so a merged finding keeps its worst severity. */
+/** `findings` is worst first, so a merged finding keeps its worst severity. A suppressed one hides no other. */
 function merge(findings: readonly Finding[]): Finding[] {
   const merged: Finding[] = [];
   const byLine = new Map<string, Finding[]>();
@@ -95,6 +99,7 @@ function merge(findings: readonly Finding[]): Finding[] {
     const lines = finding.citations.map(referenceTo);
     const twin = lines
       .flatMap((line) => byLine.get(line) ?? [])
+      .filter((other) => other.suppressed === finding.suppressed)
       .find((other) => other.rule === finding.rule || sharedWording(other.finding, finding.finding) >= SAME_WORDING);
     if (twin) {
       const known = new Set(twin.citations.map(referenceTo));

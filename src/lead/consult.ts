@@ -4,7 +4,7 @@ import { parseJson } from "../contract/json.js";
 import type { Desk } from "./desk.js";
 
 const TRIES = 2;
-const CALL_MS = 60 * 60_000;
+const CALL_MS = 30 * 60_000;
 
 export type Judged<T> = { value: T } | { problem: string };
 
@@ -43,7 +43,12 @@ export async function consult<T>(desk: Desk, question: Question<T>): Promise<Jud
       context_tokens: desk.settings.contextTokens,
       answer_tokens: question.answerTokens,
     };
-    const reply = await endpoints.call(lease, call, AbortSignal.any([desk.signal, AbortSignal.timeout(CALL_MS)]));
+    // Node can collect a timeout signal that only AbortSignal.any holds.
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), CALL_MS);
+    const reply = await endpoints.call(lease, call, AbortSignal.any([desk.signal, late.signal]));
+    clearTimeout(timer);
+    if (late.signal.aborted) await endpoints.blameForHang(lease, model);
     if (!("fault" in reply) || reply.fault !== "endpoint-lost") tries++;
     if ("fault" in reply) {
       problem = reply.reason;

@@ -24,6 +24,8 @@ export interface Task {
   parentId: string | null;
   sliceId: string;
   slice: Slice;
+  /** `slice` is a piece of the slice with that id. */
+  isPart?: boolean;
   worker: Worker;
   /** What its model calls are for, in the trace. */
   role: "worker" | "reviewer" | "recovery";

@@ -8,6 +8,7 @@ import type { Desk } from "./desk.js";
 import { plan } from "./plan.js";
 import { Permits } from "./scheduling/permits.js";
 import { Pool } from "./scheduling/pool.js";
+import { reviewerFor } from "./second-opinion.js";
 import type { Slices } from "./slices.js";
 import { runSlice } from "./stages.js";
 import { runTask } from "./task.js";
@@ -69,10 +70,17 @@ async function checkModels(desk: Desk): Promise<void> {
   const { job } = desk;
   const { models, maxEscalations } = desk.settings;
   const thinkers = job.workers.filter(({ contract }) => !contract.command);
+  const mayEscalate = thinkers.length > 0 && (maxEscalations > 0 || job.recovery.diagnose);
   const needed = [
     ...thinkers.map(({ contract }) => modelFor(models, contract.model)),
-    (job.plan || (thinkers.length > 0 && (maxEscalations > 0 || job.recovery.diagnose))) && models.lead,
-    job.workers.some(({ review }) => review) && models.reviewer,
+    thinkers.some(
+      ({ contract }) => contract.tools.includes("delegate") && modelFor(models, contract.model) === models.lead,
+    ) && models.worker,
+    (job.plan || mayEscalate) && models.lead,
+    ...job.workers.flatMap(({ contract, review }) => {
+      const authors = [modelFor(models, contract.model), ...(mayEscalate ? [models.lead] : [])];
+      return review ? authors.map((author) => reviewerFor(models, author)) : [];
+    }),
     job.summary !== undefined && models.synthesis,
   ];
   for (const model of needed) if (model) (await desk.endpoints()).digest(model);

@@ -26,8 +26,8 @@ export interface Worker {
   output: Output | undefined;
   /** The user's own checks, which run after the validator's. */
   checks: UserCheck[];
-  /** A result with this severity or a worse one gets a second opinion. At `none`, every result does. */
-  review?: Severity;
+  /** A result with this severity or a worse one gets a second opinion. */
+  review?: Severity | "all";
   after: string[];
   /** Whether it takes this slice, given the accepted results of the workers that it comes after. */
   takes(slice: Slice, earlier: Record<string, unknown>): boolean;

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { TaskResult } from "../contract/result.js";
+import type { Finding, TaskResult } from "../contract/result.js";
 import { atLeast } from "../contract/severity.js";
-import { claimsIn } from "../validator/claims.js";
+import type { Models } from "../models/roles.js";
 import { outputFromZod } from "../validator/output.js";
+import { findingsOf } from "./consolidate.js";
 import { childOf, type Run } from "./context.js";
 import { helperOf } from "./job.js";
 import { reviewerTask } from "./prompts.js";
@@ -19,11 +20,15 @@ export type Reviewed = Solution & Pick<TaskResult, "second_opinion">;
 
 /** Has another model check an accepted result. It sees the result, and none of the steps that led there. */
 export async function secondOpinion(run: Run, first: Solution): Promise<Reviewed> {
+  if (!needsReview(run, first)) return first;
   let solution = first;
-  for (let round = 1; needsReview(solution); round++) {
+  // A revision is reviewed whatever it says, or withdrawing a finding would be a way round the reviewer.
+  for (let round = 1; solution.verdict.accepted; round++) {
     const { task, verdict, granted } = solution;
     const { contract } = task.worker;
-    const model = reviewerFor(run, task.model);
+    const model = reviewerFor(run.settings.models, task.model);
+    if (model === task.model)
+      run.warn(`Second opinions come from ${model}, which also gave the first. Name another with --reviewer-model.`);
     const tools = contract.tools.some((tool) => tool !== "context") ? (["read", "search"] as const) : [];
     const terms = {
       worker: "reviewer",
@@ -62,21 +67,35 @@ export async function secondOpinion(run: Run, first: Solution): Promise<Reviewed
   return solution;
 }
 
-function needsReview({ task, verdict }: Solution): boolean {
-  const floor = task.worker.review;
-  if (!floor || !verdict.accepted) return false;
-  return floor === "none" || claimsIn(verdict.value).some(({ severity }) => severity && atLeast(severity, floor));
+/** What the operator has accepted already needs nobody else's opinion. */
+function needsReview(run: Run, solution: Solution): boolean {
+  const floor = solution.task.worker.review;
+  if (floor === undefined || floor === "all") return floor === "all";
+  return findingsIn(solution).some(
+    ({ severity, fingerprint }) => atLeast(severity, floor) && !run.settings.suppress.includes(fingerprint),
+  );
+}
+
+function findingsIn({ task, verdict }: Solution): Finding[] {
+  if (!verdict.accepted) return [];
+  const said = {
+    slice_id: task.sliceId,
+    worker: task.worker.contract.worker,
+    result: verdict.value,
+    citations: verdict.citations,
+  };
+  return findingsOf(said, new Map([[task.sliceId, task.slice]]));
 }
 
 /** After an escalation the reviewer's model may be the one that answered. Then another of the run's models serves. */
-function reviewerFor({ settings: { models }, warn }: Run, author: string): string {
-  const other = [models.reviewer, models.lead, models.worker].find((model) => model !== author);
-  if (!other)
-    warn(`Second opinions come from ${author}, which also gave the first. Name another with --reviewer-model.`);
-  return other ?? author;
+export function reviewerFor(models: Models, author: string): string {
+  return [models.reviewer, models.lead, models.worker].find((model) => model !== author) ?? author;
 }
 
-function overruled(solution: Solution, reason: string): Reviewed {
+/** The fingerprints let a person who agrees with the reviewer suppress the findings. */
+function overruled(solution: Solution, why: string): Reviewed {
+  const fingerprints = findingsIn(solution).map(({ fingerprint }) => fingerprint);
+  const reason = fingerprints.length > 0 ? `${why} (fingerprint ${fingerprints.join(", ")})` : why;
   const verdict = { accepted: false as const, check: "second-opinion", reason, value: solution.verdict.value };
   return { ...solution, verdict, needsPerson: !solution.task.signal.aborted };
 }

@@ -40,6 +40,6 @@ export function summarise(slices: Slices): SliceSummary[] {
   });
 }
 
-function spanOf(window: Window): Span {
+export function spanOf(window: Window): Span {
   return { file: window.file, start_line: window.start_line, end_line: endLineOf(window) };
 }

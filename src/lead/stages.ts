@@ -65,7 +65,7 @@ async function runToFit(run: Run, task: Task, halvings: number): Promise<TaskRes
     action: "too long for the model, so it is split in two",
   });
   const parts = halves.map((slice, index) =>
-    runToFit(run, { ...task, id: `${task.id}.${"ab"[index]}`, slice }, halvings - 1),
+    runToFit(run, { ...task, id: `${task.id}.${"ab"[index]}`, slice, isPart: true }, halvings - 1),
   );
   return (await Promise.all(parts)).flat();
 }

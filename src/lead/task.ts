@@ -1,6 +1,7 @@
 import type { TaskResult } from "../contract/result.js";
 import type { Run, Task } from "./context.js";
 import { type Reviewed, secondOpinion } from "./second-opinion.js";
+import { spanOf } from "./slices.js";
 import { solve } from "./solve.js";
 
 /** Takes one worker on one slice to its verdict. Every worker goes this way, whoever asked for it. */
@@ -35,6 +36,7 @@ function conclude(run: Run, task: Task, solution: Reviewed): TaskResult {
     worker: contract.worker,
     task_id: task.id,
     parent_id: task.parentId,
+    ...(task.isPart && { part: task.slice.windows.map(spanOf) }),
     ...(verdict.accepted
       ? { accepted: true, reason: null, result: verdict.value, citations: verdict.citations }
       : { accepted: false, reason: verdict.reason, result: null, citations: [] }),

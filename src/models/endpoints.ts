@@ -62,7 +62,7 @@ export class Endpoints {
     if (this.#serving(model).length === 0) {
       await Promise.all(this.#all.filter((endpoint) => endpoint.model(model)).map((endpoint) => endpoint.check()));
     }
-    const serving = this.#serving(model);
+    const serving = this.#serving(model).sort((a, b) => a.strikes - b.strikes);
     return (serving.find(({ hasFreeSlot }) => hasFreeSlot) ?? serving.sort((a, b) => a.load - b.load)[0])?.lease();
   }
 
@@ -82,6 +82,11 @@ export class Endpoints {
     if (others.length === 0) return fault;
     if (!endpoint.problem && ++endpoint.strikes >= MAX_STRIKES) endpoint.takeDown(fault.reason);
     return endpoint.problem ? { fault: "endpoint-lost", reason: `${endpoint.name}: ${endpoint.problem}` } : fault;
+  }
+
+  /** A server can list its models and still never finish a call. That counts against it as a failed call does. */
+  async blameForHang(lease: Lease, model: string): Promise<void> {
+    await this.blame(lease, model, { fault: "model-error", reason: "its calls do not finish" });
   }
 
   /** Has the model loaded ahead of its first call, with the options of a real call, since others would reload it. */

@@ -137,7 +137,7 @@ function footer(run: RunResult, directory: string, style: Style): string[] {
   const { run_id, status, digest, results } = run;
   const near = relative(process.cwd(), directory);
   const where = printable(near.startsWith("..") ? directory : near || ".");
-  const unfinished = status === "interrupted" || results.some(({ accepted }) => !accepted);
+  const unfinished = status === "interrupted" || (status === "incomplete" && results.some(({ accepted }) => !accepted));
   return [
     `${style(status === "complete" ? "green" : "yellow", `Run ${run_id} is ${status}`)} (${costOf(run)}).`,
     ...(unfinished ? [`To try the rest again: porthole runs resume ${where}`] : []),

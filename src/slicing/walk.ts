@@ -72,6 +72,8 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = join(folder, entry.name);
       const relative = prefix + entry.name;
+      if (entry.name === ".porthole" && (await holdsMoreThanRuns(path)))
+        leaveOut(relative, "porthole's own folder; name it to read it");
       if (NEVER_ENTERED.includes(entry.name) || isExcluded(path)) continue;
       if (options.skip?.(relative, entry.isDirectory())) continue;
       try {
@@ -114,6 +116,10 @@ export async function openFound(path: string): Promise<FileHandle> {
     await handle.close();
     throw error;
   }
+}
+
+async function holdsMoreThanRuns(path: string): Promise<boolean> {
+  return (await readdir(path).catch(() => [""])).some((name) => name !== "runs");
 }
 
 export function isUnder(path: string, folder: string): boolean {

@@ -1,6 +1,6 @@
 import type { Contract } from "../contract/contract.js";
 import { isRecord } from "../contract/json.js";
-import { atLeast } from "../contract/severity.js";
+import { atLeast, SEVERITIES } from "../contract/severity.js";
 import { clip } from "../contract/text.js";
 import type { NamedWindow } from "../slicing/stage.js";
 import { describeLines, lookUp } from "./citations.js";
@@ -31,6 +31,9 @@ export const CHECKS: readonly Check[] = [
         ? `wrong slice id: the answer is for ${quote(value.slice_id)}, and this is slice ${sliceId}`
         : undefined,
   },
+  eachClaim("severity", ({ finding, misgraded }) =>
+    finding !== undefined && misgraded ? `unknown severity; it must be one of ${SEVERITIES.join(", ")}` : undefined,
+  ),
   eachClaim("empty-finding", ({ finding, severity }) =>
     finding?.trim() === "" && severity !== "none" ? "the finding is empty" : undefined,
   ),

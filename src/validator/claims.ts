@@ -5,6 +5,8 @@ import { SEVERITIES, type Severity } from "../contract/severity.js";
 export interface Claim {
   finding: string | undefined;
   severity: Severity | undefined;
+  /** It has a `severity` that is none of the five. */
+  misgraded: boolean;
   rule: string | undefined;
   /** The result's own list, not a copy. */
   evidence: unknown[];
@@ -19,5 +21,5 @@ export function claimsIn(value: unknown): Claim[] {
   if (!evidence && finding === undefined) return below;
   const severity = SEVERITIES.find((known) => known === value.severity);
   const rule = typeof value.rule === "string" ? value.rule : undefined;
-  return [{ finding, severity, rule, evidence: evidence ?? [] }, ...below];
+  return [{ finding, severity, misgraded: "severity" in value && !severity, rule, evidence: evidence ?? [] }, ...below];
 }

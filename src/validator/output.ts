@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { JsonSchema } from "../contract/contract.js";
+import { messageOf } from "../contract/errors.js";
 import { SEVERITIES } from "../contract/severity.js";
 
 /** The shape that a worker owes: as JSON Schema for the model and the record, and as a function for the host. */
@@ -15,7 +16,9 @@ export function outputFromZod(type: z.core.$ZodType): Output {
   return {
     schema,
     async parse(value) {
-      const parsed = await z.safeParseAsync(type, value);
+      // A user's refinement may throw on a value that it did not expect.
+      const parsed = await z.safeParseAsync(type, value).catch(messageOf);
+      if (typeof parsed === "string") return { problem: parsed };
       if (parsed.success) return { value: parsed.data };
       return { problem: word(parsed.error.issues.map(({ path, message }) => [path.join("."), message])) };
     },

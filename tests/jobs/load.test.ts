@@ -68,6 +68,11 @@ describe("a job file", () => {
       "version: 2\ninputs: [in]\nworkers: [{ name: a, task: t }]\n",
       ":1: version: This porthole reads version 1",
     ],
+    [
+      "a condition on a field that is not there",
+      `${head}  - { name: a, task: t }\n  - { name: b, task: t, after: [a], when: { a.sevrity: high } }\n`,
+      ':5: workers[1].when: The output of "a" has no field "sevrity"',
+    ],
     ["broken YAML", `${head}  - name: a\n\ttask: t\n`, ":5: Tabs are not allowed"],
   ])("with %s is refused with its line", async (_, content, message) => {
     await expect(load(content)).rejects.toMatchObject({

@@ -92,7 +92,9 @@ describe("a coordinator", () => {
   it("pays for its children, which are never escalated past its own model", async () => {
     const ollama = await ollamaFor(delegating([{ path: "api", task: "t" }], () => "nonsense"));
     const { run } = project(files, engine);
-    const { results } = await run(coordinator(), { ollama: [ollama.url] });
+    const { results, warnings } = await run(coordinator(), { ollama: [ollama.url], network: "host" });
+    expect(warnings).toContainEqual(expect.stringContaining("had to do without s1.lead.child-1"));
+    expect(results[0].attempts[0].receipt.sandbox.applied.network).toBe("none");
 
     expect(results[0].children).toMatchObject([{ accepted: false, attempts: [{ model: WORKER }, { model: WORKER }] }]);
     expect(results[0].attempts).toMatchObject([{ outcome: "accepted", tokens: 4 * 120 }]);

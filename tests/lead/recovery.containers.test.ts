@@ -66,7 +66,7 @@ describe("recovery", () => {
     expect(status).toBe("complete");
     expect(results).toMatchObject([
       { task_id: "s1.w.a", citations: [{ line: 1 }] },
-      { task_id: "s1.w.b", citations: [{ line: 3 }] },
+      { task_id: "s1.w.b", part: [{ start_line: 3, end_line: 4 }], citations: [{ line: 3 }] },
     ]);
   });
 

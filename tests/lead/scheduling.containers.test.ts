@@ -40,6 +40,16 @@ describe("scheduling", () => {
       expect(results.map(({ attempts }) => attempts[0].cause)).toEqual([null, null, null, null, null, "timeout"]);
     });
 
+    it("tries another endpoint after one that lists its models has let a call hang", async () => {
+      const [wedged, sound] = [await ollamaFor(() => HANG), await ollamaFor()];
+      const job = perFile({ budget: { seconds: 3 } });
+      const { results } = await project(failingLogs("a"), engine).run(job, {
+        ollama: [wedged.url, sound.url],
+        network,
+      });
+      expect(results).toMatchObject([{ attempts: [{ cause: "timeout" }, { outcome: "accepted" }] }]);
+    });
+
     it.each(["stops", "only gives errors"])(
       "spreads calls over two endpoints, and goes on when one %s midway",
       async (how) => {

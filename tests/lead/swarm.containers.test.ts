@@ -30,6 +30,20 @@ describe("a swarm", () => {
     ]);
   });
 
+  it("never lets a suppressed finding swallow another that shares a line with it", async () => {
+    const [known, fresh] = [says("high", "Known"), { ...says("high", "New"), evidence: ["app.py:1", "app.py:2"] }];
+    const answers = [{ findings: [known] }, { findings: [known, fresh] }];
+    const ollama = await ollamaFor(() => answers.shift());
+    const { run } = project(files, engine);
+    const job = { inputs: ["app.py"], workers: [{ name: "w", task: "t", output: "findings" as const }] };
+    const [{ fingerprint }] = (await run(job, { ollama: [ollama.url] })).findings;
+    const { findings } = await run(job, { ollama: [ollama.url], suppress: [fingerprint] });
+    expect(findings.map(({ finding, suppressed }) => [finding, suppressed])).toEqual([
+      ["Known", true],
+      ["New", undefined],
+    ]);
+  });
+
   it("goes on without a straggler, and says so", async () => {
     const ollama = await ollamaFor(({ system }) => (system.startsWith("SLOW") ? HANG : undefined));
     const job = { ...swarm("quick", "slow"), straggler_seconds: 0.5 };
@@ -89,6 +103,27 @@ describe("a reviewer", () => {
     ]);
     expect(ollama.of("review")).toHaveLength(rounds);
     expect(findings).toEqual([]);
+  });
+
+  it("also sees a revision that withdraws the finding", async () => {
+    const ollama = await ollamaFor(({ kind, last, fit }) => {
+      if (kind === "review") return { verdict: "revise", issues: ["It is critical"] };
+      return last.includes("It is critical") ? says("none", "Fine") : fit;
+    });
+    const { status } = await project(files, engine).run(reviewed({ review: "high" }), { ollama: [ollama.url] });
+    expect([status, ollama.of("review").length]).toEqual(["incomplete", 2]);
+  });
+
+  it("is not asked about a finding that it rejected before, once that is suppressed", async () => {
+    const ollama = await ollamaFor(({ kind }) => (kind === "review" ? { verdict: "reject", issues: [] } : undefined));
+    const { run } = project(files, engine);
+    const first = await run(reviewed({ review: "high" }), { ollama: [ollama.url] });
+    const suppress = first.results[0].reason.match(/[0-9a-f]{16}/g);
+    const second = await run(reviewed({ review: "high" }), { ollama: [ollama.url], suppress });
+    expect([first, second]).toMatchObject([
+      { status: "incomplete" },
+      { status: "complete", findings: [{ suppressed: true }] },
+    ]);
   });
 
   it("can be limited by severity, and is never the model that answered", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { z } from "zod";
 import { stage } from "../../src/slicing/stage.js";
 import { firstUngrounded } from "../../src/validator/grounding.js";
 import { NAMED_OUTPUTS, outputFromJsonSchema, outputFromZod } from "../../src/validator/output.js";
@@ -46,6 +47,14 @@ describe("the validator", () => {
     expect(await judge({ ...good, evidence: ["my_api.log:10", "my_api.log:11"] }, { windows })).toMatchObject({
       accepted: true,
     });
+  });
+
+  it("rejects an unknown severity that a user's schema lets through, and a value that makes a refinement throw", async () => {
+    const loose = await outputFromJsonSchema({ type: "object" });
+    expect(await judge({ ...good, severity: "CRITICAL" }, { output: loose })).toMatchObject({ check: "severity" });
+    const throwing = outputFromZod(z.string().refine((url) => new URL(url).protocol === "https:"));
+    expect(await judge("nope", { output: throwing })).toMatchObject({ check: "schema" });
+    expect(await judge("https://a.example", { output: throwing })).toMatchObject({ accepted: true });
   });
 
   it("checks evidence at any depth of a user's own schema", async () => {

@@ -23,10 +23,12 @@ export async function boxSpecFor(run: Run, contract: Contract): Promise<BoxSpec>
 }
 
 async function usesHostNetwork(run: Run, contract: Contract): Promise<boolean> {
+  // A parent that called Ollama itself would hold on to its endpoint while it waited for its children.
+  if (contract.sealed || contract.tools.includes("delegate")) return false;
   if (run.settings.network !== "auto") return run.settings.network === "host";
-  if (contract.sealed || runsForeignCode(contract) || !run.pool.sandbox.sharesHostNetwork) return false;
-  // A waiting parent must not hold on to an endpoint, and a container has none of the host's certificates.
-  return !contract.tools.includes("delegate") && (await run.endpoints()).urls.every((url) => url.startsWith("http:"));
+  if (runsForeignCode(contract) || !run.pool.sandbox.sharesHostNetwork) return false;
+  // A container has none of the host's certificates.
+  return (await run.endpoints()).urls.every((url) => url.startsWith("http:"));
 }
 
 /** Fails closed: a worker that runs foreign code gets its slice only if every guard holds, or its risk is accepted. */

@@ -37,6 +37,9 @@ export async function delegate(session: Session, action: unknown): Promise<LeadR
   run.emit({ type: "granted", attempt_id: session.id, tool: "delegate", detail: plural(errands.length, "task") });
   const results = await session.standAside(() => Promise.all(offspring.map(run.delegate)));
   children.push(...results);
+  for (const { task_id, accepted } of task.signal.aborted ? [] : results) {
+    if (!accepted) run.warn(`${task.id} had to do without ${task_id}, which has no accepted result.`);
+  }
   const reports = results.map(({ accepted, result, reason }, index) => {
     return `${errands[index]?.path}: ${accepted ? JSON.stringify(result) : `no result (${reason})`}`;
   });

@@ -48,6 +48,7 @@ export async function relay(session: Session, request: Extract<WorkerFrame, { ty
   const reply = await endpoints.call(lease, call, channel.over);
   if ("fault" in reply) {
     if (!channel.over.aborted) channel.stop({ failure: reply.fault, reason: reply.reason });
+    else if (channel.fault?.failure === "timeout") await endpoints.blameForHang(lease, task.model);
     return unavailable;
   }
   charge(session, "host", lease.endpoint.name, reply.usage);

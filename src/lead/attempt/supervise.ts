@@ -67,13 +67,14 @@ export async function supervise(
 
 /** A worker that calls Ollama itself only says that a call failed. The lead looks for itself. */
 async function crossCheck(run: Run, task: Task, lease: Lease, ending: Answer | Fault): Promise<Answer | Fault> {
-  if (!("failure" in ending)) lease.endpoint.strikes = 0;
-  if (!("failure" in ending) || (ending.failure !== "model-error" && ending.failure !== "model-unreachable"))
+  if (!("failure" in ending)) {
+    lease.endpoint.strikes = 0;
     return ending;
-  const { fault, reason } = await (await run.endpoints()).blame(lease, task.model, {
-    ...ending,
-    fault: ending.failure,
-  });
+  }
+  const endpoints = await run.endpoints();
+  if (ending.failure === "timeout") await endpoints.blameForHang(lease, task.model);
+  if (ending.failure !== "model-error" && ending.failure !== "model-unreachable") return ending;
+  const { fault, reason } = await endpoints.blame(lease, task.model, { fault: ending.failure, reason: ending.reason });
   // The host reaches what the container could not, so the host network does not lead to Ollama here.
   if (NO_ROUTE.test(reason) && !lease.endpoint.problem && run.settings.network === "auto") {
     run.settings.network = "relay";

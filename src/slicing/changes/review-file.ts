@@ -62,7 +62,7 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   }
   if (old && content.lines.length === 0) return leaveOut(review, file, old.text ? "emptied" : "an empty file");
   if (old && edits.length === 0) return leaveOut(review, file, "only its encoding changed");
-  addSlices(review, subject, content, edits, old && (await contentOf(old)).lines);
+  addSlices(review, { ...subject, executable: isProgram }, content, edits, old && (await contentOf(old)).lines);
 }
 
 /** A file that could not be shown before has not been reviewed, so all of it is new. */
