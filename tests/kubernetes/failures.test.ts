@@ -37,13 +37,17 @@ test("an exit, an eviction, a deletion and a dropped attach are told apart", asy
   await kubectl(`wait pod/${dropped.id} --for=jsonpath={.status.phase}=Failed`);
 });
 
-test("a Pod that no node or quota has room for is named so, once waiting has not helped", async () => {
-  const sandbox = await sandboxFor({ patienceMs: 4000 });
+test("a Pod that no node or quota has room for is named so, as is one that is deleted while it waits", async () => {
+  const sandbox = await sandboxFor({ patienceMs: 8000 });
   const image = await sandbox.image();
   await expect(sandbox.start(specFor(image, { memory_mb: 2 ** 24 }), [])).rejects.toMatchObject({
     kind: "unschedulable",
     message: expect.stringContaining("Insufficient memory"),
   });
+  const pending = sandbox.start(specFor(image, { memory_mb: 2 ** 24 }), []).catch((error) => error);
+  await expect.poll(() => kubectl("delete pods --all --output=name"), { timeout: 30_000 }).not.toBe("");
+  expect(await pending).toMatchObject({ kind: "evicted" });
+
   await limitPods(0);
   const files = [{ name: "a", bytes: Buffer.from("a"), executable: false }];
   await expect(sandbox.start(specFor(image), files)).rejects.toMatchObject({ kind: "quota-full" });

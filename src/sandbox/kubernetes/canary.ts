@@ -10,8 +10,8 @@ export const TESTED: readonly Guard[] = ["network", "processes"];
 const PORT = 8080;
 
 /** A plugin may take a while to let a new Pod through. */
-const CONTROL_MS = 15_000;
-const SEALED_MS = 2000;
+const CONTROL_KNOCKS = 60;
+const SEALED_KNOCKS = 8;
 
 const LISTENER = `
   const server = require("net").createServer((socket) => socket.on("error", () => {}).end());
@@ -19,14 +19,14 @@ const LISTENER = `
   const answer = () => listening;`;
 
 const CALLER = `
-  const knock = (host) => new Promise((resolve) => {
-    const socket = require("net").connect({ host, port: ${PORT}, timeout: 500 });
-    const end = (reached) => (socket.destroy(), resolve(reached));
-    socket.on("connect", () => end(true)).on("timeout", () => end(false)).on("error", () => setTimeout(end, 200, false));
-  });
-  async function reaches({ host, ms }) {
-    for (const until = Date.now() + ms; Date.now() < until; ) if (await knock(host)) return true;
-    return false;
+  // Knocks are counted, and none is given up on, so that a starved Pod cannot pass for a sealed one.
+  async function reaches({ host, knocks }) {
+    let reached = false;
+    while (!reached && knocks-- > 0) {
+      require("net").connect(${PORT}, host, () => (reached = true)).on("error", () => {});
+      await require("timers/promises").setTimeout(250);
+    }
+    return reached;
   }
   // No child is reaped until this returns, so each one counts, although it exits at once.
   function isLimitedTo(count) {
@@ -63,11 +63,11 @@ async function trial(launcher: Launcher, image: Image, processes: number): Promi
     const host = listener.pod.status?.podIP;
     if (!host) throw new StartError("start-failed", "the listening Pod has no address");
     await listener.ask();
-    const reachable = await control.ask({ host, ms: CONTROL_MS });
+    const reachable = await control.ask({ host, knocks: CONTROL_KNOCKS });
     await control.destroy();
 
     const sealed = await start("worker", CALLER);
-    const escaped = await sealed.ask({ host, ms: SEALED_MS });
+    const escaped = await sealed.ask({ host, knocks: SEALED_KNOCKS });
     // Silence proves nothing if the listener has gone meanwhile.
     await listener.ask();
     const limited = await sealed.ask({ processes });

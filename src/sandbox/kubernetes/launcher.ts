@@ -75,7 +75,7 @@ export class Launcher {
       const pod = await running(cluster, name, this.#room, options.signal);
       attachment = await attach(cluster, name).catch((cause) => {
         const gone = [400, 404].includes(statusOf(cause) ?? 0);
-        throw gone ? new StartError("start-failed", "the Pod was gone before the lead could attach", { cause }) : cause;
+        throw gone ? new StartError("evicted", "the Pod was gone before the lead could attach", { cause }) : cause;
       });
       if (order.role === "worker") leave = this.#room.occupy();
       const { stdin, stdout, stderr, complete } = attachment;

@@ -56,7 +56,7 @@ export async function persist<T>(trial: () => Promise<T>): Promise<T> {
     try {
       return await trial();
     } catch (error) {
-      const passing = error instanceof StartError && (error.kind === "start-failed" || error.kind === "throttled");
+      const passing = error instanceof StartError && error.kind !== "quota-full" && error.kind !== "unschedulable";
       if (!passing || tries === MAX_TRIES) throw error;
     }
   }

@@ -28,7 +28,7 @@ export async function running(cluster: Cluster, name: string, room: Room, signal
   for (let pauseMs = 200; ; pauseMs = Math.min(1.2 * pauseMs, 2000)) {
     await sleep(pauseMs, undefined, { signal });
     const pod = await cluster.pod(name);
-    if (!pod || wasRemoved(pod)) throw new StartError("start-failed", "the Pod was evicted or deleted as it started");
+    if (!pod || wasRemoved(pod)) throw new StartError("evicted", "the Pod was evicted or deleted as it started");
     const { running, waiting, terminated } = containerOf(pod)?.state ?? {};
     if (running) return pod;
     if (terminated || pod.status?.phase === "Failed") {
