@@ -8,8 +8,8 @@ const DEBIAN_PACKAGES = "docker.io containerd containernetworking-plugins iptabl
 
 await bootstrap(async ({ env }, args) => {
   const { PortholeError } = await import("../dist/contract/errors.js");
-  const { cacheHome } = await import("../dist/contract/home.js");
-  const { findProgram } = await import("../dist/sandbox/engine/programs.js");
+  const { cacheHome } = await import("../dist/host/home.js");
+  const { findProgram } = await import("../dist/host/programs.js");
   const prefix = join(cacheHome(env), `kubernetes-${RELEASE}`);
   const PATH = [env.PATH, join(prefix, "bin"), "/usr/sbin"].join(delimiter);
   const lacking = (...names) => names.filter((name) => !findProgram(name, PATH));
