@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { configDefaults, defineConfig } from "vitest/config";
 import { findChromium } from "./tests/report/chromium.js";
 
@@ -23,6 +24,8 @@ const kubernetes = {
 
 export default defineConfig({
   test: {
+    // Many tests wait for a container or a deadline, so a second worker pays even on two cores.
+    maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
     projects: [
       {
         test: {

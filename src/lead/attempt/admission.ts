@@ -45,7 +45,7 @@ export function admit(run: Run, contract: Contract, spec: BoxSpec, channel: Chan
     throw new PortholeError(
       "isolation",
       `The worker "${contract.worker}" runs commands, and ${engine} does not enforce ${refused.map(describe).join(", ")}.`,
-      `Use an engine that does, or accept the risk with --accept-unenforced ${gaps.map(({ guard }) => guard).join(",")}.`,
+      `Run it where that is enforced, or accept the risk with --accept-unenforced ${gaps.map(({ guard }) => guard).join(",")}.`,
     );
   }
   for (const gap of gaps) run.warn(`${engine} does not enforce ${describe(gap)}.`);

@@ -58,9 +58,11 @@ export class Channel<Kind extends Box = Box> {
     clearTimeout(timer);
     signal.removeEventListener("abort", giveUp);
     if (frame?.type !== "ready") {
-      const exit = channel.fault?.reason ?? (frame ? "it spoke out of turn" : `it ended (${(await box.exit()).cause})`);
+      const exit = channel.fault || frame ? undefined : await box.exit();
+      const why = channel.fault?.reason ?? (exit ? `it ended (${exit.cause})` : "it spoke out of turn");
+      const kind = exit?.cause === "evicted" ? "evicted" : "start-failed";
       await channel.destroy();
-      throw new StartError("start-failed", `the worker did not start: ${exit}. ${channel.stderr.lastWords()}`.trim());
+      throw new StartError(kind, `the worker did not start: ${why}. ${channel.stderr.lastWords()}`.trim());
     }
     channel.confinement = frame.confinement;
     return channel;
