@@ -94,7 +94,7 @@ async function readConfig(path: string): Promise<OptionFlags> {
 
 /** One fingerprint a line. What follows it, or a #, is a comment. */
 async function readFingerprints(path: string): Promise<string[]> {
-  return (await readText(path)).split(/\r\n?|\n/).flatMap((line, index) => {
+  return (await readText(path)).split("\n").flatMap((line, index) => {
     const word = line.trim().split(/[\s#]/)[0]?.toLowerCase();
     if (!word) return [];
     if (/^[0-9a-f]{16}$/.test(word)) return [word];

@@ -52,7 +52,7 @@ export async function readText(path: string): Promise<string> {
   });
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch (cause) {
     throw new PortholeError("usage", `${path} is not UTF-8 text.`, "Save it as UTF-8.", { cause });
   }

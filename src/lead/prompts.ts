@@ -1,7 +1,7 @@
 // What models are told. Fixed text comes first and the material last, so that Ollama's prefix cache hits.
 import type { Contract, ToolName } from "../contract/contract.js";
 import { isRecord } from "../contract/json.js";
-import { endLineOf, type Window } from "../contract/slice.js";
+import type { Window } from "../contract/slice.js";
 import type { Task } from "./context.js";
 
 const TOOL_HELP: Record<ToolName, string> = {
@@ -61,14 +61,12 @@ export function closingPrompt({ slice, input, feedback, worker }: Task): string 
 
 function changedLines(window: Window): string[] {
   const changed = new Set(window.changed);
-  const spans: string[] = [];
-  for (let line = window.start_line; line <= endLineOf(window); line++) {
-    if (!changed.has(line)) continue;
-    const first = line;
-    while (changed.has(line + 1)) line++;
-    spans.push(first === line ? `${line}` : `${first}-${line}`);
-  }
-  return spans;
+  const firsts = [...changed].filter((line) => !changed.has(line - 1)).sort((a, b) => a - b);
+  return firsts.map((first) => {
+    let last = first;
+    while (changed.has(last + 1)) last++;
+    return first === last ? `${first}` : `${first}-${last}`;
+  });
 }
 
 export function reviewerTask({ task, command }: Contract): string {

@@ -3,7 +3,7 @@ import { isRecord } from "../contract/json.js";
 import { atLeast, SEVERITIES } from "../contract/severity.js";
 import { clip } from "../contract/text.js";
 import type { NamedWindow } from "../slicing/stage.js";
-import { describeLines, lookUp } from "./citations.js";
+import { describeLines, type LookUp } from "./citations.js";
 import type { Claim } from "./claims.js";
 import { firstUngrounded } from "./grounding.js";
 
@@ -16,10 +16,12 @@ export interface Standard {
   told: readonly string[];
 }
 
+type Against = Standard & { lookUp: LookUp };
+
 interface Check {
   name: string;
   /** Gives the reason to reject a result that has the right shape. */
-  run(result: { value: unknown; claims: Claim[] }, standard: Standard): string | undefined;
+  run(result: { value: unknown; claims: Claim[] }, standard: Against): string | undefined;
 }
 
 /** Cheapest first. */
@@ -42,14 +44,14 @@ export const CHECKS: readonly Check[] = [
       ? `a ${severity} finding needs evidence, and this one cites no line`
       : undefined,
   ),
-  eachClaim("citation", ({ evidence }, { windows }) => {
-    const stray = evidence.findIndex((reference) => typeof reference !== "string" || !lookUp(reference, windows));
+  eachClaim("citation", ({ evidence }, { windows, lookUp }) => {
+    const stray = evidence.findIndex((reference) => !lookUp(reference));
     if (stray < 0) return undefined;
     return `the citation ${quote(evidence[stray])} is outside the lines that the worker was given (${describeLines(windows)})`;
   }),
-  eachClaim("unchanged-lines", ({ severity, evidence }, { windows }) => {
+  eachClaim("unchanged-lines", ({ severity, evidence }, { windows, lookUp }) => {
     if (!severity || severity === "none" || !windows.some((window) => window.changed)) return undefined;
-    const touchesChange = evidence.some((reference) => lookUp(String(reference), windows)?.changed);
+    const touchesChange = evidence.some((reference) => lookUp(reference)?.changed);
     return touchesChange ? undefined : "the finding cites no line that the change touched";
   }),
   {
@@ -68,7 +70,7 @@ export const CHECKS: readonly Check[] = [
   }),
 ];
 
-function eachClaim(name: string, run: (claim: Claim, standard: Standard) => string | undefined): Check {
+function eachClaim(name: string, run: (claim: Claim, standard: Against) => string | undefined): Check {
   return { name, run: ({ claims }, standard) => claims.map((claim) => run(claim, standard)).find(Boolean) };
 }
 

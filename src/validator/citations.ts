@@ -8,17 +8,25 @@ export interface CitedLine extends Citation {
 }
 
 /** Looks up `name:line` in the host's copy of what the worker was given. */
-export function lookUp(reference: string, windows: readonly NamedWindow[]): CitedLine | undefined {
-  const [, name, digits] = /^(.+):([1-9]\d{0,14})$/s.exec(reference) ?? [];
-  const line = Number(digits);
-  const holds = (window: NamedWindow) => line >= window.start_line && line <= endLineOf(window);
-  const window =
-    windows.find((candidate) => candidate.name === name && holds(candidate)) ??
-    windows.find((candidate) => candidate.file === name && holds(candidate));
-  if (!window) return undefined;
-  const index = line - window.start_line;
-  const text = window.source?.[index] ?? linesOf(window)[index] ?? "";
-  return { file: window.file, line, text: text.replace(/\r$/, ""), changed: window.changed?.includes(line) ?? true };
+export type LookUp = (reference: unknown) => CitedLine | undefined;
+
+/** A window is split into lines once, however many citations there are. */
+export function lookUpIn(windows: readonly NamedWindow[]): LookUp {
+  const split = new Map<NamedWindow, string[]>();
+  const textAt = (window: NamedWindow, line: number) => {
+    if (!split.has(window)) split.set(window, linesOf(window));
+    return split.get(window)?.[line - window.start_line];
+  };
+  return (reference) => {
+    const [, name, digits] = (typeof reference === "string" && /^(.+):([1-9]\d{0,14})$/s.exec(reference)) || [];
+    const line = Number(digits);
+    const window =
+      windows.find((candidate) => candidate.name === name && textAt(candidate, line) !== undefined) ??
+      windows.find((candidate) => candidate.file === name && textAt(candidate, line) !== undefined);
+    if (!window) return undefined;
+    const text = window.source?.[line - window.start_line] ?? textAt(window, line) ?? "";
+    return { file: window.file, line, text: text.replace(/\r$/, ""), changed: window.changed?.includes(line) ?? true };
+  };
 }
 
 export function referenceTo({ file, line }: Citation): string {

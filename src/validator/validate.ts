@@ -2,7 +2,7 @@ import { parseJson } from "../contract/json.js";
 import type { Citation } from "../contract/result.js";
 import { clip } from "../contract/text.js";
 import { CHECKS, type Standard } from "./checks.js";
-import { lookUp, referenceTo } from "./citations.js";
+import { lookUpIn, referenceTo } from "./citations.js";
 import { claimsIn } from "./claims.js";
 import type { Output } from "./output.js";
 
@@ -31,14 +31,15 @@ export async function validate(answer: Answer, output: Output | undefined, stand
 
   const { value } = parsed;
   const claims = claimsIn(value);
+  const lookUp = lookUpIn(standard.windows);
   for (const check of CHECKS) {
-    const reason = check.run({ value, claims }, standard);
+    const reason = check.run({ value, claims }, { ...standard, lookUp });
     if (reason) return rejected(check.name, reason, value);
   }
 
   const citations = new Map<string, Citation>();
   for (const { evidence } of claims) {
-    const cited = evidence.flatMap((reference) => lookUp(String(reference), standard.windows) ?? []);
+    const cited = evidence.flatMap((reference) => lookUp(reference) ?? []);
     for (const { file, line, text } of cited) citations.set(`${file}:${line}`, { file, line, text });
     evidence.splice(0, evidence.length, ...new Set(cited.map(referenceTo)));
   }

@@ -5,7 +5,7 @@ export const KEPT_LINE_BYTES: number = 32 * 1024;
 export const MAX_LINE_BYTES: number = 256 * MIB;
 export const MAX_FILES = 20_000;
 /** For one gzip file, and for all the entries of one zip together. */
-export const MAX_UNPACKED_BYTES: number = 64 * 1024 * MIB;
+const MAX_UNPACKED_BYTES: number = 64 * 1024 * MIB;
 
 /** A file beyond a limit is refused whole. */
 export class OverLimit extends Error {}

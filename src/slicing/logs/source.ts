@@ -45,7 +45,7 @@ export async function* descriptorChunks(fd: number, offset: number, end: number)
   }
 }
 
-export async function* fileChunks(path: string, offset: number, end: number): AsyncGenerator<Buffer> {
+async function* fileChunks(path: string, offset: number, end: number): AsyncGenerator<Buffer> {
   // Without O_NONBLOCK, a pipe that has taken the file's place would hang the run.
   const fd = await promisify(open)(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
