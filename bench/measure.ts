@@ -2,10 +2,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+const scratch = mkdtempSync(join(tmpdir(), "porthole-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
 export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "porthole-bench-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+  return mkdtempSync(`${scratch}/`);
 }
 
 export function share<T>(items: readonly T[], holds: (item: T) => unknown): string {

@@ -90,7 +90,7 @@ export const MEASURES: Record<string, (setting: Setting, shared: Shared) => Prom
       writeFileSync(join(folder, "app.log"), errors.repeat(copies));
       return scripted(setting, ["triage", join(folder, "app.log"), ...flags], {}, 1, { XDG_CACHE_HOME: cache });
     };
-    const [single, hundred, again] = [await triage(1), await triage(100), await triage(100)];
+    const [single, hundred, again] = [await triage(1, "--no-cache"), await triage(100), await triage(100)];
     const containers = again.result.results.filter(({ cached }) => !cached).length;
     return {
       "The same logs again: containers, model calls (0, 0)": `${containers}, ${again.chats.length}`,
