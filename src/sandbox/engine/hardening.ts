@@ -23,7 +23,7 @@ const PODMAN_NPROC = 4096;
  * Under gVisor, PidsLimit counts the threads that gVisor itself runs on, and it crashes at that limit. Its own kernel
  * serves one container, so there the user's limit on processes is the container's.
  */
-const GVISOR_THREADS_PER_PROCESS = 8;
+const GVISOR_THREADS_PER_PROCESS = 32;
 
 export interface Order {
   spec: BoxSpec;
