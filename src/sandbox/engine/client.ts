@@ -1,5 +1,6 @@
 import { Agent, type IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
+import { inspect } from "node:util";
 import type Docker from "dockerode";
 import { messageOf } from "../../contract/errors.js";
 import { type Address, dialer } from "./address.js";
@@ -39,7 +40,12 @@ export function patience(): AbortSignal {
 }
 
 export async function connectTo(address: Address, env: NodeJS.ProcessEnv, abortSignal: AbortSignal): Promise<Engine> {
-  const agent = Object.assign(new Agent({ keepAlive: true }), { createConnection: dialer(address, env) });
+  const agent = Object.assign(new Agent({ keepAlive: true }), {
+    createConnection: dialer(address, env),
+    // dockerode dumps each request's options, to any depth, for a debug log that is off. That would walk every open
+    // socket, and cost half as much as the container itself.
+    [inspect.custom]: () => "agent",
+  });
   const { default: Dockerode } = await import("dockerode");
   // The agent does the dialling. The rest overrides what dockerode would take from this process's own DOCKER_HOST.
   const client = (version?: string) =>
