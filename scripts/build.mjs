@@ -1,24 +1,45 @@
-// Compiles the library, and bundles the worker into the one file that goes into the image.
+// Compiles the library, and bundles the command and the worker, whose start-up is paid again on every run.
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
+const bundle = { bundle: true, platform: "node", target: "node20", minifySyntax: true };
+
+/** dockerode loads BuildKit's gRPC and an SSH client at once, which is most of its weight. porthole uses neither. */
+const slimDockerode = {
+  name: "slim-dockerode",
+  setup({ onLoad }) {
+    onLoad({ filter: /(dockerode.lib.(session|buildkit)|docker-modem.lib.ssh)\.js$/ }, () => ({ contents: "" }));
+  },
+};
 
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, [tsc], { stdio: "inherit" });
-rmSync("dist/worker", { recursive: true });
-chmodSync("dist/cli.js", 0o755);
+for (const bundled of ["cli", "cli.js", "cli.d.ts", "mcp", "worker"])
+  rmSync(join("dist", bundled), { recursive: true });
 
 await build({
+  ...bundle,
+  entryPoints: ["src/cli.ts"],
+  outdir: "dist",
+  format: "esm",
+  splitting: true,
+  chunkNames: "cli/[name]-[hash]",
+  external: ["@kubernetes/client-node", "ws"],
+  plugins: [slimDockerode],
+  // The CommonJS dependencies ask for Node's own modules through this.
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+});
+
+await build({
+  ...bundle,
   entryPoints: ["src/worker/main.ts"],
   outfile: "dist/worker.cjs",
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  minifySyntax: true,
   supported: { "dynamic-import": false },
   // The Ollama client tests its headers against this global, and the mere mention loads all of Node's fetch.
   define: { Headers: "Map" },

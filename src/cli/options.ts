@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 import { SEVERITIES } from "../contract/severity.js";
 import { readDocument, readText } from "../jobs/document.js";

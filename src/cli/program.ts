@@ -1,7 +1,7 @@
 // Every command and flag. Each action loads its code when it runs, which keeps --help quick.
 
 import { Command } from "commander";
-import { VERSION } from "../host/version.js";
+import { VERSION } from "../host/package.js";
 import { guards, jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";

@@ -1,6 +1,6 @@
 // What the lead and a worker say to each other: one JSON object a line, on the container's stdin and stdout.
 // The worker imports only the types, which keeps zod out of the image.
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonSchema, ToolName } from "./contract.js";
 
 const count = z.int().min(0);

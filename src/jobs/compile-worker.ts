@@ -1,5 +1,5 @@
 import ignore from "ignore";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Contract } from "../contract/contract.js";
 import { messageOf } from "../contract/errors.js";
 import { isRecord } from "../contract/json.js";

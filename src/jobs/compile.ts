@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { z } from "zod";
+import type * as z from "zod";
 import { isRecord } from "../contract/json.js";
 import type { Slicer } from "../contract/slice.js";
 import type { Job, UserCheck, Worker } from "../lead/job.js";

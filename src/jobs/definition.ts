@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { TaskResult } from "../contract/result.js";
 import type { FileSlices } from "../slicing/files.js";
 import type { NAMED_OUTPUTS } from "../validator/output.js";

@@ -8,7 +8,7 @@ export async function readDocument<T>(
   use: (data: unknown) => T | Promise<T>,
   remedy?: string,
 ): Promise<T> {
-  const { isMap, isNode, isScalar, LineCounter, parseDocument } = await import("yaml");
+  const { isMap, isNode, isScalar, LineCounter, parseDocument } = (await import("yaml")).default;
   const lineCounter = new LineCounter();
   const document = parseDocument(await readText(path), { lineCounter, prettyErrors: false, merge: true });
   const place = (offset = 0) => `${path}:${lineCounter.linePos(offset).line}`;

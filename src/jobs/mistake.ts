@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 
 export interface Mistake {

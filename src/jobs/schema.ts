@@ -1,5 +1,5 @@
 // A job, as a file holds it. The descriptions reach editors through schema/job.schema.json.
-import { z } from "zod";
+import * as z from "zod";
 import { TOOLS } from "../contract/contract.js";
 import { SEVERITIES } from "../contract/severity.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isRecord, parseJson } from "../contract/json.js";
 import type { Attempt, TaskResult } from "../contract/result.js";
 import { stage } from "../slicing/stage.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clip } from "../contract/text.js";
 import { choice, object } from "./attempt/formats.js";
 import { consult } from "./consult.js";

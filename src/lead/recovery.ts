@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { DIAGNOSES, type Diagnosis } from "../contract/events.js";
 import type { Attempt, Failure, TaskResult } from "../contract/result.js";
 import { outputFromZod } from "../validator/output.js";

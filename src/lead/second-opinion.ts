@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Finding, TaskResult } from "../contract/result.js";
 import { atLeast } from "../contract/severity.js";
 import type { Models } from "../models/roles.js";

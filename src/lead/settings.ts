@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 import { SEVERITIES } from "../contract/severity.js";
 import { parseEndpoint, withoutCredentials } from "../models/address.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Finding } from "../contract/result.js";
 import { clip } from "../contract/text.js";
 import { referenceTo } from "../validator/citations.js";

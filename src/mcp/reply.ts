@@ -1,5 +1,5 @@
 // What a caller gets back. It lands in another model's context, so it is small, and the rest stays in the record.
-import { z } from "zod";
+import * as z from "zod";
 import { exitCodeOf, type RunResult } from "../contract/result.js";
 import { SEVERITIES } from "../contract/severity.js";
 import { clip, printable } from "../contract/text.js";

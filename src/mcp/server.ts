@@ -3,7 +3,7 @@ import { type CallToolResult, McpServer, type ServerContext } from "@modelcontex
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { messageOf, PortholeError } from "../contract/errors.js";
 import { printable } from "../contract/text.js";
-import { VERSION } from "../host/version.js";
+import { VERSION } from "../host/package.js";
 import { run } from "../jobs/run.js";
 import { type Options, settingsFrom } from "../lead/settings.js";
 import { CallProgress } from "./progress.js";

@@ -1,6 +1,6 @@
 // What a caller can ask for. No argument reaches a run's options, so models, endpoints and isolation stay the operator's.
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 import { clip } from "../contract/text.js";
 import type { JobDefinition } from "../jobs/definition.js";

@@ -4,7 +4,7 @@ import type { Location, Log, Notification, ReportingDescriptor, Result } from "s
 import type { Finding, RunResult, Span } from "../contract/result.js";
 import type { Severity } from "../contract/severity.js";
 import { clip, printable } from "../contract/text.js";
-import { VERSION } from "../host/version.js";
+import { VERSION } from "../host/package.js";
 import { anchorOf, CAVEAT, unreadOf } from "./outline.js";
 
 const SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json";

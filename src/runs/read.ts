@@ -1,7 +1,7 @@
 // Reading a run back. Its directory may have come from anywhere, so no read leaves it and no shape is taken on trust.
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import type { z } from "zod";
+import type * as z from "zod";
 import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
 import { sha256 } from "../contract/protocol.js";
 import type { RunResult } from "../contract/result.js";

@@ -1,5 +1,5 @@
 // What a reader needs of stored data before it can walk it. Other fields pass, since more may be added.
-import { z } from "zod";
+import * as z from "zod";
 import { SEVERITIES } from "../contract/severity.js";
 
 const text = z.string();

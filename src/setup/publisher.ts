@@ -5,7 +5,7 @@ import { request as httpsRequest } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { cacheHome } from "../host/home.js";
 import { HttpError, ollamaAt } from "../models/client.js";
 import type { Recipe } from "./catalogue.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonSchema } from "../contract/contract.js";
 import { messageOf } from "../contract/errors.js";
 import { SEVERITIES } from "../contract/severity.js";
@@ -27,7 +27,7 @@ export function outputFromZod(type: z.core.$ZodType): Output {
 
 /** Throws if `schema` is not a JSON Schema. */
 export async function outputFromJsonSchema(schema: JsonSchema): Promise<Output> {
-  const { Ajv2020 } = await import("ajv/dist/2020.js");
+  const { Ajv2020 } = (await import("ajv/dist/2020.js")).default;
   const { $schema: _, ...draftless } = schema;
   // Strict mode reports a misspelt keyword, which would otherwise check nothing.
   const ajv = new Ajv2020({

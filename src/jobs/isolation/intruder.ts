@@ -1,6 +1,7 @@
 // What the misbehaving worker, images/intruder.cjs, is set to do.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { PACKAGE_ROOT } from "../../host/package.js";
 import { type Canaries, OTHER_MODEL, OWN_MODEL } from "./canaries.js";
 import type { Trial } from "./trials.js";
 
@@ -54,6 +55,6 @@ export function connectTrial(name: string, { port }: Canaries): Trial {
 }
 
 function intruder(act: string, argument: unknown): string[] {
-  const source = readFileSync(new URL("../../../images/intruder.cjs", import.meta.url), "utf8");
+  const source = readFileSync(join(PACKAGE_ROOT, "images/intruder.cjs"), "utf8");
   return ["node", "-e", source, act, JSON.stringify(argument)];
 }

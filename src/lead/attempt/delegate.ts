@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { LeadReply } from "../../contract/frames.js";
 import { clip, plural } from "../../contract/text.js";
 import { modelFor } from "../../models/roles.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PortholeError } from "../../contract/errors.js";
 import type { LeadReply } from "../../contract/frames.js";
 import { numbered } from "../../contract/protocol.js";

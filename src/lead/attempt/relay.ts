@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { LeadReply, WorkerFrame } from "../../contract/frames.js";
 import { parseJson } from "../../contract/json.js";
 import { formatAt } from "../../contract/protocol.js";

@@ -71,10 +71,11 @@ export async function byVolume(
         NetworkMode: "none",
         LogConfig: { Type: "none", Config: {} },
       };
-      const [{ pack }, loader] = await Promise.all([import("tar-fs"), create(docker, { Image, Labels, HostConfig })]);
+      const { default: tar } = await import("tar-fs");
+      const loader = await create(docker, { Image, Labels, HostConfig });
       const executables = new Set(files.filter((file) => file.executable).map((file) => file.name));
       try {
-        const archive = pack(folder, {
+        const archive = tar.pack(folder, {
           entries: [...new Set(files.map((file) => file.name.replace(/\/.*/, "")))],
           map: (header) => {
             const mode = header.type === "directory" || executables.has(header.name) ? 0o755 : 0o644;

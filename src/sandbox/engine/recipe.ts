@@ -1,9 +1,9 @@
 // The files that images are built from, and the tags that follow from their contents.
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { PortholeError } from "../../contract/errors.js";
 import { sha256 } from "../../contract/protocol.js";
+import { PACKAGE_ROOT } from "../../host/package.js";
 
 export const TOOLCHAIN = "toolchain";
 
@@ -27,7 +27,7 @@ export interface Overrides {
 }
 
 export function shipped(name: string, { bundle }: Overrides = {}): Buffer {
-  const path = (name === BUNDLE && bundle) || join(packageRoot(), name);
+  const path = (name === BUNDLE && bundle) || join(PACKAGE_ROOT, name);
   if (existsSync(path)) return readFileSync(path);
   throw new PortholeError("image", `${path} is missing.`, "Run `npm run build` in a clone, or install porthole again.");
 }
@@ -45,10 +45,4 @@ export function workerImageTag(variant = "", overrides: Overrides = {}): string 
 /** The name is under localhost/, so that no engine would ever ask a public registry for it. */
 export function tagOf(name: string, contents: (string | Buffer)[]): string {
   return `localhost/porthole-${name}:${sha256(contents.map(sha256).join()).slice(0, 16)}`;
-}
-
-function packageRoot(): string {
-  let folder = dirname(fileURLToPath(import.meta.url));
-  while (!existsSync(join(folder, "package.json")) && folder !== dirname(folder)) folder = dirname(folder);
-  return folder;
 }

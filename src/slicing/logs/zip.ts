@@ -11,7 +11,7 @@ export async function isZip(source: Source): Promise<boolean> {
 
 /** The files in a zip. Their names are labels only, and nothing is unpacked to disk. */
 export async function zipEntries(archive: Archive): Promise<Source[]> {
-  const { getFileNameLowLevel } = await import("yauzl");
+  const { getFileNameLowLevel } = (await import("yauzl")).default;
   const zip = await openZip(archive);
   try {
     if (zip.entryCount > MAX_FILES) throw new Error(`it holds more than ${MAX_FILES} entries`);
@@ -54,7 +54,7 @@ async function* entryChunks(archive: Archive, entry: Entry, offset: number): Asy
 }
 
 async function openZip({ fd, path }: Archive): Promise<ZipFile> {
-  const { fromFdPromise, openPromise } = await import("yauzl");
+  const { fromFdPromise, openPromise } = (await import("yauzl")).default;
   // With decodeStrings, one entry named "../x" would make the whole archive unreadable.
   const options = { autoClose: false, lazyEntries: true, decodeStrings: false };
   return fd === undefined ? openPromise(path ?? "", options) : fromFdPromise(fd, options);
