@@ -19,6 +19,8 @@ inputs:
     description: The model that reads the slices.
   fail-on:
     description: Fail on a finding this severe or worse. One of low, medium, high (the default), critical or none.
+  second-opinion:
+    description: Have the lead's model check findings this severe or worse. The default is high; none turns it off.
   max-slices:
     description: Fail as incomplete if the change needs more slices than this.
   suppress:
@@ -72,6 +74,7 @@ runs:
         LEAD_MODEL: ${{ inputs.lead-model }}
         WORKER_MODEL: ${{ inputs.worker-model }}
         FAIL_ON: ${{ inputs.fail-on }}
+        SECOND_OPINION: ${{ inputs.second-opinion }}
         MAX_SLICES: ${{ inputs.max-slices }}
         SUPPRESS: ${{ inputs.suppress }}
       run: |
@@ -88,6 +91,7 @@ runs:
         [[ -z $LEAD_MODEL ]] || flags+=("--lead-model=$LEAD_MODEL")
         [[ -z $WORKER_MODEL ]] || flags+=("--worker-model=$WORKER_MODEL")
         [[ -z $FAIL_ON ]] || flags+=("--fail-on=$FAIL_ON")
+        [[ -z $SECOND_OPINION ]] || flags+=("--second-opinion=$SECOND_OPINION")
         [[ -z $MAX_SLICES ]] || flags+=("--max-slices=$MAX_SLICES")
         if [[ -n $SUPPRESS ]]; then
           git cat-file blob --end-of-options "$BASE:$SUPPRESS" >"$out/suppress" ||

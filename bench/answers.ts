@@ -1,29 +1,21 @@
 /**
- * How good triage's answers are on a labelled set, beside the same model given the last 200 lines in one prompt:
+ * How good triage's answers are on a labelled set (see cases.ts), beside the same model given the last 200 lines in one prompt:
  *
  *     npx tsx bench/answers.ts SET --ollama URL --model NAME
- *
- * SET/cases.jsonl has a line for each log: `id`, `input` (a path in SET), `spans` (labelled [first, last] lines), and
- * optionally `must_mention` (terms that name the cause).
  */
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { numbered } from "../src/contract/protocol.js";
 import { linesOf } from "../src/contract/slice.js";
 import { type RunResult, run, triageJob } from "../src/index.js";
-import { choice, object, text } from "../src/lead/attempt/formats.js";
 import { chat } from "../src/models/chat.js";
 import { ollamaAt } from "../src/models/client.js";
+import { choice, object, text } from "../src/models/schemas.js";
 import { logSlicer } from "../src/slicing/logs/index.js";
+import { type Case, casesIn, isLabelled, linesFrom } from "./cases.js";
 import { printTable, share, sum } from "./measure.js";
 import { modelCommand, runOptions } from "./real-model.js";
-
-interface Case {
-  id: string;
-  input: string;
-  spans: [number, number][];
-  must_mention?: string[];
-}
 
 /** What either way said of one log. */
 interface Account {
@@ -44,15 +36,13 @@ const flags = command.opts<{ ollama: string; model: string; every: number; maxLi
 const [set = ""] = command.args;
 const options = runOptions(flags);
 
-const labelled = ({ spans }: Case, line: number) => spans.some(([first, last]) => line >= first && line <= last);
-
 async function triage(log: Case) {
   const result = await run(triageJob({ paths: [join(set, log.input)], maxLines: flags.maxLines }), options);
   const { usage, summary, findings, results } = result;
   const lines = findings.flatMap(({ citations }) => citations.map(({ line }) => line));
   const account = { lines, summary, tokens: usage.prompt_tokens + usage.output_tokens, seconds: usage.ms / 1000 };
   const outcomes = results.map(({ attempts }) => attempts.map(({ outcome }) => outcome));
-  const onLabel = findings.map(({ citations }) => citations.some(({ line }) => labelled(log, line)));
+  const onLabel = findings.map(({ citations }) => citations.some(({ line }) => isLabelled(log, line)));
   return { ...account, outcomes, onLabel, rejections: rejectionsIn(result, log) };
 }
 
@@ -64,7 +54,7 @@ function rejectionsIn({ run_id, results }: RunResult, log: Case) {
       readFileSync(join(`${options.runsDir}`, run_id, "workers", attempt_id, "verdict.json"), "utf8"),
     );
     const cited = [...answer.text.matchAll(/:(\d+)"/g)].map(([, line]) => Number(line));
-    return { reason, answer: answer.text, citesLabel: cited.some((line) => labelled(log, line)) };
+    return { reason, answer: answer.text, citesLabel: cited.some((line) => isLabelled(log, line)) };
   });
 }
 
@@ -111,20 +101,14 @@ async function orders(log: Case) {
   });
   const held = (order: string[]) => {
     const first = slices.filter(({ slice_id }) => order.slice(0, PLAN_TOP).includes(slice_id));
-    const lines = first.flatMap(({ start_line, end_line }) =>
-      Array.from({ length: end_line - start_line + 1 }, (_, at) => start_line + at),
-    );
-    return lines.filter((line) => labelled(log, line)).length;
+    const lines = first.flatMap(({ start_line, end_line }) => linesFrom(start_line, end_line));
+    return lines.filter((line) => isLabelled(log, line)).length;
   };
   return { lead: held(planned), scanner: held(slices.map(({ slice_id }) => slice_id)) };
 }
 
-const all: Case[] = readFileSync(join(set, "cases.jsonl"), "utf8")
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line));
 const rows = [];
-for (const log of all.filter((_, index) => index % flags.every === 0)) {
+for (const log of casesIn(set).filter((_, index) => index % flags.every === 0)) {
   rows.push({ log, porthole: await triage(log), tail: await tail(log), orders: await orders(log) });
   console.error(JSON.stringify(rows.at(-1)));
 }
@@ -151,7 +135,7 @@ printTable(
     ],
     [
       "Logs in which a labelled line is cited",
-      ...both((way) => share(rows, (row) => row[way].lines.some((line) => labelled(row.log, line)))),
+      ...both((way) => share(rows, (row) => row[way].lines.some((line) => isLabelled(row.log, line)))),
     ],
     ["Summaries that name a term of the cause", ...both((way) => share(termed, (row) => named(row.log, row[way])))],
     ["Tokens a log", ...both((way) => Math.round(sum(rows.map((row) => row[way].tokens)) / rows.length))],

@@ -1,17 +1,18 @@
 /**
- * Measures a dry run's scan against ripgrep, on logs that it generates:
+ * Measures `porthole triage --dry-run` against ripgrep, on logs that it generates:
  *
- *     npx tsx bench/scan.ts [MEGABYTES]
+ *     npm run build && npx tsx bench/scan.ts [MEGABYTES...]
  *
- * Each scan runs in a process of its own. CPU time stands beside wall time because it suffers less from other load.
+ * The two take turns, and each figure is a median.
  */
 import { spawnSync } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { buildSync } from "esbuild";
+import { median, printTable, scratchFolder } from "./measure.js";
 
-const ROOT = resolve(import.meta.dirname, "..");
+const CLI = resolve(import.meta.dirname, "../dist/cli.js");
+const TELL_PEAK = "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
+const ROUNDS = 5;
 const FILES = 4;
 const ROUTES = ["orders", "users", "carts", "search", "invoices", "sessions"];
 const MESSAGES = ["cache refreshed", "job scheduled", "connection opened", "token renewed", "batch written"];
@@ -43,50 +44,32 @@ function generate(folder: string, megabytes: number, unique: boolean): void {
   }
 }
 
-function timed(command: string[]): { wall: number; cpu: number; stdout: string } {
-  const script = 'TIMEFORMAT="%R %U %S"; time "$@"';
-  const { status, stdout, stderr } = spawnSync("bash", ["-c", script, "bash", ...command], { encoding: "utf8" });
-  if (status !== 0) throw new Error(`${command[0]} failed: ${stderr}`);
-  const [wall = 0, user = 0, system = 0] = stderr.trim().split(/\s/).slice(-3).map(Number);
-  return { wall, cpu: user + system, stdout };
+function timed(program: string, ...args: string[]): { seconds: number; stderr: string } {
+  const started = performance.now();
+  const { status, stderr } = spawnSync(program, args, { encoding: "utf8" });
+  if (status !== 0) throw new Error(`${program} failed: ${stderr}`);
+  return { seconds: (performance.now() - started) / 1000, stderr };
 }
 
-function buildScanner(folder: string): string {
-  const outfile = join(folder, "scan.mjs");
-  const contents = `import { logSlicer } from "./src/slicing/logs/index.ts";
-    await logSlicer({ paths: [process.argv[2]] }).slice({});
-    console.log(process.resourceUsage().maxRSS);`;
-  buildSync({
-    stdin: { contents, resolveDir: ROOT },
-    outfile,
-    bundle: true,
-    format: "esm",
-    platform: "node",
-    packages: "external",
-  });
-  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
-  return outfile;
+function measure(megabytes: number, unique: boolean): (string | number)[] {
+  const logs = scratchFolder();
+  generate(logs, megabytes, unique);
+  const rounds = Array.from({ length: ROUNDS }, () => ({
+    rg: timed("rg", "-c", "-i", "error|fatal|fail|exception|panic", logs),
+    own: timed(process.execPath, "--import", TELL_PEAK, CLI, "triage", logs, "--dry-run"),
+  }));
+  rmSync(logs, { recursive: true });
+  return [
+    unique ? "all unique" : "repeating",
+    megabytes,
+    median(rounds.map(({ own }) => own.seconds)).toFixed(1),
+    median(rounds.map(({ own, rg }) => own.seconds / rg.seconds)).toFixed(1),
+    Math.round(median(rounds.map(({ own }) => Number(own.stderr))) / 1000),
+  ];
 }
 
-const megabytes = Number(process.argv[2] ?? 1000);
-const scratch = mkdtempSync(join(tmpdir(), "porthole-bench-"));
-try {
-  const scanner = buildScanner(scratch);
-  console.log(
-    "| Errors | MB | Wall, s | CPU, s | Wall / rg | CPU / rg | Peak RSS, MB |\n|---|---|---|---|---|---|---|",
-  );
-  for (const unique of [false, true]) {
-    for (const size of [megabytes / 10, megabytes]) {
-      const logs = mkdtempSync(join(scratch, "logs-"));
-      generate(logs, size, unique);
-      const rg = timed(["rg", "-c", "-i", "error|fatal|fail|exception|panic", logs]);
-      const { wall, cpu, stdout } = timed([process.execPath, scanner, logs]);
-      const figures = [wall, cpu, wall / rg.wall, cpu / rg.cpu].map((figure) => figure.toFixed(1));
-      const row = [unique ? "all unique" : "repeating", size, ...figures, Math.round(Number(stdout) / 1000)];
-      console.log(`| ${row.join(" | ")} |`);
-      rmSync(logs, { recursive: true });
-    }
-  }
-} finally {
-  rmSync(scratch, { recursive: true, force: true });
-}
+const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000];
+printTable(
+  ["Errors", "MB", "Seconds", "Over rg", "Peak memory, MB"],
+  [false, true].flatMap((unique) => sizes.map((megabytes) => measure(megabytes, unique))),
+);

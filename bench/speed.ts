@@ -10,7 +10,7 @@ import { buildImage } from "../src/sandbox/engine/index.js";
 import { startEngine } from "../tests/rig/engines.js";
 import { median, printTable } from "./measure.js";
 import { MEASURES, type Rows } from "./speed/measures.js";
-import { sandboxRuntime } from "./speed/peers.js";
+import { type Peer, sandboxRuntime } from "./speed/peers.js";
 import { CLI } from "./speed/porthole.js";
 
 const list = (text: string) => text.split(",");
@@ -34,9 +34,9 @@ function helpOverNode(): string {
 }
 
 process.env.PORTHOLE_OFFLINE = "1";
-let peer: Promise<number> | undefined;
+let peer: Promise<Peer> | undefined;
 const shared = {
-  sandboxRuntime: () => (peer ??= sandboxRuntime(60)),
+  sandboxRuntime: () => (peer ??= sandboxRuntime()),
   realModel: flags.ollama && flags.model ? { url: flags.ollama, model: flags.model } : undefined,
 };
 const columns = new Map<string, Rows>();

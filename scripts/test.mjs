@@ -9,7 +9,7 @@ await bootstrap(async (context, args) => {
   const { ensureEndpoints, ensurePrivateOllama } = await import("../dist/setup/endpoints.js");
   const { ensureModel } = await import("../dist/setup/models.js");
   const { findProgram } = await import("../dist/host/programs.js");
-  const { isOn } = await import("../dist/setup/terminal.js");
+  const { isOn } = await import("../dist/host/env.js");
   const { env } = context;
 
   // As root or in CI, tests/rig starts private engines from the programs that are installed.

@@ -4,9 +4,12 @@ export type { RunEvent } from "./contract/events.js";
 export {
   type Attempt,
   type Citation,
+  type Disagreement,
   exitCodeOf,
   type Finding,
+  type Receipt,
   type RunResult,
+  type SliceSummary,
   type TaskResult,
 } from "./contract/result.js";
 export type { Severity } from "./contract/severity.js";

@@ -8,21 +8,23 @@ import { text } from "node:stream/consumers";
 import { loadJob, run } from "../../src/index.js";
 import { LEAD, type OllamaOptions, scriptedOllama, WORKER } from "../../tests/rig/ollama.js";
 import { median, scratchFolder } from "../measure.js";
-import { bareApi, runCommand } from "./peers.js";
+import { bareApi, type Peer, runCommand } from "./peers.js";
 import { jobOf, porthole, type Setting } from "./porthole.js";
 
 export type Rows = Record<string, string>;
 
+/** Starts a second. */
+type Round = Record<"own" | "bare" | "run" | "srt", number>;
+
 export interface Shared {
-  /** Starts a second. */
-  sandboxRuntime(): Promise<number>;
+  sandboxRuntime(): Promise<Peer>;
   realModel?: { url: string; model: string };
 }
 
 const ONE_SECOND_ONE_SLOT = { ms: 1000, slots: 1 };
 const FEW = 100;
 const MANY = 1000;
-const PEER_STARTS = 60;
+const ROUNDS = 3;
 
 async function scripted(setting: Setting, args: string[], options: OllamaOptions = {}, count = 1, env = {}) {
   const servers = await Promise.all(Array.from({ length: count }, () => scriptedOllama(undefined, options)));
@@ -71,15 +73,23 @@ export const MEASURES: Record<string, (setting: Setting, shared: Shared) => Prom
     return { "Hand-over to the model's request, median (at most 25 ms)": `${median(delays).toFixed(0)} ms` };
   },
 
+  /** A machine's speed drifts, so they all take turns, and each ratio is the median of the rounds'. */
   async throughput(setting, shared) {
-    const { seconds, result } = await scripted(setting, ["run", jobOf(FEW), "--no-cache"]);
-    const image = result.results[0]?.attempts[0]?.receipt.image ?? "";
-    const [own, bare] = [FEW / seconds, await bareApi(setting, image, PEER_STARTS)];
+    const srt = await shared.sandboxRuntime();
+    const rounds: Round[] = [];
+    let peers: { bare: Peer; run: Peer } | undefined;
+    while (rounds.length < ROUNDS) {
+      const { seconds, result } = await scripted(setting, ["run", jobOf(FEW), "--no-cache"]);
+      const image = result.results[0]?.attempts[0]?.receipt.image ?? "";
+      peers ??= { bare: await bareApi(setting, image), run: await runCommand(setting, image) };
+      rounds.push({ own: FEW / seconds, bare: await peers.bare(), run: await peers.run(), srt: await srt() });
+    }
+    const middle = (figure: (round: Round) => number) => median(rounds.map(figure)).toFixed(2);
     return {
-      "Slices a second with an instant model": own.toFixed(1),
-      "… over `run --rm` of an empty script (above 1)": ratio(own, await runCommand(setting, image, PEER_STARTS)),
-      "… over sandbox-runtime 0.0.78 (above 1)": ratio(own, await shared.sandboxRuntime()),
-      "Time a slice over the bare engine API (at most 1.25)": ratio(bare, own),
+      "Slices a second with an instant model": middle(({ own }) => own),
+      "… over `run --rm` of an empty script (above 1)": middle(({ own, run }) => own / run),
+      "… over sandbox-runtime 0.0.78 (above 1)": middle(({ own, srt }) => own / srt),
+      "Time a slice over the bare engine API (at most 1.25)": middle(({ own, bare }) => bare / own),
     };
   },
 

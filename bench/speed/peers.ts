@@ -1,4 +1,4 @@
-// Other ways to start an empty Node script in a sandbox. Each gives starts a second, at porthole's concurrency.
+// Other ways to start an empty Node script in a sandbox.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, writeFileSync } from "node:fs";
@@ -15,14 +15,19 @@ import { CONCURRENCY, type Setting } from "./porthole.js";
 const execute = promisify(execFile);
 const SANDBOX_RUNTIME = "@anthropic-ai/sandbox-runtime@0.0.78";
 
-async function perSecond(count: number, start: () => Promise<unknown>): Promise<number> {
-  let left = count;
+const STARTS = 40;
+
+/** Measures starts a second, at porthole's concurrency. */
+export type Peer = () => Promise<number>;
+
+async function perSecond(start: () => Promise<unknown>): Promise<number> {
+  let left = STARTS;
   const began = performance.now();
   const lane = async () => {
     while (left-- > 0) await start();
   };
   await Promise.all(Array.from({ length: CONCURRENCY }, lane));
-  return count / ((performance.now() - began) / 1000);
+  return STARTS / ((performance.now() - began) / 1000);
 }
 
 /** What porthole itself asks of the engine, with an empty script in the worker's place. */
@@ -38,18 +43,19 @@ async function sameContainer({ engine, network }: Setting, image: string) {
 }
 
 /** Create, attach, start, wait for the output to end, and remove: the least that the engine can be asked. */
-export async function bareApi(setting: Setting, image: string, count: number): Promise<number> {
+export async function bareApi(setting: Setting, image: string): Promise<Peer> {
   const { docker, options } = await sameContainer(setting, image);
-  return perSecond(count, async () => {
-    const container = await docker.createContainer(options);
-    const stream = await attach(docker, container.id);
-    await Promise.all([once(stream.resume(), "end"), container.start()]);
-    stream.destroy();
-    await container.remove({ force: true });
-  });
+  return () =>
+    perSecond(async () => {
+      const container = await docker.createContainer(options);
+      const stream = await attach(docker, container.id);
+      await Promise.all([once(stream.resume(), "end"), container.start()]);
+      stream.destroy();
+      await container.remove({ force: true });
+    });
 }
 
-export async function runCommand(setting: Setting, image: string, count: number): Promise<number> {
+export async function runCommand(setting: Setting, image: string): Promise<Peer> {
   const { User, HostConfig: host = {} } = (await sameContainer(setting, image)).options;
   const flags = [
     ...[
@@ -76,7 +82,7 @@ export async function runCommand(setting: Setting, image: string, count: number)
   ];
   const { kind } = setting.engine;
   const env = kind === "podman" ? await localPodman(setting) : { ...process.env, ...setting.engine.env };
-  return perSecond(count, () => execute(kind, ["run", ...flags, "--entrypoint=node", image, "-e", ""], { env }));
+  return () => perSecond(() => execute(kind, ["run", ...flags, "--entrypoint=node", image, "-e", ""], { env }));
 }
 
 /** `podman run` is quickest with no service in between, so it gets the image in a store of its own. */
@@ -90,7 +96,7 @@ async function localPodman({ engine }: Setting): Promise<NodeJS.ProcessEnv> {
 }
 
 /** It needs bubblewrap, socat and ripgrep. */
-export async function sandboxRuntime(count: number): Promise<number> {
+export async function sandboxRuntime(): Promise<Peer> {
   const folder = scratchFolder();
   await execute("npm", ["install", "--prefix", folder, "--no-audit", "--ignore-scripts", SANDBOX_RUNTIME]);
   const settings = {
@@ -100,5 +106,5 @@ export async function sandboxRuntime(count: number): Promise<number> {
   writeFileSync(join(folder, "settings.json"), JSON.stringify(settings));
   writeFileSync(join(folder, "empty.js"), "");
   const args = ["--settings", join(folder, "settings.json"), process.execPath, "empty.js"];
-  return perSecond(count, () => execute(join(folder, "node_modules/.bin/srt"), args, { cwd: folder }));
+  return () => perSecond(() => execute(join(folder, "node_modules/.bin/srt"), args, { cwd: folder }));
 }

@@ -6,9 +6,9 @@ straggler_seconds: 300
 workers:
   - name: correctness
     role: code-review
-    review: medium
+    second_opinion: medium
   - name: security
     task: Can a user's input make this code do harm? Say how, in one sentence.
     criteria: [Names the input and where it ends up]
     constraints: { max_words: 60 }
-    review: medium
+    second_opinion: medium

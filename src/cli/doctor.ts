@@ -4,14 +4,16 @@ import { type Check, diagnose } from "../setup/diagnose.js";
 import { namedEndpoints } from "../setup/endpoints.js";
 import { flagsFor } from "../setup/flags.js";
 import { isOffline } from "../setup/terminal.js";
-import type { OptionFlags } from "./options.js";
+import { type OptionFlags, optionsFrom } from "./options.js";
+import { printJson } from "./outputs.js";
 
 type DoctorFlags = OptionFlags & { json?: boolean; isolation?: boolean };
 
 const COLUMN_CHARS = 9;
 
-export async function doctorCommand(flags: DoctorFlags): Promise<number> {
-  if (flags.isolation) return (await import("./isolation.js")).isolationCommand(flags);
+export async function doctorCommand(given: DoctorFlags): Promise<number> {
+  if (given.isolation) return (await import("./isolation.js")).isolationCommand(given);
+  const flags = await optionsFrom(given);
   if (flags.backend === "kubernetes") {
     throw new PortholeError(
       "usage",
@@ -21,16 +23,23 @@ export async function doctorCommand(flags: DoctorFlags): Promise<number> {
   }
   const { env } = process;
   const endpoints = namedEndpoints(flags.ollama, env);
-  const models = { lead: flags.leadModel ?? DEFAULT_MODELS.lead, worker: flags.workerModel ?? DEFAULT_MODELS.worker };
+  const models = {
+    lead: flags.leadModel ?? DEFAULT_MODELS.lead,
+    worker: flags.workerModel ?? DEFAULT_MODELS.worker,
+    reviewer: flags.reviewerModel,
+    synthesis: flags.synthesisModel,
+  };
   const setupCommand = [
     "porthole setup",
     ...(isOffline(flags, env) ? ["--offline"] : []),
+    ...(given.config ? [`--config ${given.config}`] : []),
     ...flagsFor(flags.ollama?.length ? endpoints : [], models),
   ].join(" ");
 
   const checks = await diagnose({ env, endpoints, models, runtime: flags.runtime, setupCommand });
   const ok = checks.every(({ status }) => status !== "failed");
-  console.log(flags.json ? JSON.stringify({ format: 1, ok, checks }, null, 2) : checks.map(row).join("\n"));
+  if (given.json) printJson({ format: 1, ok, checks });
+  else console.log(checks.map(row).join("\n"));
   return ok ? 0 : 2;
 }
 

@@ -39,26 +39,40 @@ export function sandboxFlags(command: Command): Command {
   return command
     .optionsGroup("Isolation:")
     .option("--runtime <name>", "a container runtime, such as runsc for gVisor; on Kubernetes, a RuntimeClass")
-    .option("--offline", "assemble the worker image with no registry")
+    .option("--offline", "assemble the worker image with no registry; on Kubernetes, never pull it")
     .addOption(new Option("--backend <name>", "where workers run (default: engine)").choices(["engine", "kubernetes"]))
-    .option("--kube-context <name>", "the kubeconfig's context")
-    .option("--kube-namespace <name>", "the namespace for the Pods")
-    .option("--kube-image <name>", "the worker image, as the cluster pulls it");
+    .addOption(kubeFlag("context", "the kubeconfig's context"))
+    .addOption(kubeFlag("namespace", "the namespace for the Pods"))
+    .addOption(kubeFlag("image", "the worker image, as the cluster pulls it"));
+}
+
+function kubeFlag(name: string, description: string): Option {
+  return new Option(`--kube-${name} <name>`, description).implies({ backend: "kubernetes" });
+}
+
+export function configFlag(command: Command): Command {
+  return command.option("--config <file>", "read defaults for these flags from a YAML or JSON file");
+}
+
+export function storeFlags(command: Command): Command {
+  return configFlag(command.option("--runs-dir <folder>", "where runs are recorded (default: .porthole/runs)"));
 }
 
 export function reportFlags(command: Command): Command {
-  return command
+  command
     .optionsGroup("Output:")
     .option("--json", "print one JSON object")
     .option("--sarif <file>", "write the findings as SARIF 2.1.0")
     .option("--html <file>", "write a self-contained HTML report")
-    .option("--markdown <file>", "write a Markdown report")
-    .option("--runs-dir <folder>", "where runs are recorded (default: .porthole/runs)")
-    .option("--config <file>", "read defaults for these flags from a YAML or JSON file");
+    .option("--markdown <file>", "write a Markdown report");
+  return storeFlags(command);
 }
 
 /** What `triage`, `review`, `run`, `runs resume` and `mcp` all take. */
-export function runFlags(command: Command): Command {
+export function runFlags(command: Command, failOn = "the job's"): Command {
+  command
+    .addOption(severity("--fail-on", `fail on a finding this severe or worse (default: ${failOn})`))
+    .option("--suppress <file>", "fingerprints of accepted findings, one a line");
   modelFlags(command)
     .option("--reviewer-model <name>", "gives second opinions (default: the lead's)")
     .option("--synthesis-model <name>", "writes the summary (default: the lead's)")
@@ -80,11 +94,18 @@ export function runFlags(command: Command): Command {
 }
 
 /** What `triage`, `review` and `run` take. */
-export function jobFlags(command: Command): Command {
+export function jobFlags(command: Command, defaults: { maxSlices: string; failOn: string }): Command {
   command
-    .option("--max-slices <n>", "read at most this many slices", wholeNumber(1))
-    .addOption(severity("--fail-on", "exit 1 on a finding this severe or worse; none never does"))
-    .option("--suppress <file>", "fingerprints of accepted findings, one a line")
-    .option("--dry-run", "only show the slices; needs no engine and no model");
-  return reportFlags(runFlags(command)).option("--parent-run-id <id>", "record the caller's own run as the parent");
+    .addOption(
+      new Option("--dry-run", "only show the slices; needs no engine and no model").conflicts([
+        "sarif",
+        "html",
+        "markdown",
+      ]),
+    )
+    .option("--max-slices <n>", `read at most this many slices (default: ${defaults.maxSlices})`, wholeNumber(1));
+  return reportFlags(runFlags(command, defaults.failOn)).option(
+    "--parent-run-id <id>",
+    "record the caller's own run as the parent",
+  );
 }

@@ -1,8 +1,10 @@
 import { plural, printable } from "../contract/text.js";
 import { type IsolationReport, type ProbeResult, testIsolation } from "../jobs/isolation/index.js";
+import { columns } from "../report/columns.js";
 import { type Style, styleFor } from "../report/style.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
+import { printJson } from "./outputs.js";
 
 const LOOKS = { held: "green", failed: "red", accepted: "yellow", unproven: "red" } as const;
 
@@ -15,7 +17,8 @@ export async function isolationCommand(flags: OptionFlags & { json?: boolean }):
       signal,
       onEvent: (event) => event.type === "progress" && console.error(printable(event.message)),
     });
-    console.log(flags.json ? JSON.stringify(report, null, 2) : render(report, styleFor(process.stdout, process.env)));
+    if (flags.json) printJson(report);
+    else console.log(render(report, styleFor(process.stdout, process.env)));
     return report.ok ? 0 : 1;
   });
 }
@@ -44,15 +47,4 @@ function hostSection({ host_network }: IsolationReport): string[] {
   if (!host_network) return ["--network host was not probed: here it does not lead to this machine's canary."];
   const rows = host_network.map(({ open, probe, observed }) => [open ? "open" : "", probe, observed]);
   return ["With --network host, which a shell or command worker gets only by that flag:", ...columns(rows)];
-}
-
-function columns(rows: string[][]): string[] {
-  const clean = rows.map((row) => row.map(printable));
-  const width = (column: number) => Math.max(...clean.map((row) => row[column]?.length ?? 0));
-  return clean.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(width(column)))
-      .join("  ")
-      .trimEnd(),
-  );
 }

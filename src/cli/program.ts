@@ -2,7 +2,7 @@
 
 import { Command } from "commander";
 import { VERSION } from "../host/package.js";
-import { guards, jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
+import { configFlag, guards, jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
 
@@ -10,7 +10,7 @@ const EXAMPLES = `
 Examples:
   porthole triage ./logs                       explain an incident
   gh run view --log-failed | porthole triage - explain a failed build
-  porthole review --diff origin/main           gate a change
+  porthole review --diff origin/main           review a change
   porthole run job.yaml                        run a job of your own
   porthole doctor --isolation                  test the isolation on your engine
 
@@ -41,12 +41,12 @@ export function createProgram(exitWith: (code: number) => void): Command {
       "\nExamples:\n  porthole triage ./logs --since 2h\n  porthole triage failed.log --baseline passed.log --html report.html",
     )
     .action(async (paths, flags) => exitWith(await (await jobs()).triageCommand(paths, flags)));
-  jobFlags(triage);
+  jobFlags(triage, { maxSlices: "8", failOn: "none" });
 
   const review = program
     .command("review")
     .description("review a change, or whole files, for security flaws")
-    .argument("[path...]", "files and folders; with --diff, they narrow the change")
+    .argument("[path...]", "files and folders (default: this folder); with --diff, they narrow the change")
     .option("--diff <ref>", "review the commits since the merge base with this ref")
     .addOption(severity("--second-opinion", "have another model check findings this severe or worse (default: high)"))
     .addHelpText(
@@ -54,7 +54,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
       "\nExamples:\n  porthole review --diff origin/main --sarif review.sarif\n  porthole review scripts/install.sh",
     )
     .action(async (paths, flags) => exitWith(await (await jobs()).reviewCommand(paths, flags)));
-  jobFlags(review);
+  jobFlags(review, { maxSlices: "200", failOn: "high" });
 
   const run = program
     .command("run")
@@ -62,7 +62,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .argument("<job>", "a job file, in YAML or JSON")
     .addHelpText("after", "\nExamples:\n  porthole run job.yaml --dry-run\n  porthole run job.yaml --json")
     .action(async (path, flags) => exitWith(await (await jobs()).runCommand(path, flags)));
-  jobFlags(run);
+  jobFlags(run, { maxSlices: "all", failOn: "the job's" });
 
   addRunsCommands(program.command("runs").description("list, show, verify, resume and prune runs"), exitWith);
   addMcpCommand(program, exitWith);
@@ -72,8 +72,12 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .description("say what works, what does not, and how to mend it")
     .option("--isolation", "run a misbehaving worker in the real sandbox, and show what stops it")
     .option("--json", "print one JSON object")
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 all is well, 1 a promise of isolation did not hold, 2 something is not set up.",
+    )
     .action(async (flags) => exitWith(await (await import("./doctor.js")).doctorCommand(flags)));
-  sandboxFlags(modelFlags(doctor)).option(
+  sandboxFlags(modelFlags(configFlag(doctor))).option(
     "--accept-unenforced <limits>",
     "with --isolation, pass although the engine does not enforce these limits",
     guards,
@@ -85,7 +89,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .option("--yes", "install system packages without asking")
     .option("--offline", "ask no image registry and no model library")
     .action(async (flags) => exitWith(await (await import("./setup.js")).setupCommand(flags)));
-  modelFlags(setup);
+  modelFlags(configFlag(setup));
 
   program
     .command("image")

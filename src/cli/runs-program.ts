@@ -1,9 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { reportFlags, runFlags, wholeNumber } from "./flags.js";
+import { ageMs } from "../contract/age.js";
+import { reportFlags, runFlags, storeFlags, wholeNumber } from "./flags.js";
 
 const RUN = "a run's id or directory (default: the latest)";
-
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 const EXAMPLES = `
 Examples:
@@ -19,7 +18,7 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
     .command("list")
     .description("list the runs, newest first")
     .action(async (flags) => exitWith(await (await commands()).listCommand(flags)));
-  storeFlags(list);
+  listingFlags(list);
 
   const show = runs
     .command("show")
@@ -35,34 +34,31 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
     .option("--digest <hex>", "the digest that the run printed, which shows up a record that was rewritten whole")
     .addHelpText("after", "\nExit codes: 0 all holds, 1 the record or an input was changed, 2 usage error.")
     .action(async (name, flags) => exitWith(await (await commands()).verifyCommand(name, flags)));
-  storeFlags(verify);
+  listingFlags(verify);
 
   const resume = runs
     .command("resume")
     .description("finish a run without redoing what was accepted")
     .argument("[run]", RUN)
     .action(async (name, flags) => exitWith(await (await import("./jobs.js")).resumeCommand(name, flags)));
-  reportFlags(runFlags(resume));
+  reportFlags(runFlags(resume, "as when the run began"));
 
   const prune = runs
     .command("prune")
     .description("remove old runs; one must meet every condition that you give")
     .option("--keep <n>", "keep this many of the newest", wholeNumber(0))
-    .option("--older-than <age>", "remove only runs older than this, such as 12h or 30d", ageMs)
+    .option("--older-than <age>", "remove only runs older than this, such as 12h or 30d", age)
     .option("--dry-run", "only say what would be removed")
     .action(async (flags) => exitWith(await (await commands()).pruneCommand(flags)));
-  storeFlags(prune);
+  listingFlags(prune);
 }
 
-function storeFlags(command: Command): void {
-  command
-    .option("--json", "print one JSON object")
-    .option("--runs-dir <folder>", "where runs are recorded (default: .porthole/runs)")
-    .option("--config <file>", "read defaults for these flags from a YAML or JSON file");
+function listingFlags(command: Command): void {
+  storeFlags(command.option("--json", "print one JSON object"));
 }
 
-function ageMs(text: string): number {
-  const [, count, unit = ""] = /^(\d+)([a-z])$/.exec(text) ?? [];
-  if (UNIT_MS[unit]) return Number(count) * UNIT_MS[unit];
+function age(text: string): number {
+  const ms = ageMs(text);
+  if (ms !== undefined) return ms;
   throw new InvalidArgumentError("Give a whole number and one of s, m, h, d and w, such as 30d.");
 }

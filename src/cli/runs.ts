@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { plural, printable } from "../contract/text.js";
 import { showRun } from "../jobs/show.js";
 import { type Verification, verify } from "../jobs/verify.js";
+import { columns } from "../report/columns.js";
 import { styleFor } from "../report/style.js";
 import { treeReport } from "../report/tree.js";
 import { type ListedRun, listRuns } from "../runs/list.js";
@@ -59,20 +60,10 @@ async function runsDirOf(flags: Flags): Promise<string> {
 }
 
 function table(runs: readonly ListedRun[]): string[] {
-  const heading = ["RUN", "JOB", "STATUS", "ACCEPTED", "FINDINGS"];
-  const cells = runs.map(({ run_id, job, status, tasks, accepted, findings }) =>
-    [run_id, job, status, tasks === null ? null : `${accepted} of ${tasks}`, findings].map((cell) =>
-      printable(`${cell ?? "-"}`),
-    ),
+  const rows = runs.map(({ run_id, job, state, tasks, accepted, findings }) =>
+    [run_id, job, state, tasks === null ? null : `${accepted} of ${tasks}`, findings].map((cell) => `${cell ?? "-"}`),
   );
-  const rows = [heading, ...cells];
-  const widths = heading.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
+  return columns([["RUN", "JOB", "STATE", "ACCEPTED", "FINDINGS"], ...rows]);
 }
 
 function verificationLines(verification: Verification, isPinned: boolean): string[] {
@@ -95,7 +86,7 @@ function verificationLines(verification: Verification, isPinned: boolean): strin
     ...(hasEnded ? [] : [`It is ${state}, so this covers it only as far as its trace goes.`]),
     ...(ok && digest
       ? [
-          `Digest: ${digest} (${isPinned ? "as you gave it" : "--digest holds it against the one that the run printed"})`,
+          `Digest: ${digest} (${isPinned ? "as you gave it" : "compare it with the one that the run printed, or give that as --digest"})`,
         ]
       : []),
   ];

@@ -6,16 +6,10 @@ import { flagsFor } from "../setup/flags.js";
 import { ensureModel, SMALL_MODELS } from "../setup/models.js";
 import { privateHome } from "../setup/private-home.js";
 import { terminalContext } from "../setup/terminal.js";
+import { type OptionFlags, optionsFrom } from "./options.js";
 
-interface SetupFlags {
-  yes?: boolean;
-  offline?: boolean;
-  ollama?: string[];
-  leadModel?: string;
-  workerModel?: string;
-}
-
-export async function setupCommand(flags: SetupFlags): Promise<number> {
+export async function setupCommand(given: OptionFlags & { yes?: boolean }): Promise<number> {
+  const flags = { ...(await optionsFrom(given)), yes: given.yes };
   const { env } = process;
   const context = terminalContext(flags, env);
   const named = namedEndpoints(flags.ollama, env);
@@ -25,10 +19,14 @@ export async function setupCommand(flags: SetupFlags): Promise<number> {
   try {
     const lead = await ensureModel(endpoints.urls, choices(flags.leadModel, DEFAULT_MODELS.lead), context);
     const worker = await ensureModel(endpoints.urls, choices(flags.workerModel, DEFAULT_MODELS.worker), context);
+    for (const model of [flags.reviewerModel, flags.synthesisModel]) {
+      if (model) await ensureModel(endpoints.urls, [model], context);
+    }
 
     const command = [
       ...(endpoints.own && named.length > 0 ? ["env -u OLLAMA_HOST"] : []),
       "porthole triage ./logs",
+      ...(given.config ? [`--config ${given.config}`] : []),
       ...flagsFor(flags.ollama?.length ? endpoints.urls : [], { lead, worker }),
     ];
     console.log(`Engine  ${engine}`);

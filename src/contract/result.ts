@@ -32,6 +32,7 @@ export interface SliceSummary extends Span {
   slice_id: string;
   /** Every window, for a slice that has several. */
   windows?: Span[];
+  /** Why the slicer chose it, for people to read. The names and values may change with the slicer's rules. */
   facts?: Record<string, string | number | boolean>;
   time?: string;
 }
@@ -58,11 +59,17 @@ export interface TaskRecord<Worker extends string = string> {
   citations: Citation[];
   /** The result came from the cache, and was validated again. `attempts` holds the attempt that first gave it. */
   cached?: true;
-  second_opinion?: { model: string; rounds: number };
+  second_opinion?: SecondOpinion;
   /** The last answer, which was not accepted. Kept for `on_failure: partial`. */
   partial?: unknown;
   /** Recovery has nothing left to try. */
   needs_person?: true;
+}
+
+/** The model that agreed, and in which round. */
+export interface SecondOpinion {
+  model: string;
+  rounds: number;
 }
 
 export interface Attempt {
@@ -71,7 +78,7 @@ export interface Attempt {
   model: string | null;
   /** `rejected`: the answer was bad. `failed`: there was no answer. */
   outcome: "accepted" | "rejected" | "failed";
-  /** The check that rejected the answer, or the name of the failure. */
+  /** The check that rejected the answer, or a `Failure`. Both lists may grow. */
   cause: string | null;
   reason: string | null;
   tokens: number;
@@ -132,8 +139,7 @@ export interface Finding {
   /** Other slices that share a request or trace id with this one. */
   related?: string[];
   cached?: true;
-  /** The model that agreed with it. */
-  second_opinion?: string;
+  second_opinion?: SecondOpinion;
   /** The operator has accepted it, so it does not fail the run. */
   suppressed?: true;
 }

@@ -11,6 +11,8 @@ export interface Window {
   source?: string[];
   /** The lines that a change touched. When given, a finding must cite one of them. */
   changed?: number[];
+  /** The few lines that made the slicer choose the window. The worker is pointed at them, and may cite any other. */
+  suspects?: number[];
   /** `text` holds bytes as Latin-1. They are staged for commands, and never shown to a model or cited. */
   binary?: boolean;
   executable?: boolean;

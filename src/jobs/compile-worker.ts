@@ -4,7 +4,7 @@ import type { Contract } from "../contract/contract.js";
 import { messageOf } from "../contract/errors.js";
 import { isRecord } from "../contract/json.js";
 import type { Slice } from "../contract/slice.js";
-import type { UserCheck, Worker } from "../lead/job.js";
+import { defaultSeconds, type UserCheck, type Worker } from "../lead/job.js";
 import { NAMED_OUTPUTS, type Output, outputFromJsonSchema, outputFromZod } from "../validator/output.js";
 import { Mistakes } from "./mistake.js";
 import { ROLES } from "./roles.js";
@@ -15,9 +15,6 @@ export interface WorkerCode {
   output?: z.core.$ZodType;
   checks: UserCheck[];
 }
-
-/** A model on a small machine can take many minutes, and a dead server is found out by other means. */
-const SECONDS = { model: 1800, command: 120 };
 
 export async function compileWorker(data: WorkerData, code: WorkerCode, index: number): Promise<Worker> {
   const mistake = (field: string, message: string) => new Mistakes([{ path: ["workers", index, field], message }]);
@@ -35,6 +32,19 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   });
   const tools = [...new Set(data.tools ?? role?.tools ?? [])];
   const steps = data.budget.steps ?? (tools.length > 0 ? 6 : 1);
+  if (tools.length > 0 && steps < 2)
+    throw mistake("budget", "A worker with tools needs two steps: to act, and to answer");
+  if (data.scope.length > 0 && !tools.includes("context"))
+    throw mistake("scope", 'Only the tool "context" reads these; add it to tools');
+  if (data.constraints.max_words && !output) throw mistake("constraints", "Words are counted in an output; give one");
+  const review =
+    data.second_opinion === true
+      ? "all"
+      : data.second_opinion === "none"
+        ? undefined
+        : data.second_opinion || undefined;
+  if (review && review !== "all" && !JSON.stringify(output?.schema ?? {}).includes('"severity"'))
+    throw mistake("second_opinion", "This worker's output has no severity; give true to review every result");
   const contract: Contract = {
     worker: data.name,
     task,
@@ -49,7 +59,7 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
     scope: data.scope,
     delegation: data.delegation,
     budget: {
-      seconds: task ? SECONDS.model : SECONDS.command,
+      seconds: defaultSeconds(data),
       tokens: tools.includes("delegate") ? 1_000_000 : 200_000,
       answer_tokens: 1024,
       memory_mb: 256,
@@ -76,10 +86,10 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
     contract,
     output,
     checks: [...code.checks, ...data.checks],
-    review: data.review === true ? "all" : data.review && data.review !== "none" ? data.review : undefined,
+    review,
     after: data.after,
-    takes: (slice, earlier) =>
-      matches(slice) && Object.entries(data.when).every(([path, values]) => holds(earlier, path.split("."), values)),
+    matches,
+    follows: (earlier) => Object.entries(data.when).every(([path, values]) => holds(earlier, path.split("."), values)),
     inScope: matcher(data.scope),
   };
 }

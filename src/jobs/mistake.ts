@@ -22,15 +22,30 @@ export class Mistakes extends PortholeError {
 }
 
 export function parseOrThrow<Schema extends z.ZodType>(schema: Schema, data: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(data, {
-    error: ({ input }) => (input === undefined ? "This field is required" : undefined),
-  });
+  const parsed = schema.safeParse(data, { error: plainWords });
   if (parsed.success) return parsed.data;
   throw new Mistakes(
     parsed.error.issues.flatMap((issue) =>
       issue.code === "unrecognized_keys"
-        ? issue.keys.map((key) => ({ path: [...issue.path, key], message: "There is no such field" }))
+        ? issue.keys.map((key) => ({ path: [...issue.path, key], message: noSuchField(key) }))
         : [issue],
     ),
   );
+}
+
+/** Undefined leaves zod's own words. */
+function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
+  const oneOf = (values: readonly unknown[]) => `Give one of ${values.join(", ")}`;
+  if (issue.input === undefined) return "This field is required";
+  if (issue.code === "invalid_value") return oneOf(issue.values);
+  if (issue.code === "invalid_union" && Array.isArray(issue.options)) return oneOf(issue.options);
+  if (issue.code === "too_big" && issue.origin === "number") return `Give at most ${issue.maximum}`;
+  if (issue.code !== "too_small") return undefined;
+  if (issue.origin !== "number") return "This cannot be empty";
+  return `Give ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;
+}
+
+function noSuchField(key: string): string {
+  const usual = key.replace(/-|(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+  return `There is no such field${usual === key ? "" : `; names are written like ${usual}`}`;
 }

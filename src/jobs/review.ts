@@ -70,7 +70,7 @@ export function reviewJob({
   diff,
   paths = [],
   secondOpinion = "high",
-}: ReviewOptions): JobDefinition<(WorkerDefinition & { output: "findings" })[]> {
+}: ReviewOptions = {}): JobDefinition<(WorkerDefinition & { output: "findings" })[]> {
   return {
     name: "review",
     inputs: paths.length > 0 || diff !== undefined ? paths : ["."],
@@ -80,7 +80,7 @@ export function reviewJob({
       task: taskFor(looksFor),
       output: "findings",
       sealed: true,
-      review: secondOpinion,
+      second_opinion: secondOpinion,
       match,
     })),
     fail_on: "high",

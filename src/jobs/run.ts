@@ -2,13 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import { PortholeError } from "../contract/errors.js";
 import type { RunResult } from "../contract/result.js";
 import type { Slicing } from "../contract/slice.js";
+import { consolidate } from "../lead/consolidate.js";
 import type { Caller } from "../lead/desk.js";
 import type { Job } from "../lead/job.js";
 import { lastingOptions, type Options, type Settings, settingsFrom } from "../lead/settings.js";
 import { numberSlices, sliceInputs, summarise } from "../lead/slices.js";
+import { completed } from "../runs/completed.js";
 import { readManifest } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
-import { completed, refuseStranger } from "../runs/resumable.js";
 import { findRun } from "../runs/store.js";
 import { compile } from "./compile.js";
 import type { JobDefinition, ResultOf, WorkerDefinition } from "./definition.js";
@@ -18,8 +19,9 @@ export type RunOptions = Options & Caller;
 /** These bear on a result even when every slice has been accepted. */
 const RESULT_OPTIONS = ["failOn", "suppress", "parentRunId", "synthesisModel"] as const;
 
-/** What a run would read. */
-export interface DryRun extends Pick<RunResult, "format" | "job" | "slices" | "inputs" | "unread" | "notes"> {
+/** What a run would read. Its `findings` are those that need no model. */
+export interface DryRun
+  extends Pick<RunResult, "format" | "job" | "slices" | "findings" | "inputs" | "unread" | "notes"> {
   dry_run: true;
 }
 
@@ -48,13 +50,15 @@ export async function runCompiled(job: Job, options: Options, caller: Caller = {
 /** Slices the inputs, and stops there. It needs no engine and no model. */
 export async function dryRun(
   definition: JobDefinition,
-  { signal, onEvent: _, ...options }: RunOptions = {},
+  { signal, ...options }: Omit<RunOptions, "onEvent"> = {},
 ): Promise<DryRun> {
-  const { runsDir, maxSlices } = settingsFrom(options);
+  const { runsDir, maxSlices, suppress } = settingsFrom(options);
   const job = await compile(definition, [runsDir]);
   const slicing = await sliceInputs(job, { maxSlices, signal });
   const { inputs, unread, notes = [] } = slicing;
-  return { format: 1, dry_run: true, job: job.name, slices: summarise(numberSlices(slicing)), inputs, unread, notes };
+  const slices = numberSlices(slicing);
+  const { findings } = consolidate([], slices, slicing.findings ?? [], suppress);
+  return { format: 1, dry_run: true, job: job.name, slices: summarise(slices), findings, inputs, unread, notes };
 }
 
 /**
@@ -68,7 +72,6 @@ export async function resume(
 ): Promise<RunResult> {
   const { signal, onEvent, job: definition, ...options } = given;
   const directory = findRun(settingsFrom(options).runsDir, name);
-  if (name === undefined) refuseStranger(directory);
   const manifest = readManifest(directory);
   const isNew = (key: keyof Options) =>
     options[key] !== undefined && !isDeepStrictEqual(options[key], manifest.options[key]);
@@ -81,13 +84,18 @@ export async function resume(
     const remedy = "Resume it from the program that started it: resume(id, { job }).";
     throw new PortholeError("usage", `The run ${manifest.run_id} is of a job that has code in it.`, remedy);
   }
-  const chosen = Object.entries(options).filter(([, value]) => value !== undefined);
-  const settings = settingsFrom({ ...lastingOptions(manifest.options), ...Object.fromEntries(chosen) });
+  const stored = lastingOptions(manifest.options);
+  const kubernetes = { ...stored.kubernetes, ...defined(options.kubernetes) };
+  const settings = settingsFrom({ ...stored, ...defined(options), kubernetes });
   const job = await compile(
     definition ?? { ...(manifest.job.definition as unknown as JobDefinition), directory: manifest.job.directory },
   );
   const { record, slicing } = RunRecord.reopen(directory);
   return conduct(job, slicing, settings, record, { signal, onEvent });
+}
+
+function defined<Fields extends object>(fields: Fields | undefined): Partial<Fields> {
+  return Object.fromEntries(Object.entries(fields ?? {}).filter(([, value]) => value !== undefined)) as Partial<Fields>;
 }
 
 async function conduct(

@@ -66,10 +66,10 @@ export const workerSchema = z.strictObject({
     .array(z.strictObject({ command: argv }))
     .default([])
     .describe("Each gets the result on stdin, in its own container."),
-  review: z
+  second_opinion: z
     .union([z.boolean(), z.enum(SEVERITIES)])
     .default(false)
-    .describe("A second opinion: on every result, or from a severity up."),
+    .describe("Have another model review every result, or those from a severity up."),
   scope: z.array(text).default([]).describe("Other inputs that the context tool may read, as .gitignore patterns."),
   delegation: z.strictObject({ depth: count.max(3).default(1), children: count.max(32).default(8) }).prefault({}),
   after: z.array(name).default([]).describe("Workers whose accepted results on the same slice this one gets."),

@@ -31,7 +31,7 @@ export function triageJob(options: TriageOptions): JobDefinition<[{ name: "triag
     output: "finding" as const,
     task: TASK,
     tools: shell ? ["shell"] : [],
-    review: secondOpinion ?? false,
+    second_opinion: secondOpinion ?? false,
   };
   return {
     name: "triage",

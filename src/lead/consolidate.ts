@@ -83,7 +83,7 @@ function fromWorker({ task, rule, severity, finding, citations }: Statement, sli
     ...(slice?.time && { time: slice.time }),
     ...(related.length > 0 && { related: related.map(([id]) => id) }),
     ...(task.cached && { cached: true }),
-    ...(task.second_opinion && { second_opinion: task.second_opinion.model }),
+    ...(task.second_opinion && { second_opinion: task.second_opinion }),
   };
 }
 

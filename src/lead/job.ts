@@ -29,8 +29,9 @@ export interface Worker {
   /** A result with this severity or a worse one gets a second opinion. */
   review?: Severity | "all";
   after: string[];
-  /** Whether it takes this slice, given the accepted results of the workers that it comes after. */
-  takes(slice: Slice, earlier: Record<string, unknown>): boolean;
+  matches(slice: Slice): boolean;
+  /** Whether the accepted results of the workers that it comes after call for it. */
+  follows(earlier: Record<string, unknown>): boolean;
   /** Whether `context` may draw on an input that is not in the worker's slice. */
   inScope(file: string): boolean;
 }
@@ -38,9 +39,16 @@ export interface Worker {
 /** A function gives the reason to reject a result. A command gets the result on stdin, and rejects it by failing. */
 export type UserCheck = { command: string[] } | ((result: unknown) => string | undefined | Promise<string | undefined>);
 
+/** A model on a small machine can take many minutes, and a dead server is found out by other means. */
+export function defaultSeconds({ command }: Pick<Contract, "command">): number {
+  return command ? 120 : 1800;
+}
+
 /** A worker that the lead makes for its own ends, such as a reviewer. It has no more rights than `parent`. */
 export function helperOf(parent: Worker, contract: Partial<Contract>, output: Output | undefined): Worker {
   const { image, sealed, budget, scope, delegation } = parent.contract;
+  // A command's time says nothing of what a model needs, nor the other way round.
+  const seconds = !contract.command === !parent.contract.command ? budget.seconds : defaultSeconds(contract);
   return {
     contract: {
       worker: parent.contract.worker,
@@ -51,7 +59,7 @@ export function helperOf(parent: Worker, contract: Partial<Contract>, output: Ou
       output: output?.schema,
       image,
       sealed,
-      budget,
+      budget: { ...budget, seconds },
       scope,
       delegation,
       ...contract,
@@ -59,7 +67,8 @@ export function helperOf(parent: Worker, contract: Partial<Contract>, output: Ou
     output,
     checks: [],
     after: [],
-    takes: () => true,
+    matches: () => true,
+    follows: () => true,
     inScope: parent.inScope,
   };
 }

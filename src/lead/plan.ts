@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clip } from "../contract/text.js";
-import { choice, object } from "./attempt/formats.js";
+import { choice, object } from "../models/schemas.js";
 import { consult } from "./consult.js";
 import type { Desk } from "./desk.js";
 import { PLAN_PROMPT } from "./prompts.js";

@@ -1,8 +1,12 @@
 // What models are told. Fixed text comes first and the material last, so that Ollama's prefix cache hits.
 import type { Contract, ToolName } from "../contract/contract.js";
 import { isRecord } from "../contract/json.js";
-import type { Window } from "../contract/slice.js";
+import { numbered } from "../contract/protocol.js";
+import { linesOf, type Window } from "../contract/slice.js";
+import { clip, printable } from "../contract/text.js";
 import type { Task } from "./context.js";
+
+const MAX_SUSPECT_CHARS = 160;
 
 const TOOL_HELP: Record<ToolName, string> = {
   read: '{"tool":"read","file":NAME,"start_line":N} shows a file from that line.',
@@ -48,15 +52,26 @@ export function openingPrompt({ slice, sliceId }: Task): string {
   return paragraphs(`Slice ${sliceId}.`, slice.note);
 }
 
-/** A small model heeds what it read last, so the task's first line is said again. */
+/** A small model heeds what it read last, so the suspect lines and the task's first line are said again. */
 export function closingPrompt({ slice, input, feedback, worker }: Task): string {
   const changed = slice.windows.flatMap(changedLines);
   return paragraphs(
+    ...slice.windows.map(suspectLines),
     changed.length > 0 && `Changed lines: ${changed.join(", ")}.`,
     input !== undefined && `Input: ${JSON.stringify(input)}`,
     feedback && `An earlier answer was not accepted: ${feedback}`,
     worker.contract.task?.trim().split("\n")[0],
   );
+}
+
+/** The heading says nothing of why they are here, or the model would give that as its finding. */
+function suspectLines(window: Window): string | undefined {
+  if (!window.suspects?.length) return undefined;
+  const lines = linesOf(window);
+  const rows = window.suspects.map((line) =>
+    numbered([clip(lines[line - window.start_line]?.trim() ?? "", MAX_SUSPECT_CHARS)], line),
+  );
+  return [`From ${printable(window.file)}, again:`, ...rows].join("\n");
 }
 
 function changedLines(window: Window): string[] {

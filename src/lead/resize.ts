@@ -20,7 +20,7 @@ async function widenWindow(window: Window, { inputs, job }: Run): Promise<Window
     end_line: endLineOf(window) + WIDEN_BY_LINES,
   };
   try {
-    return { ...(await job.slicer.read(input, range)), changed: window.changed };
+    return { ...(await job.slicer.read(input, range)), changed: window.changed, suspects: window.suspects };
   } catch (error) {
     if (error instanceof PortholeError) return window;
     throw error;
@@ -43,11 +43,13 @@ export function halve(slice: Slice): Slice[] | undefined {
 
 function part(window: Window, from: number, to: number): Window {
   const start_line = window.start_line + from;
+  const isInside = (line: number) => line >= start_line && line < window.start_line + to;
   return {
     ...window,
     start_line,
     text: `${linesOf(window).slice(from, to).join("\n")}\n`,
     source: window.source?.slice(from, to),
-    changed: window.changed?.filter((line) => line >= start_line && line < window.start_line + to),
+    changed: window.changed?.filter(isInside),
+    suspects: window.suspects?.filter(isInside),
   };
 }

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 import { SEVERITIES } from "../contract/severity.js";
+import { isOn } from "../host/env.js";
 import { parseEndpoint, withoutCredentials } from "../models/address.js";
 import { DEFAULT_MODELS, type Models } from "../models/roles.js";
 import { DEFAULT_RUNS_DIR } from "../runs/store.js";
@@ -75,7 +76,7 @@ export function settingsFrom(given: Options): Settings {
     endpoints: [...new Set(named.map(parseEndpoint))],
     models: { lead, worker, reviewer: reviewerModel ?? lead, synthesis: synthesisModel ?? lead },
     slots: rest.slots ?? Math.max(1, Number(env.OLLAMA_NUM_PARALLEL) || 1),
-    offline: rest.offline ?? env.PORTHOLE_OFFLINE === "1",
+    offline: rest.offline ?? isOn(env.PORTHOLE_OFFLINE),
     runsDir: resolve(rest.runsDir),
   };
 }
@@ -93,6 +94,6 @@ function parse<Schema extends z.ZodType>(schema: Schema, given: unknown): z.outp
   throw new PortholeError(
     "usage",
     `An option is not valid. ${problems.join("; ")}.`,
-    "Correct it. docs/cli.md lists the options.",
+    "Correct it. docs/jobs.md lists the options.",
   );
 }

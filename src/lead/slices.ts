@@ -12,14 +12,14 @@ export async function sliceInputs(job: Job, options: { maxSlices?: number; signa
   const passedOver = slicing.slices.filter((slice) => !taken.has(slice)).flatMap(({ windows }) => windows.map(spanOf));
   const unread = passedOver.map(({ file, start_line, end_line }) => ({
     file,
-    reason: `lines ${start_line}-${end_line} match no worker`,
+    reason: `no worker takes ${start_line === end_line ? `line ${start_line}` : `lines ${start_line}-${end_line}`}`,
   }));
   return { ...slicing, slices: [...taken], unread: [...slicing.unread, ...unread] };
 }
 
 /** How many workers take the slice without waiting for another. */
 export function firstWorkers(job: Job, slice: Slice): number {
-  return job.workers.filter((worker) => worker.after.length === 0 && worker.takes(slice, {})).length;
+  return job.workers.filter((worker) => worker.after.length === 0 && worker.matches(slice)).length;
 }
 
 export function numberSlices({ slices }: Slicing): Slices {

@@ -24,7 +24,11 @@ export async function solve(run: Run, first: Task): Promise<Solution> {
   const children: TaskResult[] = [];
   const memory = await Memory.of(run, first);
   const recalled = await memory.recall(children);
-  if (recalled) return { ...recalled, children, task: first, granted: [], cached: true };
+  if (recalled) {
+    // The answer may be an escalation's, and its reviewer must not be the model that gave it.
+    const task = { ...first, model: recalled.attempts[0]?.model ?? first.model };
+    return { ...recalled, children, task, granted: [], cached: true };
+  }
   if (!first.worker.contract.command) run.warm(first.model);
 
   const recovery = new Recovery(run, children);

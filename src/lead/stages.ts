@@ -16,6 +16,7 @@ export async function runSlice(run: Run, sliceId: string, slice: Slice): Promise
   const swarms = new Map<string, Swarm>();
 
   async function runWorker(worker: Worker): Promise<TaskResult[]> {
+    if (!worker.matches(slice)) return [];
     const earlier = await Promise.all(worker.after.map((name) => running.get(name) ?? []));
     if (earlier.some((results) => results.length === 0)) return [];
     const swarmName = worker.after.toSorted().join();
@@ -41,7 +42,7 @@ export async function runSlice(run: Run, sliceId: string, slice: Slice): Promise
     const missing = earlier.flat().find(({ accepted }) => !accepted);
     if (missing)
       return [blockTask(run, task, `not started: it comes after "${missing.worker}", which has no accepted result`)];
-    if (!worker.takes(slice, input)) return [];
+    if (!worker.follows(input)) return [];
     const results = await runToFit(run, task, MAX_HALVINGS);
     if (results.every(({ accepted }) => accepted)) swarm.finished();
     return results;

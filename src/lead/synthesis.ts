@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { Finding } from "../contract/result.js";
 import { clip } from "../contract/text.js";
+import { choice, object, text } from "../models/schemas.js";
 import { referenceTo } from "../validator/citations.js";
 import { firstUngrounded } from "../validator/grounding.js";
-import { choice, object, text } from "./attempt/formats.js";
 import { consult, type Judged } from "./consult.js";
 import type { Desk } from "./desk.js";
 import { SUMMARY_QUESTION, summaryPrompt } from "./prompts.js";

@@ -1,9 +1,11 @@
 // What a caller gets back. It lands in another model's context, so it is small, and the rest stays in the record.
+
 import * as z from "zod";
 import { exitCodeOf, type RunResult } from "../contract/result.js";
 import { SEVERITIES } from "../contract/severity.js";
 import { clip, printable } from "../contract/text.js";
 import { describeCoverage, placeOf, readSlices } from "../report/coverage.js";
+import { openFindings, unreadOf } from "../report/outline.js";
 
 const MAX_CHARS = { findings: 24_000, results: 24_000, otherList: 4000, text: 600, summary: 4000 };
 const MAX_CITATIONS = 10;
@@ -36,7 +38,7 @@ export const replySchema = z.object({
   warnings: z.array(z.string()),
   coverage: z.string(),
   omitted: z.record(z.string(), z.number()).describe("How many entries of each list did not fit. The record has them."),
-  record: z.string().describe("The run's directory."),
+  directory: z.string().describe("Where the run is recorded."),
   digest: z.string().describe("For `porthole runs verify --digest`."),
 });
 
@@ -59,17 +61,15 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
     return kept;
   }
 
-  const findings = run.findings
-    .filter(({ suppressed }) => !suppressed)
-    .map(({ severity, rule, finding, citations, fingerprint }) => ({
-      severity,
-      rule: short(rule),
-      finding: short(finding),
-      citations: citations
-        .slice(0, MAX_CITATIONS)
-        .map(({ file, line, text }) => ({ file: short(file), line, text: short(text) })),
-      fingerprint,
-    }));
+  const findings = openFindings(run).map(({ severity, rule, finding, citations, fingerprint }) => ({
+    severity,
+    rule: short(rule),
+    finding: short(finding),
+    citations: citations
+      .slice(0, MAX_CITATIONS)
+      .map(({ file, line, text }) => ({ file: short(file), line, text: short(text) })),
+    fingerprint,
+  }));
   const results = tasks
     .filter(({ accepted }) => withResults && accepted)
     .map(({ task_id, place, result }) => ({ task_id, place, result }));
@@ -79,9 +79,7 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
   const disagreements = run.disagreements.map(({ slice_id, positions }) =>
     short(`${places.get(slice_id)}: ${positions.map(({ by, says }) => `${by}: ${says}`).join("; ")}`),
   );
-  const unread = run.unread
-    .toSorted((a, b) => Number(b.required ?? false) - Number(a.required ?? false))
-    .map(({ file, reason }) => ({ file: short(file), reason: short(reason) }));
+  const unread = unreadOf(run).map(({ file, reason }) => ({ file: short(file), reason: short(reason) }));
 
   return {
     run_id: run.run_id,
@@ -97,7 +95,7 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
     warnings: fit("warnings", [...run.warnings, ...run.notes].map(short)),
     coverage: `Workers read ${describeCoverage(readSlices(run), run.inputs)}.`,
     omitted,
-    record: directory,
+    directory,
     digest: run.digest,
   };
 }

@@ -1,13 +1,12 @@
 import { realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { PortholeError } from "../contract/errors.js";
+import { isUnder } from "../host/paths.js";
 import { compile } from "../jobs/compile.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { checkoutAround, openGit } from "../slicing/changes/git.js";
-import { findFiles, rootOf } from "../slicing/files/find.js";
-import { isUnder, walk } from "../slicing/walk.js";
-
-export const STDIN = "-";
+import { findFiles, rootOf, STDIN } from "../slicing/files/find.js";
+import { walk } from "../slicing/walk.js";
 
 /** The folders that callers may have read. */
 export class Roots {

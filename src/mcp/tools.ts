@@ -1,4 +1,5 @@
 // What a caller can ask for. No argument reaches a run's options, so models, endpoints and isolation stay the operator's.
+
 import { resolve } from "node:path";
 import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
@@ -6,7 +7,8 @@ import { clip } from "../contract/text.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { reviewJob } from "../jobs/review.js";
 import { triageJob } from "../jobs/triage.js";
-import { type Roots, STDIN } from "./roots.js";
+import { STDIN } from "../slicing/files/find.js";
+import type { Roots } from "./roots.js";
 
 export interface Tool<Input extends { parent_run_id?: string } = { parent_run_id?: string }> {
   name: string;

@@ -1,9 +1,10 @@
 // The file that a report goes to. It may lie in a stranger's checkout, where any name can be a link.
+
 import { accessSync, closeSync, constants, lstatSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { messageOf, PortholeError } from "../contract/errors.js";
+import { isLink, isUnder } from "../host/paths.js";
 import { checkoutAround } from "../slicing/changes/git.js";
-import { isUnder } from "../slicing/walk.js";
 
 const { O_CREAT, O_NOFOLLOW, O_TRUNC, O_WRONLY, W_OK } = constants;
 
@@ -47,10 +48,6 @@ function plantedLinkIn(folder: string): string | undefined {
   if (parent === folder) return undefined;
   const isPlanted = () => isLink(folder) && (isUnder(parent, process.cwd()) || checkoutAround(parent));
   return plantedLinkIn(parent) ?? (isPlanted() ? folder : undefined);
-}
-
-function isLink(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 }
 
 /** These are links, and the system made them. */

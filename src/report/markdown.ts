@@ -60,7 +60,7 @@ function findingBlock(finding: Finding, run: RunResult): string {
     `**${finding.severity.toUpperCase()}**`,
     prose(finding.rule),
     anchor && code(`${anchor.file}:${anchor.start_line}`),
-    finding.second_opinion && `confirmed by ${code(finding.second_opinion)}`,
+    finding.second_opinion && `confirmed by ${code(finding.second_opinion.model)}`,
     `fingerprint ${code(finding.fingerprint)}`,
   ];
   const quotes = finding.citations.length > 0 && codeBlock(few(finding.citations.map(quote)));

@@ -11,7 +11,7 @@ export const CAVEAT =
   "Quoted lines come from the host's copy of the input. " +
   "A checked citation proves that the line exists, not that the conclusion is right.";
 
-export function openFindings({ findings }: RunResult): Finding[] {
+export function openFindings({ findings }: Pick<RunResult, "findings">): Finding[] {
   return findings.filter(({ suppressed }) => !suppressed);
 }
 

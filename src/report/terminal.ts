@@ -68,25 +68,30 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
   ]);
 }
 
-export function dryRunReport(plan: Pick<RunResult, "slices" | "inputs" | "unread" | "notes">, style: Style): string {
+export function dryRunReport(
+  plan: Pick<RunResult, "job" | "slices" | "findings" | "inputs" | "unread" | "notes">,
+  style: Style,
+): string {
   const rows = plan.slices.map((slice) => {
     const facts = Object.entries(slice.facts ?? {}).map(([name, value]) => `${name}=${value}`);
     return `${slice.slice_id.padEnd(4)} ${printable(placeOf(slice))}  ${style("dim", printable(facts.join(" ")))}`.trimEnd();
   });
   return join([
-    rows.length > 0 ? rows : ["Nothing found."],
+    rows.length > 0 ? rows : ["No slices."],
+    openFindings(plan).flatMap((finding) => findingLines(finding, { ...plan, fail_on: null }, style)),
     [`Workers would read ${describeCoverage(plan.slices, plan.inputs)}.`, ...leftOut(plan)],
   ]);
 }
 
-function findingLines(finding: Finding, run: RunResult, style: Style): string[] {
+function findingLines(finding: Finding, run: Pick<RunResult, "job" | "fail_on">, style: Style): string[] {
+  const hasOwnRule = finding.rule !== run.job;
   const marks = [
     finding.slice_id ?? "found by the host",
-    finding.rule !== run.job && finding.rule,
+    hasOwnRule && finding.rule,
     finding.workers.length > 1 && `by ${finding.workers.join(", ")}`,
-    finding.second_opinion && `confirmed by ${finding.second_opinion}`,
+    finding.second_opinion && `confirmed by ${finding.second_opinion.model}`,
     finding.cached && "cached",
-    run.fail_on && `fingerprint ${finding.fingerprint}`,
+    (run.fail_on || hasOwnRule) && `fingerprint ${finding.fingerprint}`,
   ];
   return [
     `${style(finding.severity, finding.severity.toUpperCase())} ${printable(finding.finding)} ${style("dim", printable(`(${marks.filter(Boolean).join(", ")})`))}`,

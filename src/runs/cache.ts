@@ -14,7 +14,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { parseJson } from "../contract/json.js";
 import { sha256 } from "../contract/protocol.js";
 import { cacheHome } from "../host/home.js";
-import { isUnder } from "../slicing/walk.js";
+import { isUnder } from "../host/paths.js";
 
 /** Part of every key, so that entries of another layout are never read. */
 const FORMAT = 1;

@@ -15,7 +15,7 @@ export interface ListedRun {
   directory: string;
   job: string | null;
   started: string | null;
-  status: RunState;
+  state: RunState;
   tasks: number | null;
   accepted: number | null;
   findings: number | null;
@@ -30,9 +30,9 @@ export function listRuns(runsDir: string): ListedRun[] {
 
 function describe(run_id: string, directory: string): ListedRun {
   const unknown = { job: null, started: null, tasks: null, accepted: null, findings: null };
-  const run: ListedRun = { run_id, directory, status: "damaged", ...unknown };
+  const run: ListedRun = { run_id, directory, state: "damaged", ...unknown };
   try {
-    if (isLocked(directory)) run.status = "running";
+    if (isLocked(directory)) run.state = "running";
     const { started, job } = readManifest(directory);
     Object.assign(run, { started, job: typeof job.definition.name === "string" ? job.definition.name : "job" });
     const trace = readTrace(directory);
@@ -40,7 +40,7 @@ function describe(run_id: string, directory: string): ListedRun {
     const tasks = result?.results ?? resultsIn(trace);
     return {
       ...run,
-      status: trace.breaks.length > 0 ? "damaged" : stateOf(directory, result),
+      state: trace.breaks.length > 0 ? "damaged" : stateOf(directory, result),
       tasks: Math.max(tasks.length, eventsOf(trace, "run-started")[0]?.tasks ?? 0),
       accepted: tasks.filter(({ accepted }) => accepted).length,
       findings: result?.findings.length ?? null,

@@ -1,8 +1,10 @@
 // The runs directory.
+
 import { randomBytes } from "node:crypto";
-import { type Dirent, existsSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { type Dirent, existsSync, lstatSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { PortholeError, systemCode } from "../contract/errors.js";
+import { isLink } from "../host/paths.js";
 import { storageError } from "./folder.js";
 import { MANIFEST_FILE } from "./read.js";
 import { TRACE_FILE } from "./trace.js";
@@ -29,8 +31,12 @@ export function createRunDirectory(runsDir: string): { id: string; directory: st
 }
 
 /** The default lies in the working folder, which may be a stranger's checkout. */
+function isDefault(runsDir: string): boolean {
+  return runsDir === resolve(DEFAULT_RUNS_DIR);
+}
+
 function refusePlantedLink(runsDir: string): void {
-  const planted = runsDir === resolve(DEFAULT_RUNS_DIR) && [dirname(runsDir), runsDir].find(isLink);
+  const planted = isDefault(runsDir) && [dirname(runsDir), runsDir].find(isLink);
   if (planted)
     throw new PortholeError("storage", `${planted} is a link.`, "Remove it, or name another folder with --runs-dir.");
 }
@@ -40,10 +46,6 @@ function prepare(runsDir: string): void {
   if (mkdirSync(runsDir, { recursive: true, mode: 0o700 }) && runsDir.endsWith(join(DEFAULT_RUNS_DIR))) {
     writeFileSync(join(runsDir, ".gitignore"), "*\n", { mode: 0o600 });
   }
-}
-
-function isLink(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 }
 
 function claim(directory: string): boolean {
@@ -81,11 +83,26 @@ function entriesOf(runsDir: string): Dirent[] {
 export function findRun(runsDir: string, name: string | undefined): string {
   const id = name ?? runIds(runsDir).findLast((id) => isRun(join(runsDir, id)));
   const directory = id === undefined ? undefined : [resolve(runsDir, id), resolve(id)].find((path) => isRun(path));
+  if (directory && name === undefined && isDefault(runsDir)) refuseStranger(directory);
   if (directory) return directory;
   throw new PortholeError(
     "usage",
     name === undefined ? `There are no runs in ${runsDir}.` : `There is no run ${name} in ${runsDir}.`,
     "`porthole runs list` shows the runs, and --runs-dir names another folder.",
+  );
+}
+
+/**
+ * A stranger's checkout can hold what looks like the latest run, with findings, a job and servers of their choosing.
+ * Git cannot make a folder private, as porthole does.
+ */
+function refuseStranger(directory: string): void {
+  const { mode, uid } = statSync(directory);
+  if (!process.getuid || (uid === process.getuid() && (mode & 0o077) === 0)) return;
+  throw new PortholeError(
+    "usage",
+    `The latest run, ${directory}, is not private to you, so it may be someone else's.`,
+    `If you trust it as you would a job file, give its id: ${basename(directory)}`,
   );
 }
 

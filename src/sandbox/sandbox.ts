@@ -1,5 +1,11 @@
 import type { Readable, Writable } from "node:stream";
 
+/** Where every image has the worker. */
+export const WORKER = "/porthole/worker.cjs";
+
+/** The unit of the limits. */
+export const MB: number = 2 ** 20;
+
 /** Where workers run. A backend is whatever passes the conformance suite in tests/conformance. */
 export interface Sandbox {
   /** For people, such as "Docker 20.10.24". */

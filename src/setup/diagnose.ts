@@ -2,6 +2,7 @@ import { PortholeError } from "../contract/errors.js";
 import { printable } from "../contract/text.js";
 import { DEFAULT_ENDPOINT, withoutCredentials } from "../models/address.js";
 import { canonicalName, type Probe, probe, truncatesSilently } from "../models/probe.js";
+import type { Models } from "../models/roles.js";
 import { statusOf } from "../sandbox/engine/client.js";
 import { discover } from "../sandbox/engine/discover.js";
 import { workerImageTag } from "../sandbox/engine/recipe.js";
@@ -20,7 +21,8 @@ export interface Wanted {
   env: NodeJS.ProcessEnv;
   /** Empty when the operator named none. */
   endpoints: string[];
-  models: { lead: string; worker: string };
+  /** By role. A role with no model of its own uses the lead's. */
+  models: Partial<Models>;
   runtime?: string | undefined;
   /** The command that would fetch what is missing. */
   setupCommand: string;
@@ -86,7 +88,10 @@ async function checkOllama(wanted: Wanted): Promise<Check[]> {
   const anyLive = answers.some(({ probed }) => "models" in probed);
   const endpoints = answers.map((answer) => checkEndpoint(answer, anyLive, wanted));
   if (!anyLive) return endpoints;
-  return [...endpoints, checkModel("lead", answers, wanted), checkModel("worker", answers, wanted)];
+  const models = Object.entries(wanted.models).flatMap(([role, model]) =>
+    model ? checkModel(role, model, answers, wanted) : [],
+  );
+  return [...endpoints, ...models];
 }
 
 /** Asks where a run would: the named endpoints, or else the default one, or else the private Ollama. */
@@ -116,10 +121,10 @@ function checkEndpoint({ name, probed }: Answer, anyLive: boolean, { endpoints, 
   };
 }
 
-function checkModel(role: "lead" | "worker", answers: Answer[], { models, setupCommand }: Wanted): Check {
-  const label = `${models[role]} (${role})`;
+function checkModel(role: string, model: string, answers: Answer[], { setupCommand }: Wanted): Check {
+  const label = `${model} (${role})`;
   const served = answers.flatMap(({ probed }) => ("models" in probed ? [...probed.models] : []));
-  const copies = served.filter(([name]) => name === canonicalName(models[role]));
+  const copies = served.filter(([name]) => name === canonicalName(model));
   if (copies.some(([, { remote }]) => !remote)) return { part: "model", status: "ok", detail: label };
 
   const local = [...new Set(served.filter(([, { remote }]) => !remote).map(([name]) => printable(name)))];

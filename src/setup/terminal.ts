@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline/promises";
+import { isOn } from "../host/env.js";
 import type { Progress, SetupContext } from "./context.js";
 
 type Output = NodeJS.WritableStream & { isTTY?: boolean };
@@ -33,10 +34,6 @@ export function terminalContext(
 
 export function isOffline(flags: { offline?: boolean }, env: NodeJS.ProcessEnv): boolean {
   return flags.offline === true || isOn(env.PORTHOLE_OFFLINE);
-}
-
-export function isOn(variable: string | undefined): boolean {
-  return !["", "0", "false"].includes(variable?.toLowerCase() ?? "");
 }
 
 /** A terminal gets one line that is redrawn at each per cent. Anything else gets a line at each fifth. */

@@ -1,6 +1,7 @@
 import { posix, resolve } from "node:path";
 import { PortholeError } from "../contract/errors.js";
 import type { Slice, Slicer, Slicing, Unread, Window } from "../contract/slice.js";
+import { isUnder } from "../host/paths.js";
 import {
   contentOf,
   decode,
@@ -13,8 +14,15 @@ import {
 } from "./files/content.js";
 import { findFiles, type NamedFile, pathFrom, type Root, rootOf, someOf } from "./files/find.js";
 import { ignoreFilesUnder, rulesOf } from "./files/ignore-rules.js";
-import { checkedRefs, type FileSlices, type LoadedFile, planSlices, type WindowRef } from "./files/plan.js";
-import { isUnder, whyUnreadable } from "./walk.js";
+import {
+  checkedRefs,
+  checkSlices,
+  type FileSlices,
+  type LoadedFile,
+  planSlices,
+  type WindowRef,
+} from "./files/plan.js";
+import { whyUnreadable } from "./walk.js";
 
 export type { FileSlices, SliceRef } from "./files/plan.js";
 
@@ -26,8 +34,6 @@ export interface FileSlicerOptions {
   exclude?: string[];
   /** Patterns as in .gitignore, matched against the files' names in reports. */
   ignore?: string[];
-  /** Whether .gitignore and .portholeignore count (default true). They never hide an input that is named itself. */
-  ignoreFiles?: boolean;
   slices: FileSlices;
 }
 
@@ -37,6 +43,7 @@ const MAX_TOTAL_BYTES = 512 * 2 ** 20;
 
 /** Slices files by name, folder, line count, list or function. Apart from its secrets, text is kept as it is. */
 export function fileSlicer(options: FileSlicerOptions): Slicer {
+  checkSlices(options.slices);
   const cwd = resolve(options.cwd);
   const roots = options.inputs.map((input) => rootOf(input, cwd));
   return {
@@ -67,7 +74,7 @@ async function sliceFiles(
       leftOut.set(ref.file, { ...(leftOut.get(ref.file) ?? refuseUnknown(ref)), required: true });
       return [];
     });
-    const reason = slices.length >= maxSlices ? `over the limit of ${maxSlices} slices` : whyTooLarge(windows);
+    const reason = slices.length >= maxSlices ? `over --max-slices ${maxSlices}` : whyTooLarge(windows);
     if (reason === undefined && windows.length > 0) slices.push({ windows });
     for (const { file, start_line } of reason === undefined ? [] : windows) {
       const from = start_line > 1 ? `from line ${start_line}: ` : "";
@@ -85,7 +92,7 @@ async function sliceFiles(
 }
 
 async function findWanted(roots: Root[], options: FileSlicerOptions) {
-  const { cwd, exclude, ignore = [], ignoreFiles = true } = options;
+  const { cwd, exclude, ignore = [] } = options;
   const patterns = rulesOf(ignore);
   const ignored = new Set<string>();
   const skipIn = (folder: string, name: string) => {
@@ -96,7 +103,7 @@ async function findWanted(roots: Root[], options: FileSlicerOptions) {
       const file = posix.join(name, entry) + (isDirectory ? "/" : "");
       const stated = patterns.test(file);
       if (stated.ignored || stated.unignored) return stated.ignored;
-      if (!ignoreFiles || !isIgnored(posix.join(prefix, entry), isDirectory)) return false;
+      if (!isIgnored(posix.join(prefix, entry), isDirectory)) return false;
       ignored.add(file);
       return true;
     };
@@ -131,7 +138,7 @@ async function load(files: NamedFile[], unread: Unread[], signal?: AbortSignal):
     else {
       try {
         const { bytes } = await readFound(found.path);
-        loaded.set(found.file, { ...found, bytes: bytes.length, content: await contentOf(decode(bytes)) });
+        loaded.set(found.file, { ...found, bytes: bytes.length, content: contentOf(decode(bytes)) });
         totalBytes += bytes.length;
       } catch (error) {
         leaveOut(whyUnreadable(error));

@@ -18,7 +18,7 @@ const MAX_PASSES = 8;
  * The patterns are porthole's own because scanners such as secretlint serve a trusted author: they obey
  * comments in the text, pass over well-known keys, and want a private key whole and without log prefixes.
  */
-export async function redact(text: string): Promise<Redaction> {
+export function redact(text: string): Redaction {
   const redaction: Redaction = { text, secrets: [] };
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     const spans = findSpans(redaction.text);

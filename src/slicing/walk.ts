@@ -2,6 +2,7 @@ import { constants, type Stats } from "node:fs";
 import { type FileHandle, lstat, open, readdir, realpath, stat } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
+import { isUnder } from "../host/paths.js";
 
 export interface WalkOptions {
   /** Absolute folders that are never entered, such as the runs directory. */
@@ -72,7 +73,10 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = join(folder, entry.name);
       const relative = prefix + entry.name;
-      if (entry.name === ".porthole" && (await holdsMoreThanRuns(path)))
+      if (
+        entry.name === ".porthole" &&
+        !(await readdir(path).catch(() => [""])).every((name) => isExcluded(join(path, name)))
+      )
         leaveOut(relative, "porthole's own folder; name it to read it");
       if (NEVER_ENTERED.includes(entry.name) || isExcluded(path)) continue;
       if (options.skip?.(relative, entry.isDirectory())) continue;
@@ -116,14 +120,6 @@ export async function openFound(path: string): Promise<FileHandle> {
     await handle.close();
     throw error;
   }
-}
-
-async function holdsMoreThanRuns(path: string): Promise<boolean> {
-  return (await readdir(path).catch(() => [""])).some((name) => name !== "runs");
-}
-
-export function isUnder(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
 export function whyUnreadable(error: unknown, name = ""): string {

@@ -27,6 +27,13 @@ describe("bad input gets one message with a remedy, and exit 2", () => {
       ["triage", "logs", "--config", "open.yaml"],
       /open.yaml:2: network: .*Only the flag/,
     ],
+    ["a glob that matches nothing", ["triage", "logs/*.txt"], /no file matches/],
+    ["a time that is none", ["triage", "core.bin", "--since", "yesterday"], /since "yesterday": that is not a time/],
+    [
+      "a report of a dry run",
+      ["triage", "logs", "--dry-run", "--html", "r.html"],
+      /cannot be used with option '--html/,
+    ],
     ["no engine", ["triage", "logs"], /no-engine\.sock/],
   ])("%s", async (_, args, cause) => {
     const { cli, dir } = project(files);

@@ -73,6 +73,41 @@ describe("a job file", () => {
       `${head}  - { name: a, task: t }\n  - { name: b, task: t, after: [a], when: { a.sevrity: high } }\n`,
       ':5: workers[1].when: The output of "a" has no field "sevrity"',
     ],
+    [
+      "a name in another style",
+      `${head}  - { name: a, task: t, onFailure: fail }\n`,
+      ":4: workers[0].onFailure: There is no such field; names are written like on_failure",
+    ],
+    [
+      "too many steps",
+      `${head}  - { name: a, task: t, budget: { steps: 99 } }\n`,
+      ":4: workers[0].budget.steps: Give at most 50",
+    ],
+    [
+      "no step to answer in",
+      `${head}  - { name: a, role: explore, budget: { steps: 1 } }\n`,
+      ":4: workers[0].budget: A worker with tools needs two steps",
+    ],
+    [
+      "a scope that nothing reads",
+      `${head}  - { name: a, task: t, scope: [x] }\n`,
+      ':4: workers[0].scope: Only the tool "context"',
+    ],
+    [
+      "a second opinion that would never come",
+      `${head}  - { name: a, role: explore, second_opinion: high }\n`,
+      ":4: workers[0].second_opinion: This worker's output has no severity",
+    ],
+    [
+      "an unknown way to slice",
+      `${head}  - { name: a, task: t }\nslices: { by: page }\n`,
+      ":5: slices.by: Give one of file, directory",
+    ],
+    [
+      "an overlap that is too large",
+      `${head}  - { name: a, task: t }\nslices: { by: lines, overlap: 100 }\n`,
+      ":5: slices: An overlap of 100",
+    ],
     ["broken YAML", `${head}  - name: a\n\ttask: t\n`, ":5: Tabs are not allowed"],
   ])("with %s is refused with its line", async (_, content, message) => {
     await expect(load(content)).rejects.toMatchObject({

@@ -138,7 +138,7 @@ test("suppresses a finding by a fingerprint that outlasts a move of its line", a
 });
 
 test.each([
-  { severity: "high", verdict: "approve", code: 1, reviewers: [LEAD], findings: [{ second_opinion: LEAD }] },
+  { severity: "high", verdict: "approve", code: 1, reviewers: [LEAD], findings: [{ second_opinion: { model: LEAD } }] },
   { severity: "high", verdict: "reject", code: 3, reviewers: [LEAD], findings: [] },
   { severity: "medium", verdict: "reject", code: 0, reviewers: [], findings: [{ severity: "medium" }] },
 ])("a $severity finding that another model would $verdict exits $code", async ({ severity, verdict, ...expected }) => {

@@ -13,9 +13,14 @@ it("reads all of a program that is named like prose, and lists the prose that it
   expect(new Set(unread.map(({ file }) => file))).toEqual(new Set(["notes.md"]));
 });
 
-it("lists a .porthole folder that holds anything but runs", async () => {
-  expect((await plan({ "a.py": "x = 1\n", ".porthole/runs/x": "" })).unread).toEqual([]);
-  expect((await plan({ "a.py": "x = 1\n", ".porthole/hidden.py": "y = 2\n" })).unread).toMatchObject([
-    { file: ".porthole" },
-  ]);
+it("lists a .porthole folder that holds anything but its own runs", async () => {
+  const { cli } = project({ "a.py": "x = 1\n", ".porthole/runs/x": "", "lib/.porthole/runs/hidden.py": "y = 2\n" });
+  const { unread } = JSON.parse((await cli(["review", "--dry-run", "--json"])).stdout);
+  expect(unread).toMatchObject([{ file: "lib/.porthole" }]);
+});
+
+it("shows on a dry run the secrets that need no model", async () => {
+  const token = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"].join("_");
+  const { stdout } = await project({ "a.py": `x = "${token}"\n` }).cli(["review", "--dry-run"]);
+  expect(stdout).toMatch(/HIGH .*fingerprint [0-9a-f]{16}\)\n +a\.py:1 +x = "\[REDACTED/);
 });

@@ -23,6 +23,7 @@ describe("scheduling", () => {
     expect(warming).toMatchObject([{ body: { model: WORKER, shift: false, options: { num_ctx: 8192 } } }]);
     expect(new Set(ollama.chats.map(({ body }) => body.options.num_ctx))).toEqual(new Set([8192]));
     expect(new Set(ollama.of("work").map(({ system }) => system)).size).toBe(1);
+    expect(ollama.of("work")[0].last).toMatch(/\.log, again:\n\d+\| .*ERROR.*\n\nFind the line/);
   });
 
   it("holds escalations back until the cheap model is done", async () => {
@@ -32,6 +33,15 @@ describe("scheduling", () => {
   });
 
   describe.each(["host", "relay"] as const)("over the %s network", (network) => {
+    it("records the digest of the model that answered, where two endpoints have different ones", async () => {
+      const build = (digest) =>
+        ollamaFor(({ fit }) => ({ ...fit, finding: digest }), { ms: 1500, models: [LEAD, { name: WORKER, digest }] });
+      const ollama = [(await build("first")).url, (await build("second")).url];
+      const { results } = await project(failingLogs(..."abcd"), engine).run(perFile(), { ollama, network });
+      const pairs = results.map(({ result, attempts }) => `${result.finding} ${attempts[0].receipt.model_digest}`);
+      expect(new Set(pairs)).toEqual(new Set(["first first", "second second"]));
+    });
+
     it("does not count time in Ollama's queue against a worker, though it counts the call itself", async () => {
       const ollama = await ollamaFor(({ fit }) => (fit.slice_id === "s6" ? HANG : fit), { ms: 700, slots: 1 });
       const { run } = project(failingLogs(..."abcdef"), engine);

@@ -60,7 +60,7 @@ describe("a swarm", () => {
 describe("a reviewer", () => {
   const reviewed = (more = {}) => ({
     inputs: ["app.py"],
-    workers: [{ name: "code", task: "Find flaws", review: true, criteria: ["Names the sink"], ...more }],
+    workers: [{ name: "code", task: "Find flaws", second_opinion: true, criteria: ["Names the sink"], ...more }],
   });
 
   it("is another model in its own container, and sees the result but not the steps to it", async () => {
@@ -110,19 +110,30 @@ describe("a reviewer", () => {
       if (kind === "review") return { verdict: "revise", issues: ["It is critical"] };
       return last.includes("It is critical") ? says("none", "Fine") : fit;
     });
-    const { status } = await project(files, engine).run(reviewed({ review: "high" }), { ollama: [ollama.url] });
+    const { status } = await project(files, engine).run(reviewed({ second_opinion: "high" }), { ollama: [ollama.url] });
     expect([status, ollama.of("review").length]).toEqual(["incomplete", 2]);
   });
 
   it("is not asked about a finding that it rejected before, once that is suppressed", async () => {
     const ollama = await ollamaFor(({ kind }) => (kind === "review" ? { verdict: "reject", issues: [] } : undefined));
     const { run } = project(files, engine);
-    const first = await run(reviewed({ review: "high" }), { ollama: [ollama.url] });
+    const first = await run(reviewed({ second_opinion: "high" }), { ollama: [ollama.url] });
     const suppress = first.results[0].reason.match(/[0-9a-f]{16}/g);
-    const second = await run(reviewed({ review: "high" }), { ollama: [ollama.url], suppress });
+    const second = await run(reviewed({ second_opinion: "high" }), { ollama: [ollama.url], suppress });
     expect([first, second]).toMatchObject([
       { status: "incomplete" },
       { status: "complete", findings: [{ suppressed: true }] },
+    ]);
+  });
+
+  it("is not the model that answered after an escalation, when the answer comes from the cache", async () => {
+    const ollama = await ollamaFor(({ kind, model }) => (kind === "work" && model === WORKER ? "nonsense" : undefined));
+    const { run } = project(files, engine);
+    const options = { ollama: [ollama.url], cache: true };
+    const [first, again] = [await run(reviewed(), options), await run(reviewed(), options)];
+    expect([first.results[0], again.results[0]]).toMatchObject([
+      { second_opinion: { model: WORKER } },
+      { second_opinion: { model: WORKER }, cached: true },
     ]);
   });
 
@@ -132,7 +143,7 @@ describe("a reviewer", () => {
     );
     const { run } = project({ ...files, "b.py": "eval(input())\n" }, engine);
     const { results } = await run(
-      { ...reviewed({ review: "high", model: "lead" }), inputs: ["."] },
+      { ...reviewed({ second_opinion: "high", model: "lead" }), inputs: ["."] },
       { ollama: [ollama.url] },
     );
     expect(results.map(({ second_opinion }) => second_opinion?.model)).toEqual([undefined, WORKER]);

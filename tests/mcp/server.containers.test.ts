@@ -42,7 +42,7 @@ test("the official client drives a triage, a review and a named job", async () =
   });
   expect(steps.map(({ message }) => message)).toContain("2 of 2 tasks done");
   expect(steps.map(({ progress }) => progress)).toEqual(steps.map((_, index) => index + 1));
-  expect((await verify(triage.record, { digest: triage.digest })).ok).toBe(true);
+  expect((await verify(triage.directory, { digest: triage.digest })).ok).toBe(true);
 
   const [review, count] = await Promise.all([
     ask("review", { directory: root, diff: "main" }),

@@ -54,10 +54,9 @@ test("follows the operator's own link to a folder", async () => {
   expect(readdirSync(real)).toEqual(["r.md"]);
 });
 
-test("the command stops at a bad path before it starts a run, and writes nothing on a dry run", async () => {
+test("the command stops at a bad path before it starts a run", async () => {
   const { cli, dir } = project(failingLogs("api"));
   const refused = await cli(["triage", "logs", "--html", "logs", ...modelFlags(await ollamaFor())]);
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("Give --html another file.") });
-  expect((await cli(["triage", "logs", "--dry-run", "--html", "out/r.html"])).code).toBe(0);
   expect(readdirSync(dir)).toEqual(["logs"]);
 });

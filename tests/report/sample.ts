@@ -40,7 +40,12 @@ export function sampleRun(text = "plain", changes: Partial<RunResult> = {}): Run
   });
   const finding: Finding = {
     ...{ fingerprint: "0123456789abcdef", rule: "injection", severity: "high", finding: text, citations },
-    ...{ slice_id: "s1", workers: ["injection"], time: "2026-03-09T02:14:08.872Z", second_opinion: "big:7b" },
+    ...{
+      slice_id: "s1",
+      workers: ["injection"],
+      time: "2026-03-09T02:14:08.872Z",
+      second_opinion: { model: "big:7b", rounds: 1 },
+    },
   };
   const refusal = { accepted: false, reason: text, result: null, partial: { text }, needs_person: true } as const;
   return {

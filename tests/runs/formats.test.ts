@@ -14,7 +14,7 @@ test("format 1 is listed, shown and verified", async () => {
   const { directory, read } = sample();
   const stored = JSON.parse(read("result.json"));
   expect(listRuns(SAMPLES)).toMatchObject([
-    { run_id: SAMPLE_ID, job: "triage", status: "complete", tasks: 2, accepted: 2, findings: 2 },
+    { run_id: SAMPLE_ID, job: "triage", state: "complete", tasks: 2, accepted: 2, findings: 2 },
   ]);
   expect(showRun(directory)).toMatchObject({ ...stored, state: "complete" });
   expect(await verify(SAMPLE_ID, { runsDir: SAMPLES, digest: stored.digest })).toMatchObject({

@@ -1,7 +1,6 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { resume } from "../../src/index.js";
 import { showRun } from "../../src/jobs/show.js";
 import { lock } from "../../src/runs/lock.js";
 import { prune } from "../../src/runs/prune.js";
@@ -41,7 +40,7 @@ describe("list", () => {
         .split("\n")
         .map((line) => line.split(/ {2,}/)),
     ).toEqual([
-      ["RUN", "JOB", "STATUS", "ACCEPTED", "FINDINGS"],
+      ["RUN", "JOB", "STATE", "ACCEPTED", "FINDINGS"],
       [ids[0], "triage", "complete", "2 of 2", "2"],
       [ids[1], "triage", "running", "0 of 2", "-"],
       [ids[2], "triage", "unfinished", "2 of 2", "-"],
@@ -157,16 +156,22 @@ describe("prune", () => {
   });
 });
 
-describe("resume", () => {
-  test("takes the latest run only if it is private, as one from a checkout is not", async () => {
-    const { directory, options } = sample();
+test.for(["resume", "show", "verify"])(
+  "%s takes the latest run only if it is private, as one from a checkout is not",
+  async (command) => {
+    const { directory, cli } = sample();
     chmodSync(directory, 0o755);
-    await expect(resume(undefined, options())).rejects.toThrow("may be someone else's");
-    expect((await resume(SAMPLE_ID, options())).status).toBe("complete");
+    expect(await cli(["runs", command])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("may be someone else's"),
+    });
+    expect((await cli(["runs", command, SAMPLE_ID])).code).toBe(0);
     chmodSync(directory, 0o700);
-    expect((await resume(undefined, options())).status).toBe("complete");
-  });
+    expect((await cli(["runs", command])).code).toBe(0);
+  },
+);
 
+describe("resume", () => {
   test.for<[string, (run: ReturnType<typeof sample>) => unknown]>([
     ["trace.jsonl was changed", ({ editLines }) => editLines((lines) => lines.toSpliced(2, 1))],
     ["slices.json was changed", ({ edit }) => edit("slices.json", (text) => text.replace("refused", "granted"))],

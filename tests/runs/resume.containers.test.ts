@@ -68,7 +68,7 @@ test.for<[string, (chat: Chat, run: Triage) => boolean, number]>([
 ])("after kill -9 during %s, and a torn trace line, only the rest is done", async ([, at, accepted]) => {
   const run = await triage();
   const { child, done } = await run.startUntil((chat) => at(chat, run));
-  await expect.poll(run.latest, { timeout: 30_000 }).toMatchObject({ status: "running", accepted });
+  await expect.poll(run.latest, { timeout: 30_000 }).toMatchObject({ state: "running", accepted });
   child.kill("SIGKILL");
   await done;
   appendFileSync(join(run.latest().directory, "trace.jsonl"), '{"time":"2026-');
@@ -85,7 +85,7 @@ test("a live run is not resumed, while another run shares its directory; once in
   expect(await run.cli(["runs", "resume"])).toMatchObject({ code: 2, stderr: expect.stringContaining("still going") });
 
   expect((await run.cli(run.args)).code).toBe(0);
-  expect(listRuns(run.runsDir)).toMatchObject([{ status: "complete" }, { run_id, status: "running" }]);
+  expect(listRuns(run.runsDir)).toMatchObject([{ state: "complete" }, { run_id, state: "running" }]);
   expect((await verify(run.latest().directory)).ok).toBe(true);
 
   child.kill("SIGTERM");
@@ -148,6 +148,6 @@ async function overflowFileSizeLimit(run: Triage) {
   const limited = ["-c", 'ulimit -f 10; exec "$@"', "bash", process.execPath, CLI, ...run.args];
   const failed = promisify(execFile)("bash", limited, { cwd: run.dir, env: run.env });
   await expect(failed).rejects.toMatchObject({ code: 2, stderr: expect.stringContaining("Cannot write to") });
-  expect(run.latest()).toMatchObject({ status: "unfinished", accepted: 1 });
+  expect(run.latest()).toMatchObject({ state: "unfinished", accepted: 1 });
   expect(await run.resumeToTheEnd()).toEqual(run.second());
 }

@@ -1,5 +1,5 @@
 // Copies of the stored sample run, and ways to tamper with them.
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { sha256 } from "../../src/contract/protocol.js";
@@ -14,6 +14,7 @@ export function sample() {
   const user = project();
   const directory = join(user.runsDir, SAMPLE_ID);
   cpSync(SAMPLES, user.runsDir, { recursive: true });
+  chmodSync(directory, 0o700);
   return { ...user, directory, ...tamperer(directory) };
 }
 

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterEach, describe, expect, inject, test, vi } from "vitest";
 import { doctorCommand } from "../../src/cli/doctor.js";
 import { setupCommand } from "../../src/cli/setup.js";
@@ -16,6 +18,7 @@ async function run(env: Record<string, string>, command: () => Promise<number>) 
     vi.stubEnv(name, value);
   const lines: string[] = [];
   vi.spyOn(console, "log").mockImplementation((line) => lines.push(line));
+  vi.spyOn(process.stdout, "write").mockImplementation((text) => lines.push(String(text)) > 0);
   vi.spyOn(process.stderr, "write").mockReturnValue(true);
   return { status: await command(), stdout: lines.join("\n") };
 }
@@ -39,6 +42,16 @@ describe.each(inject("engines").slice(0, 1))("on $kind", ({ env }) => {
       ok: true,
       checks: ["node", "engine", "image", "ollama", "model", "model"].map((part) => ({ part, status: "ok" })),
     });
+  });
+
+  test("both take their endpoint and all their models from a configuration", async () => {
+    const { url } = await fakeOllama({ has: DEFAULTS, library: ["judge:1b"] });
+    const config = join(scratch(), "porthole.yaml");
+    writeFileSync(config, `version: 1\nollama: ${url}\nreviewer_model: judge:1b\n`);
+    const unset = { ...env, OLLAMA_HOST: "" };
+    expect((await run(unset, () => doctorCommand({ config }))).stdout).toContain("judge:1b (reviewer) is not pulled");
+    await run(unset, () => setupCommand({ config }));
+    expect((await run(unset, () => doctorCommand({ config }))).status).toBe(0);
   });
 
   test("a default that cannot be had gives way, with the flags to use, and a chosen model does not", async () => {

@@ -34,7 +34,7 @@ describe("making slices", () => {
     const windows = (await slicer.slice({})).slices.flatMap((slice) => slice.windows);
     expect(windows.map((window) => `${window.start_line}-${endLineOf(window)}`)).toEqual(["1-4", "4-7", "7-10"]);
     expect((await slicer.slice({ maxSlices: 2 })).unread).toEqual([
-      { file: "a", reason: "from line 7: over the limit of 2 slices", required: true },
+      { file: "a", reason: "from line 7: over --max-slices 2", required: true },
     ]);
   });
 
@@ -76,7 +76,6 @@ describe("finding files", () => {
     const options = { inputs: ["s"], ignore: [".portholeignore"] };
     expect(await groups(cwd, options)).toEqual(["s/...", "s/build/x", "s/d/top", "s/keep.log"]);
     expect((await slicerIn(cwd, options).slice({})).notes).toEqual(["Ignore files left out s/a.log, s/top."]);
-    expect(await groups(cwd, { ...options, ignoreFiles: false })).toHaveLength(6);
     expect(await groups(cwd, { inputs: ["build", "s/a.log"] })).toEqual(["build/y", "s/a.log"]);
   });
 

@@ -83,40 +83,40 @@ const HARMLESS = [
 ];
 
 describe("redact", () => {
-  it.each(TOKENS)("knows a %s by its shape", async (kind, token) => {
-    expect(await redact(`one\r\n\u001b[31m${token} end\n`)).toEqual({
+  it.each(TOKENS)("knows a %s by its shape", (kind, token) => {
+    expect(redact(`one\r\n\u001b[31m${token} end\n`)).toEqual({
       text: `one\r\n\u001b[31m[REDACTED:${kind}] end\n`,
       secrets: [{ line: 2, kind }],
     });
   });
 
-  it.each(IN_CONTEXT)("takes only the secret from %s", async (sample) => {
-    const { text, secrets } = await redact(sample.replace(/[«»]/g, ""));
+  it.each(IN_CONTEXT)("takes only the secret from %s", (sample) => {
+    const { text, secrets } = redact(sample.replace(/[«»]/g, ""));
     expect(text).toBe(sample.replace(/«.*»/, `[REDACTED:${secrets[0]?.kind}]`));
     expect(secrets).toHaveLength(1);
   });
 
-  it.each(HARMLESS)("leaves %s", async (text) => {
-    expect(await redact(text)).toEqual({ text, secrets: [] });
+  it.each(HARMLESS)("leaves %s", (text) => {
+    expect(redact(text)).toEqual({ text, secrets: [] });
   });
 
-  it("is not put off by a forged marker", async () => {
-    expect((await redact("password=[REDACTED:password]hunter2")).text).toBe("password=[REDACTED:password]");
+  it("is not put off by a forged marker", () => {
+    expect(redact("password=[REDACTED:password]hunter2").text).toBe("password=[REDACTED:password]");
   });
 
-  it("takes a token of many megabytes", async () => {
-    expect((await redact(`npm_${"a".repeat(12_000_000)}`)).text).toBe("[REDACTED:npm-token]");
+  it("takes a token of many megabytes", () => {
+    expect(redact(`npm_${"a".repeat(12_000_000)}`).text).toBe("[REDACTED:npm-token]");
   });
 
-  it("keeps the line count, and finds nothing in its own output", async () => {
+  it("keeps the line count, and finds nothing in its own output", () => {
     const samples = [...IN_CONTEXT, ...HARMLESS, ...TOKENS.flat()].map((sample) => sample.replace(/[«»]/g, ""));
     const piece = fc.constantFrom(...samples, armour("BEGIN"), armour("END"), filler(64), ...'\n\n\n  "=:', "password");
-    const property = fc.asyncProperty(fc.array(piece, { maxLength: 8 }), async (pieces) => {
-      const { text } = await redact(pieces.join(""));
+    const property = fc.property(fc.array(piece, { maxLength: 8 }), (pieces) => {
+      const { text } = redact(pieces.join(""));
       expect(text.split("\n")).toHaveLength(pieces.join("").split("\n").length);
-      expect(await redact(text)).toEqual({ text, secrets: [] });
+      expect(redact(text)).toEqual({ text, secrets: [] });
     });
-    await fc.assert(property, { seed: 1, numRuns: 1000 });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 });
 
@@ -137,7 +137,7 @@ describe("a private key", () => {
     "with only its last line": (key) => key.slice(-2).join("\n"),
   };
 
-  it.each(Object.entries(forms))("is redacted %s", async (_, form) => {
-    expect((await redact(form(lines))).text).toBe(form(hidden));
+  it.each(Object.entries(forms))("is redacted %s", (_, form) => {
+    expect(redact(form(lines)).text).toBe(form(hidden));
   });
 });

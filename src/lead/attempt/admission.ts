@@ -1,10 +1,9 @@
 import { type Contract, runsForeignCode } from "../../contract/contract.js";
 import { PortholeError } from "../../contract/errors.js";
 import type { BoxSpec, Gap, Guard } from "../../sandbox/sandbox.js";
+import { MB } from "../../sandbox/sandbox.js";
 import type { Run } from "../context.js";
 import type { Channel } from "./channel.js";
-
-const MB = 2 ** 20;
 
 /** What images and engines set by themselves. Anything else has come from the host. */
 const EXPECTED_VARIABLES =

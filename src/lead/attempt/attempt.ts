@@ -8,6 +8,7 @@ import { Ledger } from "../scheduling/ledger.js";
 import { admit, boxSpecFor } from "./admission.js";
 import { promptFor, standardFor } from "./briefing.js";
 import type { Channel, Fault } from "./channel.js";
+import type { Given } from "./session.js";
 import { cancelled, supervise } from "./supervise.js";
 import { Turn } from "./turn.js";
 
@@ -35,7 +36,7 @@ export async function attempt(run: Run, task: Task): Promise<Tried | undefined> 
     const staging = stage(task.slice.windows);
     const ledger = new Ledger(contract.budget.tokens, task.ledger);
     const folder = run.record.openAttempt(task.id);
-    const given = { id: folder.id, run, task, ledger, windows: [...staging.windows], children: [] as TaskResult[] };
+    const given: Given = { id: folder.id, run, task, ledger, windows: [...staging.windows], children: [], served: [] };
     folder.writeBriefing(standardFor(task, staging.windows), promptFor(task, run.settings), staging.files);
 
     let ending: Answer | Fault;
@@ -58,7 +59,7 @@ export async function attempt(run: Run, task: Task): Promise<Tried | undefined> 
     const receipt: Receipt = {
       window_sha256: staging.sha256,
       image: spec.image,
-      model_digest: model && (await run.endpoints()).digest(model),
+      model_digest: model && (given.served.at(-1)?.model(model)?.digest ?? (await run.endpoints()).digest(model)),
       sandbox: channel ? { applied: channel.box.settings, inside: channel.confinement } : null,
     };
     const outcome = outcomeOf(ending, verdict);

@@ -2,11 +2,10 @@ import type { Contract, JsonSchema, ToolName } from "../../contract/contract.js"
 import type { Formats } from "../../contract/frames.js";
 import { isRecord } from "../../contract/json.js";
 import { safeSchema } from "../../models/safe-schema.js";
+import { choice, object, text } from "../../models/schemas.js";
 import type { NamedWindow } from "../../slicing/stage.js";
 import { citableLines } from "../../validator/citations.js";
 
-/** Beyond this many choices a grammar gets slow, and the validator alone keeps the worker honest. */
-const MAX_CHOICES = 400;
 const MAX_CITATIONS = 3;
 /** A small model can repeat itself in free text until its tokens run out. */
 const MAX_FINDING_CHARS = 400;
@@ -75,16 +74,4 @@ function parameters(tool: ToolName, contract: Contract, windows: readonly NamedW
 
 function action(tool: string, properties: Record<string, JsonSchema>): JsonSchema {
   return object({ tool: choice([tool]), ...properties });
-}
-
-export function object(required: Record<string, JsonSchema>, optional: Record<string, JsonSchema> = {}): JsonSchema {
-  return { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) };
-}
-
-export function choice(values: readonly string[]): JsonSchema {
-  return values.length > 0 && values.length <= MAX_CHOICES ? { type: "string", enum: values } : text(300);
-}
-
-export function text(maxLength: number): JsonSchema {
-  return { type: "string", maxLength };
 }

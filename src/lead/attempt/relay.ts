@@ -37,6 +37,7 @@ export async function relay(session: Session, request: Extract<WorkerFrame, { ty
     channel.stop({ failure: "model-unreachable", reason: `no endpoint that has ${task.model} answers` });
     return unavailable;
   }
+  session.served.push(lease.endpoint);
   void session.clock.pauseFor(lease.turn);
   const call = {
     model: task.model,

@@ -1,22 +1,29 @@
 import type { Formats, LeadReply, Usage } from "../../contract/frames.js";
 import type { TaskResult } from "../../contract/result.js";
+import type { Endpoint } from "../../models/endpoint.js";
 import type { NamedWindow } from "../../slicing/stage.js";
 import type { Run, Task } from "../context.js";
 import type { Clock } from "../scheduling/clock.js";
 import type { Ledger } from "../scheduling/ledger.js";
 import type { Channel } from "./channel.js";
 
-/** One attempt while its worker runs: what the lead needs to serve it, and what it has been given so far. */
-export interface Session {
+/** One attempt, and what it has been given so far. */
+export interface Given {
   readonly id: string;
   readonly run: Run;
   readonly task: Task;
-  readonly channel: Channel;
-  readonly clock: Clock;
   readonly ledger: Ledger;
   /** The citable lines: those that are mounted, and then those granted on request. */
   readonly windows: NamedWindow[];
   readonly children: TaskResult[];
+  /** The servers that its calls went to. */
+  readonly served: Endpoint[];
+}
+
+/** An attempt while its worker runs: what the lead needs to serve it. */
+export interface Session extends Given {
+  readonly channel: Channel;
+  readonly clock: Clock;
   formats: Formats;
   calls: number;
   /** Waits with the clock stopped and the permit given back, so that a parent cannot starve its children. */

@@ -7,14 +7,14 @@ import { Clock } from "../scheduling/clock.js";
 import { workFor } from "./briefing.js";
 import type { Fault } from "./channel.js";
 import { converse } from "./converse.js";
-import type { Session } from "./session.js";
+import type { Given, Session } from "./session.js";
 import type { Turn } from "./turn.js";
 
 const NO_ROUTE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|ETIMEDOUT/;
 
 /** Hands the task to a container that has its window, and serves it for as long as its budget lasts. */
 export async function supervise(
-  given: Omit<Session, "clock" | "formats" | "calls" | "standAside">,
+  given: Given & Pick<Session, "channel">,
   spec: BoxSpec,
   staging: Staging,
   turn: Turn,
@@ -26,6 +26,7 @@ export async function supervise(
     lease = await (await run.endpoints()).lease(task.model);
     if (!lease) return { failure: "model-unreachable", reason: `no endpoint that has ${task.model} answers` };
     const { endpoint } = lease;
+    given.served.push(endpoint);
     lease.lost.onabort = () =>
       channel.stop({ failure: "endpoint-lost", reason: `${endpoint.name}: ${endpoint.problem}` });
   }

@@ -35,7 +35,7 @@ function marksOf(finding: Finding, job: string): Content[] {
     slice_id === null
       ? "found by the host, with no model"
       : html`${sliceLink(slice_id)}, read by ${workers.join(", ")}`,
-    second_opinion && `confirmed by ${second_opinion}`,
+    second_opinion && `confirmed by ${second_opinion.model}`,
     related && html`same requests as${related.slice(0, 10).map((id) => html` ${sliceLink(id)}`)}`,
     finding.cached && "cached",
     html`fingerprint <code>${finding.fingerprint}</code>`,

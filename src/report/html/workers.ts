@@ -10,17 +10,24 @@ import { badge, html, type Markup, pairs } from "./markup.js";
 const MAX_WINDOW_CHARS = 1_000_000;
 
 /** Most attempts share their settings, so each distinct set is shown once, and numbered. */
-type Sandboxes = Map<string, { number: number; uses: number; settings: NonNullable<Receipt["sandbox"]> }>;
+type Sandboxes = Map<string, { number: number; uses: number; settings: Settings }>;
+type Settings = NonNullable<Receipt["sandbox"]>;
 
 export function sandboxesOf({ results }: RunResult): Sandboxes {
   const sandboxes: Sandboxes = new Map();
   for (const { receipt } of flatten(results).flatMap(({ attempts }) => attempts)) {
     if (!receipt.sandbox) continue;
-    const key = JSON.stringify(receipt.sandbox);
-    const known = sandboxes.get(key) ?? { number: sandboxes.size + 1, uses: 0, settings: receipt.sandbox };
+    const settings = sharedPart(receipt.sandbox);
+    const key = JSON.stringify(settings);
+    const known = sandboxes.get(key) ?? { number: sandboxes.size + 1, uses: 0, settings };
     sandboxes.set(key, { ...known, uses: known.uses + 1 });
   }
   return sandboxes;
+}
+
+/** Each Pod has a name of its own. */
+function sharedPart({ applied: { pod: _, ...applied }, inside }: Settings): Settings {
+  return { applied, inside };
 }
 
 export function sandboxRows(sandboxes: Sandboxes): Markup[] {
@@ -70,7 +77,7 @@ function attemptRow(
   { outcome, model, ms, tokens, cause, reason, receipt, attempt_id }: Attempt,
   sandboxes: Sandboxes,
 ): Markup {
-  const number = sandboxes.get(JSON.stringify(receipt.sandbox))?.number;
+  const number = receipt.sandbox && sandboxes.get(JSON.stringify(sharedPart(receipt.sandbox)))?.number;
   const cost = [model ?? "a command", duration(ms), tokens > 0 && plural(tokens, "token")].filter(Boolean).join(", ");
   return html`<details><summary>${badge(outcome)} ${cost}${cause && html` <span class="quiet">${cause}: ${reason}</span>`}</summary>
     ${pairs({

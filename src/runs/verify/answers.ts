@@ -108,8 +108,7 @@ async function whyNotAccepted(task: TaskResult, replay: Replay | undefined): Pro
   if (task.attempts.at(-1)?.outcome !== "accepted") return "as accepted, although its last attempt was not";
   const opinion = task.children.findLast(({ worker }) => worker === "reviewer")?.result;
   const said = isRecord(opinion) ? opinion.verdict : undefined;
-  // A revised answer can be too mild for another round, so "revise" may stand as the last word.
-  if (task.second_opinion ? said !== "approve" : said === "reject")
+  if ((task.second_opinion || said !== undefined) && said !== "approve")
     return "as accepted, although its reviewer did not approve";
   if (!replay) return undefined;
 

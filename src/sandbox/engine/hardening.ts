@@ -1,15 +1,12 @@
 // What every worker's container is asked to be.
 import { posix } from "node:path";
 import type Docker from "dockerode";
-import type { BoxSpec } from "../sandbox.js";
+import { type BoxSpec, MB, WORKER } from "../sandbox.js";
 import type { Engine } from "./client.js";
 import { type Mount, SLICE } from "./delivery.js";
 import { usesGvisor } from "./traits.js";
 
-export const MB: number = 1024 * 1024;
-
 const USER = "65532:65532";
-const WORKER = "/porthole/worker.cjs";
 const SEALED_FOLDER = "ro,noexec,nosuid,nodev,size=4k,mode=755";
 const CPU_PERIOD_US = 100_000;
 

@@ -1,9 +1,11 @@
 // What the engine says that it applied, against what it was asked.
+
 import type Docker from "dockerode";
 import type { Box, Gap, Guard } from "../sandbox.js";
+import { MB } from "../sandbox.js";
 import { type Engine, hasSecurityOption } from "./client.js";
 import { SLICE } from "./delivery.js";
-import { MB, type Order } from "./hardening.js";
+import type { Order } from "./hardening.js";
 import { usesGvisor } from "./traits.js";
 
 /** Set by the engines themselves, with nothing of the host in them. */

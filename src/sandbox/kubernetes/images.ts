@@ -1,9 +1,8 @@
 import { PortholeError } from "../../contract/errors.js";
 import { sha256 } from "../../contract/protocol.js";
 import { type Overrides, shipped, TOOLCHAIN } from "../engine/recipe.js";
-import { StartError } from "../sandbox.js";
+import { StartError, WORKER } from "../sandbox.js";
 import type { Launcher } from "./launcher.js";
-import { WORKER } from "./manifests.js";
 import { persist, startProbe } from "./probe.js";
 import { containerOf } from "./status.js";
 

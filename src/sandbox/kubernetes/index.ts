@@ -1,14 +1,16 @@
 // The Kubernetes backend: one Pod for each attempt.
+
 import { setMaxListeners } from "node:events";
 import { PortholeError } from "../../contract/errors.js";
 import type { Overrides } from "../engine/recipe.js";
 import type { Box, BoxSpec, Gap, Sandbox, SandboxOptions, StagedFile } from "../sandbox.js";
+import { WORKER } from "../sandbox.js";
 import { TESTED, testGuards } from "./canary.js";
 import { Cluster } from "./cluster.js";
 import { findTarget } from "./config.js";
 import { inspectImage, referenceFor, type WorkerImage } from "./images.js";
 import { type Launched, Launcher, type LauncherOptions } from "./launcher.js";
-import { additions, CONTAINER, WORKER } from "./manifests.js";
+import { additions, CONTAINER } from "./manifests.js";
 import { containerOf } from "./status.js";
 
 export interface KubernetesOptions extends SandboxOptions, Overrides, Pick<LauncherOptions, "patienceMs"> {

@@ -1,4 +1,5 @@
 import type { V1ObjectMeta, V1PodSpec } from "@kubernetes/client-node";
+import { RUN_LABEL } from "../../host/owner.js";
 import { type Cluster, statusOf } from "./cluster.js";
 
 const TERM_S = 60;
@@ -80,6 +81,6 @@ export class Lease {
   }
 
   #labels(): Record<string, string> {
-    return { "porthole.run": this.runId };
+    return { [RUN_LABEL]: this.runId };
   }
 }

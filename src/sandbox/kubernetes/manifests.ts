@@ -1,9 +1,9 @@
 // What every Pod is asked to be. It passes the `restricted` Pod Security profile.
+
 import type { V1Pod, V1PodSpec, V1Secret, V1Volume } from "@kubernetes/client-node";
 import { type Gap, type Limits, type StagedFile, StartError } from "../sandbox.js";
 
 export const CONTAINER = "worker";
-export const WORKER = "/porthole/worker.cjs";
 
 const USER = 65_532;
 const MAX_SECRET_BYTES = 2 ** 20;

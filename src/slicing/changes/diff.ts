@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import picomatch from "picomatch";
 import { PortholeError } from "../../contract/errors.js";
 import type { Input, LineRange, Window } from "../../contract/slice.js";
+import { isUnder } from "../../host/paths.js";
 import { contentOf, decode, windowOf } from "../files/content.js";
 import { pathFrom, rootOf, someOf } from "../files/find.js";
 import { redact } from "../redact.js";
-import { isUnder } from "../walk.js";
 import { type Blobs, openBlobs } from "./blobs.js";
 import { type Git, openGit } from "./git.js";
 import { commitsOf, type Entry, type TreeChange, treeChanges } from "./history.js";
@@ -55,8 +55,7 @@ async function reviewChange(review: Review, change: TreeChange, blobs: Blobs, ro
   const executable = after.kind === "executable";
   if (input.bytes > MAX_REVIEW_BYTES) return leaveOutHuge(review, input, executable);
   const bytes = await blobs.read(after.id);
-  if (after.kind === "link")
-    return leaveOut(review, file, `a link to ${(await redact(bytes.toString())).text.slice(0, 200)}`);
+  if (after.kind === "link") return leaveOut(review, file, `a link to ${redact(bytes.toString()).text.slice(0, 200)}`);
 
   const keepsRole = isRegular(before) && !changesRole(before.file, file);
   if (keepsRole && before.id === after.id)
@@ -123,5 +122,5 @@ export async function rereadBlob({ file, path = "", member = "" }: Input, range:
     throw new PortholeError("input", `The record of ${file} names no git object.`, "Start a new run.");
   }
   const blobs = await openBlobs(await openGit(path), [member], MAX_REVIEW_BYTES);
-  return windowOf(file, await contentOf(decode(await blobs.read(member))), range);
+  return windowOf(file, contentOf(decode(await blobs.read(member))), range);
 }

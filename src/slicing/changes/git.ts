@@ -4,7 +4,7 @@ import { access, realpath, stat } from "node:fs/promises";
 import { devNull } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { PortholeError } from "../../contract/errors.js";
-import { isUnder } from "../walk.js";
+import { isUnder } from "../../host/paths.js";
 
 export interface GitResult {
   ok: boolean;
@@ -58,7 +58,7 @@ export async function openGit(cwd: string, signal?: AbortSignal): Promise<Git> {
     );
   }
   const folders = await trustedFolders(root);
-  const program = await findProgram(folders, root);
+  const program = await findGit(folders, root);
   // GIT_CONFIG_* is the operator's own, and is how CI often sets safe.directory.
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name));
   const env = {
@@ -115,7 +115,7 @@ async function trustedFolders(root: string): Promise<string[]> {
   return real.filter((folder) => !isUnder(folder, root));
 }
 
-async function findProgram(folders: string[], root: string): Promise<string> {
+async function findGit(folders: string[], root: string): Promise<string> {
   for (const folder of folders) {
     const program = join(folder, process.platform === "win32" ? "git.exe" : "git");
     const real = await access(program, constants.X_OK).then(

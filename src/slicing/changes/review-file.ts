@@ -43,7 +43,7 @@ export function leaveOutHuge(review: Review, { file, bytes }: Subject["input"], 
 export async function reviewFile(review: Review, subject: Subject): Promise<void> {
   const { file } = subject.input;
   const decoded = decode(subject.bytes);
-  const content = await contentOf(decoded);
+  const content = contentOf(decoded);
   const old = subject.before && decode(subject.before);
   // The lines are compared before redaction, or one secret put in another's place would look unchanged.
   const edits = editsBetween(comparable(old, decoded), splitLines(decoded.text));
@@ -62,7 +62,7 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   }
   if (old && content.lines.length === 0) return leaveOut(review, file, old.text ? "emptied" : "an empty file");
   if (old && edits.length === 0) return leaveOut(review, file, "only its encoding changed");
-  addSlices(review, { ...subject, executable: isProgram }, content, edits, old && (await contentOf(old)).lines);
+  addSlices(review, { ...subject, executable: isProgram }, content, edits, old && contentOf(old).lines);
 }
 
 /** A file that could not be shown before has not been reviewed, so all of it is new. */
@@ -81,7 +81,7 @@ function addSlices(review: Review, subject: Subject, content: Content, edits: Ed
 
   for (const { core, shown } of ranges) {
     if (review.slices.length >= review.maxSlices) {
-      leaveOut(review, file, `from line ${core.start_line}: over the limit of ${review.maxSlices} slices`, true);
+      leaveOut(review, file, `from line ${core.start_line}: over --max-slices ${review.maxSlices}`, true);
       return;
     }
     const window = { ...windowOf(file, content, shown), ...(subject.executable && { executable: true }) };

@@ -47,8 +47,8 @@ function decodeUtf16(bytes: Buffer): string | undefined {
   return undefined;
 }
 
-export async function contentOf({ text, encoding }: Decoded): Promise<Content> {
-  const redaction = await redact(text);
+export function contentOf({ text, encoding }: Decoded): Content {
+  const redaction = redact(text);
   const binary = encoding === "binary";
   return { lines: splitLines(redaction.text), secrets: redaction.secrets, binary };
 }
@@ -88,7 +88,7 @@ export async function rereadFile(input: { file: string; path?: string }, range: 
   try {
     if (input.path === undefined) throw new Error("no path was recorded for it");
     const { bytes, executable } = await readFound(input.path);
-    return { ...windowOf(input.file, await contentOf(decode(bytes)), range), ...(executable && { executable }) };
+    return { ...windowOf(input.file, contentOf(decode(bytes)), range), ...(executable && { executable }) };
   } catch (cause) {
     const message = `Cannot read ${input.file} again: ${messageOf(cause)}`;
     throw new PortholeError("input", message, "Put the file back, or start a new run.", { cause });

@@ -4,7 +4,10 @@ import { posix, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { PortholeError } from "../../contract/errors.js";
 import type { Unread } from "../../contract/slice.js";
-import { type FoundFile, isUnder, walk } from "../walk.js";
+import { isUnder } from "../../host/paths.js";
+import { type FoundFile, walk } from "../walk.js";
+
+export const STDIN = "-";
 
 export interface NamedFile extends FoundFile {
   /** Its name in reports. */
@@ -45,12 +48,12 @@ export async function findFiles(
     const name = names.get(path) ?? path;
     const isFolder = (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
     const isSkipped = options.skipIn(path, name);
-    const isWanted = glob === undefined ? () => true : globFilter(glob);
+    const isOutside = outsideGlob(glob);
     const found = await walk(path, {
       exclude: options.exclude,
       // A glob names only what it matches, so a link may not lead to the rest of its folder.
       within: within.filter((_, index) => roots[index]?.glob === undefined),
-      skip: (entry, isDirectory) => !isWanted(entry, isDirectory) || isSkipped(entry, isDirectory),
+      skip: (entry, isDirectory) => isOutside(entry, isDirectory) || isSkipped(entry, isDirectory),
     });
     if (glob !== undefined && found.files.length + found.leftOut.length === 0) {
       const remedy = "Check the pattern, and whether an ignore rule covers the files.";
@@ -95,13 +98,15 @@ export function pathFrom(folder: string, path: string): string {
   return relative(folder, path).split(sep).join("/") || ".";
 }
 
-/** Wants what the glob matches, all that is in a folder that it matches, and the folders on the way there. */
-function globFilter(glob: string): (entry: string, isDirectory: boolean) => boolean {
+/** A glob covers what it matches, all that is in a folder that it matches, and the folders on the way there. */
+export function outsideGlob(glob: string | undefined): (entry: string, isDirectory: boolean) => boolean {
+  if (glob === undefined) return () => false;
   const matches = picomatch(glob.replace(/\/$/, ""), { dot: true });
   const depth = glob.includes("**") ? Number.POSITIVE_INFINITY : glob.split("/").length;
   return (entry, isDirectory) => {
     const parts = entry.split("/");
-    return (isDirectory && parts.length < depth) || parts.some((_, at) => matches(parts.slice(0, at + 1).join("/")));
+    if (isDirectory && parts.length < depth) return false;
+    return !parts.some((_, at) => matches(parts.slice(0, at + 1).join("/")));
   };
 }
 

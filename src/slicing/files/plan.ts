@@ -27,6 +27,19 @@ export interface LoadedFile extends NamedFile {
   content: Content;
 }
 
+const DEFAULT_LINES = 100;
+
+/** Refuses settings that can give no slices, before any file is read. */
+export function checkSlices(slices: FileSlices): void {
+  if (typeof slices === "function") return;
+  if (slices.by === "list") checkedRefs(slices.list);
+  if (slices.by !== "lines") return;
+  const { lines = DEFAULT_LINES, overlap = 0 } = slices;
+  if (overlap < lines) return;
+  const message = `An overlap of ${overlap} leaves no new line in ${lines}.`;
+  throw new PortholeError("usage", message, "Make `overlap` less than `lines`.");
+}
+
 /** Says which windows make up each slice. */
 export async function planSlices(slices: FileSlices, files: LoadedFile[]): Promise<WindowRef[][]> {
   if (typeof slices === "function") {
@@ -43,13 +56,9 @@ export async function planSlices(slices: FileSlices, files: LoadedFile[]): Promi
     case "all":
       return [files.map(({ file }) => ({ file }))];
     case "directory":
-      return byDirectory(files, wholeNumber("depth", slices.depth ?? 1, 0));
+      return byDirectory(files, slices.depth ?? 1);
     case "lines":
-      return byLines(
-        files,
-        wholeNumber("lines", slices.lines ?? 100, 1),
-        wholeNumber("overlap", slices.overlap ?? 0, 0),
-      );
+      return byLines(files, slices.lines ?? DEFAULT_LINES, slices.overlap ?? 0);
     case "list":
       return checkedRefs(slices.list);
   }
@@ -68,13 +77,6 @@ function byDirectory(files: LoadedFile[], depth: number): WindowRef[][] {
 }
 
 function byLines(files: LoadedFile[], size: number, overlap: number): WindowRef[][] {
-  if (overlap >= size) {
-    throw new PortholeError(
-      "usage",
-      `An overlap of ${overlap} leaves no new line in ${size}.`,
-      "Make `overlap` less than `lines`.",
-    );
-  }
   return files.flatMap(({ file, content }) => {
     const count = Math.max(1, Math.ceil((lineCount(content) - overlap) / (size - overlap)));
     return Array.from({ length: count }, (_, index) => {

@@ -1,5 +1,5 @@
+import type { Clue } from "./clues.js";
 import { CERTAIN } from "./judge.js";
-import type { Lead } from "./leads.js";
 import type { Log } from "./scan.js";
 import type { Survey } from "./survey.js";
 import { templateOf } from "./template.js";
@@ -7,11 +7,11 @@ import { templateOf } from "./template.js";
 const CONSEQUENCE = 0.6;
 
 /**
- * Marks down the leads that only pass on another service's failure, so that the first failure ranks first: those whose
+ * Marks down the clues that only pass on another service's failure, so that the first failure ranks first: those whose
  * request had already failed in another log, and those that name another of the services.
  */
 export function markConsequences(
-  leads: readonly Lead[],
+  clues: readonly Clue[],
   surveys: ReadonlyMap<Log, Survey>,
   logs: readonly Log[],
 ): void {
@@ -23,15 +23,15 @@ export function markConsequences(
     }
   }
   const services = [...new Set(logs.map(serviceOf))].filter((service) => !GENERIC.test(service));
-  for (const lead of leads) {
-    const { trace = "", timeMs = 0 } = surveys.get(lead.log)?.get(lead.line) ?? {};
+  for (const clue of clues) {
+    const { trace = "", timeMs = 0 } = surveys.get(clue.log)?.get(clue.line) ?? {};
     const first = firstFailures.get(trace);
-    const follows = first !== undefined && first.family !== lead.log.family && first.timeMs < timeMs;
-    const [own, words] = [serviceOf(lead.log), ` ${lead.problem.template} `];
+    const follows = first !== undefined && first.family !== clue.log.family && first.timeMs < timeMs;
+    const [own, words] = [serviceOf(clue.log), ` ${clue.problem.template} `];
     const blames = services.some((service) => !own.includes(service) && words.includes(` ${service} `));
     if (!follows && !blames) continue;
-    lead.score *= CONSEQUENCE;
-    lead.consequence = true;
+    clue.score *= CONSEQUENCE;
+    clue.consequence = true;
   }
 }
 

@@ -27,8 +27,8 @@ export const CUES: readonly string[] = [
   ...joined("** (", "a|c|e|f|k|m|r|u"),
   // The crosses and bullets of test runners.
   ...joined(" |\n|m", "✗|✘|✖|✕|●|❌|⨯|× ", " |\x1b"),
-  // HTTP 5xx.
-  ...joined(' |=|"|:|,', "50", "0|1|2|3|4", ' |"|,|\n|\r|}'),
+  // HTTP 5xx: those of servers, and the 52x of proxies.
+  ...joined(' |=|"|:|,', "50|52", "0|1|2|3|4|5|6|7|8|9", ' |"|,|\n|\r|}'),
   // Steps.
   ..."]run |s_tim|]star|ne] s|ne] b|ne] p|leanu|orpha|shed:|ob su|ep_sc|r_scr|r scr|g art".split("|"),
 ];

@@ -66,6 +66,7 @@ function refusalOf(head: Buffer): Error | undefined {
   const start = head.toString("latin1", 0, 8);
   const packer = Object.entries(OTHER_PACKERS).find(([, magic]) => start.startsWith(magic))?.[0];
   if (packer) return new Error(`it is packed with ${packer}; unpack it, or pipe it in`);
+  if (head.toString("latin1", 257, 262) === "ustar") return new Error("it is a tar archive; unpack it first");
   // A file that was truncated under its writer starts with a hole of zeros.
   const first = head.findIndex((byte) => byte !== 0);
   const sample = head.subarray(Math.max(0, first));

@@ -1,23 +1,25 @@
 import type { Slice, Unread, Window } from "../../contract/slice.js";
+import { plural } from "../../contract/text.js";
+import type { Clue } from "./clues.js";
 import { CERTAIN, SIGNAL } from "./judge.js";
-import type { Lead } from "./leads.js";
 import type { Level } from "./level.js";
-import type { Pick } from "./pick.js";
+import type { Choice } from "./pick.js";
 import type { Place } from "./problems.js";
 import type { Log } from "./scan.js";
 import type { Selection } from "./select.js";
 
 const WORST_FIRST: Level[] = ["fatal", "error", "warning", "info"];
 const MAX_TRACES = 8;
+const MAX_SUSPECTS = 3;
 
-export function describe(pick: Selection["picks"][number], window: Window, { leads, surveys }: Selection): Slice {
+export function describe(pick: Selection["picks"][number], window: Window, { clues, surveys }: Selection): Slice {
   const { field, start, end, score } = pick;
   const lines = [...field.lines].filter(([line]) => line >= start && line <= end).map(([, sighting]) => sighting);
   const signals = lines.filter((line) => line.weight >= SIGNAL);
-  const held = leads.filter((lead) => holds(pick, lead));
-  const lead = held.toSorted((a, b) => b.score - a.score)[0];
+  const held = clues.filter((clue) => holds(pick, clue));
+  const clue = held.toSorted((a, b) => b.score - a.score)[0];
   const timeAt = ({ log, line }: Place): number | undefined => surveys.get(log)?.get(line)?.timeMs;
-  const times = lead ? [lead.problem.first, lead.problem.last].map(timeAt) : [];
+  const times = clue ? [clue.problem.first, clue.problem.last].map(timeAt) : [];
   const known = (times.some(Boolean) ? times : signals.map((line) => line.timeMs)).filter((time) => time !== undefined);
   const [first, last] = known.length > 0 ? [Math.min(...known), Math.max(...known)].map(iso) : [];
   // An id is passed on only if redaction left it in the window.
@@ -26,21 +28,21 @@ export function describe(pick: Selection["picks"][number], window: Window, { lea
   const certain = held.some(
     ({ problem, novelty }) => problem.weight >= CERTAIN && novelty !== "known" && novelty !== "variant",
   );
-  const allShown = lead?.alike === 0 && holds(pick, lead.problem.first) && holds(pick, lead.problem.last);
-  const note = [lead && !allShown && repeats(lead, first, last), lead && comparison(lead)].filter(Boolean).join(" ");
+  const allShown = clue?.alike === 0 && holds(pick, clue.problem.first) && holds(pick, clue.problem.last);
+  const note = [clue && !allShown && repeats(clue, first, last), clue && comparison(clue)].filter(Boolean).join(" ");
   return {
-    windows: [window],
+    windows: [{ ...window, suspects: suspectsIn(pick) }],
     facts: {
       score: Number(score.toFixed(2)),
       signals: signals.length,
-      repeats: lead ? lead.problem.count + lead.alike : 1,
+      repeats: clue ? clue.problem.count + clue.alike : 1,
       level: WORST_FIRST.find((level) => lines.some((line) => line.level === level)) ?? "none",
       position: Number((end / field.log.lines).toFixed(2)),
       ...(field.build && { ends_failed_step: endsStep }),
       ...(first && last && { first_time: first, last_time: last }),
-      ...(lead?.novelty && { against_baseline: lead.novelty }),
-      ...(lead?.lost && { share_of_usual_lines_gone: Number(lead.lost.toFixed(2)) }),
-      ...(lead?.consequence && { follows_failure_elsewhere: true }),
+      ...(clue?.novelty && { against_baseline: clue.novelty }),
+      ...(clue?.lost && { share_of_usual_lines_gone: Number(clue.lost.toFixed(2)) }),
+      ...(clue?.consequence && { follows_failure_elsewhere: true }),
     },
     ...(note && { note }),
     ...((field.build ? endsStep || (certain && score >= 0.6) : certain) && { strong: true }),
@@ -49,44 +51,54 @@ export function describe(pick: Selection["picks"][number], window: Window, { lea
   };
 }
 
+/** The signals of most worth, one of each kind, in the log's order. A CI system's word on a step names no cause. */
+function suspectsIn({ field: { log, lines, worth }, start, end }: Choice): number[] {
+  const verdicts = new Set(log.marks.filter(({ kind }) => kind === "failed").map(({ line }) => line));
+  const signals = [...lines]
+    .filter(([line, { weight }]) => line >= start && line <= end && weight >= SIGNAL && !verdicts.has(line))
+    .map(([line, { weight, template }]) => ({ line, template, rank: weight * (worth.get(line) ?? 0) }))
+    .sort((a, b) => b.rank - a.rank);
+  return signals
+    .filter((signal) => signal === signals.find(({ template }) => template === signal.template))
+    .slice(0, MAX_SUSPECTS)
+    .map(({ line }) => line)
+    .sort((a, b) => a - b);
+}
+
 /** For each log, how many of its problems no window shows. */
-export function leftOver(logs: readonly Log[], { leads, picks }: Selection): Unread[] {
-  const missed = new Map<Log, Lead[]>(logs.map((log) => [log, []]));
-  for (const lead of leads) {
-    const { weight, first, last } = lead.problem;
-    if (weight > 0 && !picks.some((pick) => holds(pick, first) || holds(pick, last))) missed.get(lead.log)?.push(lead);
+export function leftOver(logs: readonly Log[], { clues, picks }: Selection): Unread[] {
+  const missed = new Map<Log, Clue[]>(logs.map((log) => [log, []]));
+  for (const clue of clues) {
+    const { weight, first, last } = clue.problem;
+    if (weight > 0 && !picks.some((pick) => holds(pick, first) || holds(pick, last))) missed.get(clue.log)?.push(clue);
   }
   return [...missed].flatMap(([log, left]) => {
-    const lines = left.reduce((sum, lead) => sum + lead.problem.count + lead.alike, log.dropped);
+    const lines = left.reduce((sum, clue) => sum + clue.problem.count + clue.alike, log.dropped);
     if (lines === 0) return [];
-    const kinds = log.dropped > 0 || left.length === 0 ? "many kinds" : counted(left.length, "kind");
+    const kinds = log.dropped > 0 || left.length === 0 ? "many kinds" : plural(left.length, "kind");
     const best = left[0] ? `; the best is at line ${left[0].line}` : "";
-    const reason = `${counted(lines, "suspect line")} of ${kinds} ranked too low for the budget${best}`;
+    const reason = `${plural(lines, "suspect line")} of ${kinds} ranked too low for the budget${best}`;
     return [{ file: log.source.file, reason }];
   });
 }
 
-function holds({ field, start, end }: Pick, { log, line }: Place): boolean {
+function holds({ field, start, end }: Choice, { log, line }: Place): boolean {
   return field.log === log && line >= start && line <= end;
 }
 
-function repeats({ problem, alike, line }: Lead, first?: string, last?: string): string | undefined {
+function repeats({ problem, alike, line }: Clue, first?: string, last?: string): string | undefined {
   const count = problem.count + alike;
   if (count < 2) return undefined;
   const span = first && first !== last ? `, first at ${first} and last at ${last}` : "";
   return `Lines like line ${line} occur ${alike > 0 ? "at least " : ""}${count} times${span}.`;
 }
 
-function comparison({ novelty, lost, line }: Lead): string | undefined {
+function comparison({ novelty, lost, line }: Clue): string | undefined {
   if (lost) return `This log has stopped printing messages that made up ${Math.round(lost * 100)}% of it when healthy.`;
   if (novelty === "variant") return `The healthy baseline has lines that differ from line ${line} in a word or two.`;
   if (novelty === "new") return `The healthy baseline has nothing like line ${line}.`;
   if (novelty === "more frequent") return `Lines like line ${line} are far more frequent than in the healthy baseline.`;
   return novelty && `The healthy baseline has lines like line ${line} too.`;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function iso(timeMs: number): string {

@@ -1,10 +1,12 @@
+import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { PortholeError } from "../../contract/errors.js";
 import type { Input, LineRange, Slice, Slicer, Slicing, Window } from "../../contract/slice.js";
+import { type Root, rootOf, STDIN } from "../files/find.js";
 import { Baseline } from "./baseline.js";
 import { describe, leftOver } from "./describe.js";
-import { expand, findSources, refuse, reopen, STDIN } from "./inputs.js";
-import { periodOf, yearHintMs } from "./period.js";
+import { findSources, refuse, reopen } from "./inputs.js";
+import { type Period, periodOf, yearHintMs } from "./period.js";
 import { type Log, type Scan, type ScanOptions, scan } from "./scan.js";
 import { type Selection, select } from "./select.js";
 import { readWindows } from "./window.js";
@@ -33,18 +35,21 @@ const MAX_GONE_NOTES = 5;
 export function logSlicer(options: LogOptions): Slicer {
   const { maxLines, windowChars = 4000, cwd = process.cwd() } = options;
   const period = periodOf(options, Date.now());
-  const paths = expand(options.paths, cwd);
-  const healthyPaths = options.baseline === undefined ? [] : expand([options.baseline], cwd);
+  const rootFor = (path: string): Root => (path === STDIN ? { path } : rootOf(path, cwd));
+  const roots = [...new Set(options.paths)].map(rootFor);
+  const healthyRoots = options.baseline === undefined ? [] : [rootFor(options.baseline)];
   let scanned: Log[] = [];
 
   return {
-    roots: [...paths, ...healthyPaths].filter((path) => path !== STDIN),
+    roots: [...roots, ...healthyRoots].map(({ path }) => path).filter((path) => path !== STDIN),
 
     async slice({ maxSlices, signal }): Promise<Slicing> {
-      const everyLine = healthyPaths.length > 0;
-      const healthy = everyLine ? await scanPaths(healthyPaths, options, { everyLine, signal }) : undefined;
+      const everyLine = healthyRoots.length > 0;
+      const healthy = everyLine ? await scanRoots(healthyRoots, options, { everyLine, signal }) : undefined;
+      const healthyFiles = healthy?.logs.flatMap(({ source }) => source.path ?? []) ?? [];
+      const healthyPaths = healthyRoots.flatMap(({ path, glob }) => (glob ? healthyFiles : path));
       const exclude = [...(options.exclude ?? []), ...healthyPaths];
-      const current = await scanPaths(paths, { ...options, exclude }, { everyLine, period, signal });
+      const current = await scanRoots(roots, { ...options, exclude }, { everyLine, period, signal });
       scanned = current.logs;
       const baseline = healthy && new Baseline(healthy, current);
       const slices = maxSlices ?? (maxLines === undefined ? DEFAULT_SLICES : Infinity);
@@ -58,7 +63,7 @@ export function logSlicer(options: LogOptions): Slicer {
           ...(healthy?.unread ?? []).map(({ file, reason }) => `The baseline's ${file} was left out: ${reason}.`),
           ...(current.logs.every((log) => log.lines === 0) ? ["The logs are empty."] : []),
           ...(await goneNotes(baseline, signal)),
-          ...(period ? untimedNotes(selection) : []),
+          ...(period ? periodNotes(period, selection) : []),
         ],
       };
     },
@@ -74,12 +79,12 @@ export function logSlicer(options: LogOptions): Slicer {
   };
 }
 
-async function scanPaths(paths: string[], options: LogOptions, scanOptions: ScanOptions): Promise<Scan> {
-  const found = await findSources(paths, { ...options, signal: scanOptions.signal });
+async function scanRoots(roots: Root[], options: LogOptions, scanOptions: ScanOptions): Promise<Scan> {
+  const found = await findSources(roots, { ...options, signal: scanOptions.signal });
   const result = await scan(found.sources, scanOptions);
   const unread = [...found.unread, ...result.unread];
   if (result.logs.length > 0) return { ...result, unread };
-  const where = paths.map((path) => (path === STDIN ? "standard input" : path)).join(", ");
+  const where = roots.map(({ path, glob = "" }) => (path === STDIN ? "standard input" : join(path, glob))).join(", ");
   const causes = unread.slice(0, 5).map(({ file, reason }) => `${file}: ${reason}`);
   throw new PortholeError(
     "input",
@@ -116,7 +121,11 @@ async function goneNotes(baseline: Baseline | undefined, signal?: AbortSignal): 
   return notes;
 }
 
-function untimedNotes({ surveys }: Selection): string[] {
+function periodNotes({ sinceMs, untilMs }: Period, { picks, surveys }: Selection): string[] {
+  if (picks.length === 0) {
+    const bound = (word: string, ms: number) => (Number.isFinite(ms) ? ` ${word} ${new Date(ms).toISOString()}` : "");
+    return [`Only lines${bound("from", sinceMs)}${bound("until", untilMs)} were looked at, if there are any.`];
+  }
   return [...surveys]
     .filter(([, lines]) => lines.size > 0 && ![...lines.values()].some((line) => line.timeMs !== undefined))
     .map(([log]) => `No dates were found in ${log.source.file}, so --since and --until did not narrow it.`);

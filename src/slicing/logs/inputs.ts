@@ -1,18 +1,16 @@
-import { createReadStream, existsSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import type { Readable } from "node:stream";
-import { globSync, isDynamicPattern } from "tinyglobby";
 import { messageOf, PortholeError, systemCode } from "../../contract/errors.js";
 import type { Input, Unread } from "../../contract/slice.js";
+import { outsideGlob, type Root, STDIN } from "../files/find.js";
 import { walk } from "../walk.js";
 import { MAX_FILES } from "./limits.js";
 import { numberRepeats, uniqueNames } from "./names.js";
 import { fileSource, NotText, type Source } from "./source.js";
 import { spool } from "./spool.js";
 import { isZip, zipEntries } from "./zip.js";
-
-export const STDIN = "-";
 
 export interface Found {
   sources: Source[];
@@ -25,37 +23,27 @@ interface FindOptions {
   signal?: AbortSignal;
 }
 
-/** Makes paths absolute and expands globs. A name that exists is never taken for a glob. */
-export function expand(paths: readonly string[], cwd: string): string[] {
-  const expanded = paths.flatMap((path) => {
-    if (path === STDIN) return [path];
-    const absolute = resolve(cwd, path);
-    if (existsSync(absolute) || !isDynamicPattern(path)) return [absolute];
-    const matches = globSync(path, { cwd, absolute: true, followSymbolicLinks: false, expandDirectories: false });
-    return matches.length > 0 ? matches.sort() : [absolute];
-  });
-  return [...new Set(expanded)];
-}
-
 /** Lists the logs in files, folders, archives and pipes, each once and under a name of its own. */
-export async function findSources(paths: readonly string[], options: FindOptions): Promise<Found> {
+export async function findSources(roots: readonly Root[], options: FindOptions): Promise<Found> {
   const { exclude, signal } = options;
   const unread: Unread[] = [];
   const pipes: Source[] = [];
   const files = new Map<string, { path: string; depth: number; bytes: number }>();
-  const within = await Promise.all(
-    paths.filter((path) => path !== STDIN).map((path) => realpath(path).catch(() => path)),
-  );
-  for (const path of paths) {
+  // A glob names only what it matches, so a link may not lead to the rest of its folder.
+  const named = roots.filter(({ path, glob }) => path !== STDIN && glob === undefined);
+  const within = await Promise.all(named.map(({ path }) => realpath(path).catch(() => path)));
+  for (const { path, glob } of roots) {
     const stats = path === STDIN ? undefined : await stat(path).catch((error) => refuse(path, error));
     if (!stats) pipes.push(await spool("stdin", options.stdin ?? process.stdin, signal));
     else if (stats.isFIFO() || path === "/dev/stdin")
       pipes.push(await spool(basename(path), createReadStream(path), signal));
     else if (stats.isFile()) files.set(await realpath(path), { path, depth: 1, bytes: stats.size });
     else {
-      const found = await walk(path, { exclude, within, maxFiles: MAX_FILES });
+      const found = await walk(path, { exclude, within, maxFiles: MAX_FILES, skip: outsideGlob(glob) });
+      if (glob && found.files.length + found.leftOut.length === 0) refuse(join(path, glob), "no file matches it");
       for (const { path: real, relative, bytes } of found.files) {
-        if (!files.has(real)) files.set(real, { path: join(path, relative), depth: relative.split("/").length, bytes });
+        const depth = glob ? 1 : relative.split("/").length;
+        if (!files.has(real)) files.set(real, { path: join(path, relative), depth, bytes });
       }
       for (const { relative, reason, unreadable } of found.leftOut) {
         unread.push({ file: relative, reason, ...(unreadable && { required: true }) });

@@ -1,3 +1,4 @@
+import { ageMs, DAY_MS } from "../../contract/age.js";
 import { PortholeError } from "../../contract/errors.js";
 import { timeIn } from "./time.js";
 
@@ -7,14 +8,12 @@ export interface Period {
   untilMs: number;
 }
 
-const DAY_MS = 86_400_000;
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS, w: 7 * DAY_MS };
-
 export function periodOf({ since, until }: { since?: string; until?: string }, nowMs: number): Period | undefined {
   if (since === undefined && until === undefined) return undefined;
-  const sinceMs = since === undefined ? -Infinity : boundOf("--since", since, "00:00:00", nowMs);
-  const untilMs = until === undefined ? Infinity : boundOf("--until", until, "23:59:59.999", nowMs);
-  if (sinceMs > untilMs) throw new PortholeError("usage", `--since ${since} is after --until ${until}.`, "Swap them.");
+  const sinceMs = since === undefined ? -Infinity : boundOf("since", since, "00:00:00", nowMs);
+  const untilMs = until === undefined ? Infinity : boundOf("until", until, "23:59:59.999", nowMs);
+  if (sinceMs > untilMs)
+    throw new PortholeError("usage", `The period ends (${until}) before it starts (${since}).`, "Swap the two times.");
   return { sinceMs, untilMs };
 }
 
@@ -28,9 +27,9 @@ export function yearHintMs(period: Period | undefined, modifiedMs: number): numb
   return [period?.sinceMs, period?.untilMs].find(Number.isFinite) ?? modifiedMs - 180 * DAY_MS;
 }
 
-function boundOf(flag: string, value: string, clockOfDate: string, nowMs: number): number {
-  const [, count, unit = ""] = /^(\d+)([smhdw])$/.exec(value) ?? [];
-  if (count) return nowMs - Number(count) * (UNIT_MS[unit] ?? 0);
+function boundOf(side: "since" | "until", value: string, clockOfDate: string, nowMs: number): number {
+  const age = ageMs(value);
+  if (age !== undefined) return nowMs - age;
   const full = value
     .replace(/^\d{4}-\d\d-\d\d$/, `$&T${clockOfDate}`)
     .replace(/^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d)(?!:)/, "$1:00");
@@ -38,7 +37,7 @@ function boundOf(flag: string, value: string, clockOfDate: string, nowMs: number
   if (timeMs !== undefined) return timeMs;
   throw new PortholeError(
     "usage",
-    `${flag} ${value} is not a time.`,
+    `Cannot read logs ${side} "${value}": that is not a time.`,
     "Give a date and time such as 2026-01-31T09:30:00Z, a date, or an age such as 15m, 2h or 7d.",
   );
 }

@@ -13,7 +13,7 @@ export interface Field {
   build: boolean;
 }
 
-export interface Pick {
+export interface Choice {
   field: Field;
   start: number;
   end: number;
@@ -25,7 +25,7 @@ export interface Budget {
   windowChars: number;
 }
 
-interface Move extends Pick {
+interface Move extends Choice {
   /** Worth for each line spent. */
   gain: number;
 }
@@ -39,11 +39,11 @@ const OPEN_FLOOR = 0.1;
 const GROW_FLOOR = 0.02;
 
 /** Spends the budget greedily: each move opens a window at a seed, or widens one, whichever gains most for each line. */
-export function pickWindows(fields: readonly Field[], budget: Budget): Pick[] {
-  let picks: Pick[] = [];
+export function pickWindows(fields: readonly Field[], budget: Budget): Choice[] {
+  let picks: Choice[] = [];
   let best = 0;
   for (let left = budget.lines; left > 0; ) {
-    let chosen: { move: Move; joins: Pick[] } | undefined;
+    let chosen: { move: Move; joins: Choice[] } | undefined;
     for (const field of fields) {
       const own = picks.filter((pick) => pick.field === field);
       for (const move of movesIn(field, own, left, budget.windowChars)) {
@@ -73,7 +73,7 @@ export function pickWindows(fields: readonly Field[], budget: Budget): Pick[] {
   return picks;
 }
 
-function* movesIn(field: Field, own: readonly Pick[], left: number, windowChars: number): Generator<Move> {
+function* movesIn(field: Field, own: readonly Choice[], left: number, windowChars: number): Generator<Move> {
   const isFree = (line: number): boolean =>
     field.lines.has(line) && !own.some((pick) => line >= pick.start && line <= pick.end);
   const move = (start: number, end: number): Move => {
@@ -99,9 +99,9 @@ function* movesIn(field: Field, own: readonly Pick[], left: number, windowChars:
 }
 
 /** The windows beside a move that can take it in without growing too large. */
-function joinable(move: Move, own: readonly Pick[], windowChars: number): Pick[] {
+function joinable(move: Move, own: readonly Choice[], windowChars: number): Choice[] {
   const beside = own.filter((pick) => pick.end + 1 === move.start || pick.start - 1 === move.end);
-  const fit = (picks: Pick[]): boolean =>
+  const fit = (picks: Choice[]): boolean =>
     [move, ...picks].reduce((sum, part) => sum + charsOf(move.field, part.start, part.end), 0) <= windowChars;
   return [beside, ...beside.map((pick) => [pick])].find(fit) ?? [];
 }

@@ -1,4 +1,3 @@
-import type { Level } from "./level.js";
 import type { Log } from "./scan.js";
 
 export interface Place {
@@ -11,7 +10,6 @@ export interface Problem {
   family: string;
   template: string;
   weight: number;
-  level?: Level;
   count: number;
   first: Place;
   last: Place;

@@ -138,14 +138,13 @@ class Scanner {
     if (weight === 0 && this.sieve) return { marked: kind !== undefined };
     // A line and its look-alike can share their words, as "0 failed" and "2 failed" do.
     const template = templateOf(entry.text) + (weight > 0 ? " !" : "");
-    const { level, timeMs } = entry;
+    const { timeMs } = entry;
     const problem =
       this.problems.get(family, template) ??
       this.problems.add({
         family,
         template,
         weight,
-        level,
         timeMs,
         lastLogMs: timeMs,
         count: 0,

@@ -1,19 +1,19 @@
 import type { LineRange } from "../../contract/slice.js";
 import type { Baseline } from "./baseline.js";
+import { type Clue, cluesOf } from "./clues.js";
 import { markConsequences } from "./consequences.js";
 import { SIGNAL } from "./judge.js";
-import { type Lead, leadsOf } from "./leads.js";
 import type { Period } from "./period.js";
-import { type Budget, type Field, type Pick, pickWindows } from "./pick.js";
+import { type Budget, type Choice, type Field, pickWindows } from "./pick.js";
 import type { Log, Scan } from "./scan.js";
 import { type Survey, survey } from "./survey.js";
 import { buildWorth, LEAD_IN_LINES, serviceWorth } from "./worth.js";
 
 export interface Selection {
   /** Best first. */
-  picks: (Pick & { score: number })[];
+  picks: (Choice & { score: number })[];
   /** All of them, whether or not a window holds them. */
-  leads: Lead[];
+  clues: Clue[];
   surveys: Map<Log, Survey>;
 }
 
@@ -24,17 +24,17 @@ interface SelectOptions {
   signal?: AbortSignal;
 }
 
-const MIN_LEADS = 120;
-const MAX_LEADS = 600;
+const MIN_CLUES = 120;
+const MAX_CLUES = 600;
 const MAX_BUILDS = 40;
 const MIN_SEQUEL_LINES = 5;
 const MAX_SEEDS = 300;
 
-/** Looks closely at the lines around the best leads, and spends the budget on them. */
+/** Looks closely at the lines around the best clues, and spends the budget on them. */
 export async function select(scan: Scan, { budget, baseline, period, signal }: SelectOptions): Promise<Selection> {
-  const { leads, outlines } = leadsOf(scan, baseline);
+  const { clues, outlines } = cluesOf(scan, baseline);
   const wanted = Math.min(budget.slices * 3, budget.lines / 4);
-  const shortlist = leads.slice(0, Math.min(MAX_LEADS, Math.max(MIN_LEADS, wanted)));
+  const shortlist = clues.slice(0, Math.min(MAX_CLUES, Math.max(MIN_CLUES, wanted)));
   const failed = withoutCopies([...outlines].filter(([, outline]) => outline.failures.length > 0).map(([log]) => log));
   const builds = new Set(failed.slice(0, MAX_BUILDS));
 
@@ -43,7 +43,7 @@ export async function select(scan: Scan, { budget, baseline, period, signal }: S
     const failures = builds.has(log) ? (outlines.get(log)?.failures ?? []) : [];
     const ranges = [
       ...failures.map(({ line }) => around(line, LEAD_IN_LINES, 60)),
-      ...shortlist.filter((lead) => lead.log === log).map(({ line }) => around(line, 30, 160)),
+      ...shortlist.filter((clue) => clue.log === log).map(({ line }) => around(line, 30, 160)),
       ...shortlist
         .flatMap(({ problem }) => [problem.first, problem.last])
         .flatMap((at) => (at.log === log ? around(at.line, 0, 0) : [])),
@@ -54,9 +54,9 @@ export async function select(scan: Scan, { budget, baseline, period, signal }: S
 
   const fields = [...surveys].flatMap(([log, lines]): Field[] => {
     const outline = outlines.get(log);
-    const own = shortlist.filter((lead) => lead.log === log);
+    const own = shortlist.filter((clue) => clue.log === log);
     if (!outline?.failures.length)
-      return [{ log, lines, worth: serviceWorth(lines, own), seeds: own.map((lead) => lead.line), build: false }];
+      return [{ log, lines, worth: serviceWorth(lines, own), seeds: own.map((clue) => clue.line), build: false }];
     if (!builds.has(log)) return [];
     const worth = buildWorth(log, lines, outline, scan.problems, baseline);
     const signals = [...lines].filter(([, { weight }]) => weight >= SIGNAL).map(([line]) => line);
@@ -67,11 +67,11 @@ export async function select(scan: Scan, { budget, baseline, period, signal }: S
   const picks = pickWindows(fields, budget)
     .filter(isWorthACall)
     .map((pick) => ({ ...pick, score: scoreOf(pick) }));
-  return { picks: picks.sort((a, b) => b.score - a.score), leads, surveys };
+  return { picks: picks.sort((a, b) => b.score - a.score), clues, surveys };
 }
 
 /** The last of a budget can go to a scrap that only continues a full window. */
-function isWorthACall({ field, start, end }: Pick): boolean {
+function isWorthACall({ field, start, end }: Choice): boolean {
   return end - start + 1 >= MIN_SEQUEL_LINES || field.seeds.some((seed) => seed >= start && seed <= end);
 }
 
@@ -80,7 +80,7 @@ function around(line: number, before: number, after: number): LineRange {
 }
 
 /** A service's window is as good as its best line. A build's is as good as its best few, as the last line says little. */
-function scoreOf({ field, start, end }: Pick): number {
+function scoreOf({ field, start, end }: Choice): number {
   const worths = Array.from({ length: end - start + 1 }, (_, index) => field.worth.get(start + index) ?? 0);
   const counted = field.build ? 5 : 1;
   return worths

@@ -1,5 +1,6 @@
-import { close, constants, fstat, open, read } from "node:fs";
+import { read } from "node:fs";
 import { promisify } from "node:util";
+import { openFound } from "../walk.js";
 
 /** One log, which can be read any number of times. */
 export interface Source {
@@ -46,13 +47,11 @@ export async function* descriptorChunks(fd: number, offset: number, end: number)
 }
 
 async function* fileChunks(path: string, offset: number, end: number): AsyncGenerator<Buffer> {
-  // Without O_NONBLOCK, a pipe that has taken the file's place would hang the run.
-  const fd = await promisify(open)(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const handle = await openFound(path);
   try {
-    if (!(await promisify(fstat)(fd)).isFile()) throw new Error("it is not a regular file");
-    yield* descriptorChunks(fd, offset, end);
+    yield* descriptorChunks(handle.fd, offset, end);
   } finally {
-    await promisify(close)(fd);
+    await handle.close();
   }
 }
 

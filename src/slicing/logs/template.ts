@@ -54,5 +54,7 @@ function decides(bytes: Buffer, from: number, to: number): boolean {
   const inTimeOrAddress = before === 0x2e || before === 0x2f || (before === 0x3a && bytes[from - 2] !== 0x22);
   if (inTimeOrAddress) return false;
   const first = bytes[from];
-  return to - from === 1 ? first === 0x30 : (first === 0x35 || first === 0x36) && bytes[from + 1] === 0x30;
+  if (to - from === 1) return first === 0x30;
+  const second = bytes[from + 1];
+  return second === 0x30 ? first === 0x35 || first === 0x36 : first === 0x35 && second === 0x32 && to - from === 3;
 }

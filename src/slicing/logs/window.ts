@@ -26,13 +26,13 @@ export async function readWindows(
     const from = Math.max(1, start_line - MARGIN_LINES);
     const raws: string[] = [];
     for (let line = from; line <= end_line + MARGIN_LINES && shown.has(line); line++) raws.push(shown.get(line) ?? "");
-    const sources = await redactLines(raws.map(visible));
+    const sources = redactLines(raws.map(visible));
     const plain = raws.map((raw) => entryOf(raw, log.nearMs).text);
     // Unwrapping can hide a secret from a rule, or show it to one. What either form gives away is taken from both.
     const unwrapped = sources.map((source, at) =>
       source === visible(raws[at] ?? "") ? (plain[at] ?? "") : entryOf(source, log.nearMs).text,
     );
-    const [texts, alone] = [await redactLines(unwrapped), await redactLines(plain)];
+    const [texts, alone] = [redactLines(unwrapped), redactLines(plain)];
     const lines = texts.map((text, at) => {
       const safe = text === plain[at] ? (alone[at] ?? "") : text;
       return { text: safe, source: safe === unwrapped[at] ? (sources[at] ?? "") : safe };
@@ -48,6 +48,6 @@ export async function readWindows(
   return windows;
 }
 
-async function redactLines(lines: readonly string[]): Promise<string[]> {
-  return lines.length === 0 ? [] : (await redact(lines.join("\n"))).text.split("\n");
+function redactLines(lines: readonly string[]): string[] {
+  return lines.length === 0 ? [] : redact(lines.join("\n")).text.split("\n");
 }

@@ -1,6 +1,6 @@
 import type { Baseline } from "./baseline.js";
+import { type Clue, rarity } from "./clues.js";
 import { SIGNAL } from "./judge.js";
-import { type Lead, rarity } from "./leads.js";
 import type { Problems } from "./problems.js";
 import type { Log } from "./scan.js";
 import type { Outline } from "./steps.js";
@@ -15,9 +15,9 @@ const SERVICE_REACH = 8;
 export const LEAD_IN_LINES = 400;
 
 /** In a service's log, only the one showing of each problem has worth: its body, and a few lines around it. */
-export function serviceWorth(lines: Survey, leads: readonly Lead[]): Worth {
+export function serviceWorth(lines: Survey, clues: readonly Clue[]): Worth {
   const worth: Worth = new Map();
-  for (const { line, score } of leads) radiate(worth, lines, line, score, SERVICE_REACH);
+  for (const { line, score } of clues) radiate(worth, lines, line, score, SERVICE_REACH);
   return worth;
 }
 

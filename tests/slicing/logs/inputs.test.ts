@@ -1,4 +1,4 @@
-import { appendFileSync, symlinkSync } from "node:fs";
+import { appendFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
@@ -57,11 +57,30 @@ test("names what it cannot read, and goes on", async () => {
     "cut.gz": true,
   });
   expect((await logSlicer({ paths: ["logs/link"], cwd }).slice({})).inputs[0].file).toBe("link");
+  const globbed = await logSlicer({ paths: ["logs/{ok.log,link}"], cwd }).slice({});
+  expect(globbed).toMatchObject({ inputs: [{ file: "ok.log" }], unread: [{ file: "link" }] });
+});
+
+test("does not follow a link that takes a log's place after the scan", async () => {
+  const cwd = folderOf({ "logs/app.log": LOG, outside: LOG });
+  const slicer = logSlicer({ paths: ["logs"], cwd });
+  const [input] = (await slicer.slice({})).inputs;
+  const read = () => slicer.read(input, { start_line: 1, end_line: 1 });
+  expect((await read()).text).toContain("order 1");
+  rmSync(join(cwd, "logs/app.log"));
+  symlinkSync(join(cwd, "outside"), join(cwd, "logs/app.log"));
+  await expect(read()).rejects.toMatchObject({ code: "input" });
+});
+
+test("a baseline that is a glob is left out of the logs beside it", async () => {
+  const slicing = await sliceFiles({ "now.log": LOG, "old.log": serviceLog(200) }, { baseline: "old.*" });
+  expect(slicing.inputs.map(({ file }) => file)).toEqual(["now.log"]);
 });
 
 test.each([
   ["a missing path", {}, ["nothing.log"], /does not exist/],
   ["an empty folder", {}, ["."], /no log to read/],
+  ["a tar", { "logs.tgz": gzipSync(`${"a.log".padEnd(257, "\0")}ustar`) }, ["logs.tgz"], /tar archive; unpack it/],
   ["only binary files", { core: Buffer.alloc(99) }, ["."], /core: it is binary/],
 ])("refuses %s", async (_, files, paths, message) => {
   await expect(sliceFiles(files, { paths })).rejects.toMatchObject({
@@ -87,7 +106,7 @@ test("a fresh slicer reads the same windows, from deep in a file that has grown 
   const slicing = await logSlicer({ paths: ["."], cwd }).slice({});
   appendFileSync(join(cwd, "long.log"), "ne\nmore\n");
   expect(slicing.slices).toHaveLength(5);
-  for (const window of windowsOf(slicing)) {
+  for (const { suspects: _, ...window } of windowsOf(slicing)) {
     const [input] = slicing.inputs.filter(({ file }) => file === window.file);
     const range = { start_line: window.start_line, end_line: endLineOf(window) };
     expect(await logSlicer({ paths: [] }).read(input, range)).toEqual(window);

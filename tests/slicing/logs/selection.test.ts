@@ -121,3 +121,15 @@ test("any log and budget give windows that fit and do not overlap", async () => 
   });
   await fc.assert(property, { seed: 4, numRuns: 40 });
 }, 20_000);
+
+test("points at one line of each kind that says what failed, and not at the CI system's word on the step", async () => {
+  const log = [
+    "##[group]Run make",
+    "cc -c a.c",
+    "a.c:1:5: error: no x",
+    "a.c:2:5: error: no x",
+    "##[error]Process completed with exit code 1.",
+  ];
+  const [window] = windowsOf(await sliceFiles({ log: `${log.join("\n")}\n` }));
+  expect(window.suspects).toEqual([expect.toBeOneOf([3, 4])]);
+});

@@ -28,6 +28,7 @@ test.each([
   "java.lang.IllegalStateException: closed",
   "dial tcp 10.0.0.4:5432: connection refused",
   '10.0.0.1 - - [31/Jan/2026:09:00:00 +0000] "GET /cart HTTP/1.1" 502 17',
+  '10.0.0.1 - - [31/Jan/2026:09:00:00 +0000] "GET /cart HTTP/1.1" 524 17',
   "E0131 09:00:00.000001 1 sync.go:9] lease lost",
   "<11>Jan 31 09:00:00 host app: lease lost",
   'ts=2026-01-31T09:00:00Z level=error msg="lease lost"',
