@@ -77,7 +77,7 @@ test("a cancelled call has its containers removed, and the server goes on", asyn
   await expect(cancelled).rejects.toThrow();
   expect((await ask("count", {})).status).toBe("complete");
   expect(await containersOf(engine, run_id)).toEqual([]);
-  expect(listRuns(user.runsDir)).toMatchObject([{ job: "count" }, { run_id, status: "interrupted" }]);
+  expect(listRuns(user.runsDir)).toMatchObject([{ job: "count" }, { run_id, state: "interrupted" }]);
 });
 
 test.for([
@@ -116,5 +116,5 @@ test.for([
     "notifications/progress",
   ]);
   const [{ run_id, status }] = listRuns(user.runsDir);
-  expect([status, await containersOf(engine, run_id)]).toEqual(["interrupted", []]);
+  expect([state, await containersOf(engine, run_id)]).toEqual(["interrupted", []]);
 });
