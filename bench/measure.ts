@@ -5,6 +5,9 @@ import { join } from "node:path";
 const scratch = mkdtempSync(join(tmpdir(), "porthole-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
+/** For the programs that are timed. Extra certificates would triple the time that each Node takes to start. */
+export const PLAIN_ENV: NodeJS.ProcessEnv = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, PORTHOLE_OFFLINE: "1" };
+
 export function scratchFolder(): string {
   return mkdtempSync(`${scratch}/`);
 }

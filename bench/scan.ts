@@ -8,7 +8,7 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { median, printTable, scratchFolder } from "./measure.js";
+import { median, PLAIN_ENV, printTable, scratchFolder } from "./measure.js";
 
 const CLI = resolve(import.meta.dirname, "../dist/cli.js");
 const TELL_PEAK = "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
@@ -46,7 +46,7 @@ function generate(folder: string, megabytes: number, unique: boolean): void {
 
 function timed(program: string, ...args: string[]): { seconds: number; stderr: string } {
   const started = performance.now();
-  const { status, stderr } = spawnSync(program, args, { encoding: "utf8" });
+  const { status, stderr } = spawnSync(program, args, { encoding: "utf8", env: PLAIN_ENV });
   if (status !== 0) throw new Error(`${program} failed: ${stderr}`);
   return { seconds: (performance.now() - started) / 1000, stderr };
 }

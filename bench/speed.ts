@@ -8,7 +8,7 @@ import { cpus } from "node:os";
 import { Command } from "commander";
 import { buildImage } from "../src/sandbox/engine/index.js";
 import { startEngine } from "../tests/rig/engines.js";
-import { median, printTable } from "./measure.js";
+import { median, PLAIN_ENV, printTable } from "./measure.js";
 import { MEASURES, type Rows } from "./speed/measures.js";
 import { type Peer, sandboxRuntime } from "./speed/peers.js";
 import { CLI } from "./speed/porthole.js";
@@ -26,7 +26,7 @@ const flags = new Command()
 function helpOverNode(): string {
   const time = (...args: string[]) => {
     const started = performance.now();
-    spawnSync(process.execPath, args);
+    spawnSync(process.execPath, args, { env: PLAIN_ENV });
     return performance.now() - started;
   };
   const pairs = Array.from({ length: 31 }, () => ({ help: time(CLI, "--help"), node: time("-e", "0") }));

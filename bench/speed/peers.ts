@@ -9,7 +9,7 @@ import { discover } from "../../src/sandbox/engine/discover.js";
 import { hardened } from "../../src/sandbox/engine/hardening.js";
 import { buildImage } from "../../src/sandbox/engine/index.js";
 import { podmanEnv } from "../../tests/rig/launch.js";
-import { scratchFolder } from "../measure.js";
+import { PLAIN_ENV, scratchFolder } from "../measure.js";
 import { CONCURRENCY, type Setting } from "./porthole.js";
 
 const execute = promisify(execFile);
@@ -106,5 +106,5 @@ export async function sandboxRuntime(): Promise<Peer> {
   writeFileSync(join(folder, "settings.json"), JSON.stringify(settings));
   writeFileSync(join(folder, "empty.js"), "");
   const args = ["--settings", join(folder, "settings.json"), process.execPath, "empty.js"];
-  return () => perSecond(() => execute(join(folder, "node_modules/.bin/srt"), args, { cwd: folder }));
+  return () => perSecond(() => execute(join(folder, "node_modules/.bin/srt"), args, { cwd: folder, env: PLAIN_ENV }));
 }

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import type { RunResult } from "../../src/index.js";
 import type { TestEngine } from "../../tests/rig/engines.js";
 import { LEAD, WORKER } from "../../tests/rig/ollama.js";
-import { scratchFolder } from "../measure.js";
+import { PLAIN_ENV, scratchFolder } from "../measure.js";
 
 export const CLI: string = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 export const CONCURRENCY = 4;
@@ -54,7 +54,7 @@ export async function porthole(
   const [command = "", ...rest] = args;
   const started = performance.now();
   const child = spawn(process.execPath, [CLI, command, ...flags, ...models, ...rest], {
-    env: { ...process.env, ...engine.env, ...env },
+    env: { ...PLAIN_ENV, ...engine.env, ...env },
   });
   const seen = { peakMb: 0, mostOpenFiles: 0 };
   const watch = setInterval(() => {

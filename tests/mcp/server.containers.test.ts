@@ -115,6 +115,6 @@ test.for([
     1,
     "notifications/progress",
   ]);
-  const [{ run_id, status }] = listRuns(user.runsDir);
+  const [{ run_id, state }] = listRuns(user.runsDir);
   expect([state, await containersOf(engine, run_id)]).toEqual(["interrupted", []]);
 });

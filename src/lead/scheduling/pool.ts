@@ -1,6 +1,9 @@
 import type { Box, BoxSpec, EmptyBox, Sandbox, StagedFile } from "../../sandbox/sandbox.js";
 import { Channel } from "../attempt/channel.js";
 
+/** Starting a container takes every core for a moment. The worker that was just given its task goes first. */
+const HEAD_START_MS = 30;
+
 /** A place in line for a container. */
 export interface Booking {
   /** `admit` sees the container before the window is in it, and throws to refuse it. */
@@ -58,7 +61,7 @@ export class Pool {
         try {
           return await this.#handOver(ahead, spec, files, admit);
         } finally {
-          this.#restock(shelf);
+          setTimeout(() => this.#restock(shelf), HEAD_START_MS).unref();
         }
       },
     };
