@@ -1,7 +1,7 @@
 /**
- * Measures `porthole triage --dry-run` against ripgrep, on logs that it generates:
+ * Measures `porthole triage --dry-run` against ripgrep, on logs of a size that it generates, or on a folder of yours:
  *
- *     npm run build && npx tsx bench/scan.ts [MEGABYTES...]
+ *     npm run build && npx tsx bench/scan.ts [MEGABYTES | FOLDER]...
  *
  * The two take turns, and each figure is a median.
  */
@@ -51,25 +51,30 @@ function timed(program: string, ...args: string[]): { seconds: number; stderr: s
   return { seconds: (performance.now() - started) / 1000, stderr };
 }
 
-function measure(megabytes: number, unique: boolean): (string | number)[] {
-  const logs = scratchFolder();
-  generate(logs, megabytes, unique);
+function measure(logs: string): (string | number)[] {
   const rounds = Array.from({ length: ROUNDS }, () => ({
     rg: timed("rg", "-c", "-i", "error|fatal|fail|exception|panic", logs),
     own: timed(process.execPath, "--import", TELL_PEAK, CLI, "triage", logs, "--dry-run"),
   }));
-  rmSync(logs, { recursive: true });
   return [
-    unique ? "all unique" : "repeating",
-    megabytes,
     median(rounds.map(({ own }) => own.seconds)).toFixed(1),
+    median(rounds.map(({ rg }) => rg.seconds)).toFixed(2),
     median(rounds.map(({ own, rg }) => own.seconds / rg.seconds)).toFixed(1),
     Math.round(median(rounds.map(({ own }) => Number(own.stderr))) / 1000),
   ];
 }
 
-const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000];
-printTable(
-  ["Errors", "MB", "Seconds", "Over rg", "Peak memory, MB"],
-  [false, true].flatMap((unique) => sizes.map((megabytes) => measure(megabytes, unique))),
+function measureGenerated(megabytes: number, unique: boolean): (string | number)[] {
+  const logs = scratchFolder();
+  generate(logs, megabytes, unique);
+  const figures = measure(logs);
+  rmSync(logs, { recursive: true });
+  return [`${megabytes} MB, errors ${unique ? "all unique" : "repeating"}`, ...figures];
+}
+
+const rows = (process.argv.length > 2 ? process.argv.slice(2) : ["1000"]).flatMap((wanted) =>
+  /^\d+$/.test(wanted)
+    ? [false, true].map((unique) => measureGenerated(Number(wanted), unique))
+    : [[wanted, ...measure(wanted)]],
 );
+printTable(["Logs", "Seconds", "rg, seconds", "Over rg", "Peak memory, MB"], rows);

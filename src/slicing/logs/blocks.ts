@@ -47,26 +47,11 @@ function withoutMiddle(line: Buffer): Buffer {
   return Buffer.concat([line.subarray(0, KEPT_LINE_BYTES), line.subarray(-KEPT_LINE_BYTES)]);
 }
 
-/** Counts the LFs in a part of `view`, many bytes at a time. */
-export function countLines(view: DataView, start: number, end: number): number {
+/** Counts the lines that end between `start` and `end`. */
+export function countLines(bytes: Buffer, start: number, end: number): number {
   let count = 0;
-  let at = start;
-  for (; at + 16 <= end; at += 16) {
-    const lanes = lineEnds(view, at) + lineEnds(view, at + 4) + lineEnds(view, at + 8) + lineEnds(view, at + 12);
-    count += Math.imul(lanes, 0x01010101) >>> 24;
-  }
-  for (; at < end; at++) if (view.getUint8(at) === LF) count++;
+  for (let at = bytes.indexOf(LF, start); at >= 0 && at < end; at = bytes.indexOf(LF, at + 1)) count++;
   return count;
-}
-
-/** Four bytes, each turned into 1 if it is LF and else into 0. */
-function lineEnds(view: DataView, at: number): number {
-  const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
-  return ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | 0 | word | 0x7f7f7f7f) >>> 7;
-}
-
-export function viewOf(bytes: Buffer): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 const SEEK_BEYOND_LINES = 20_000;
@@ -87,7 +72,7 @@ export async function visitLines(
     let line = bookmark?.line ?? 1;
     for await (const { bytes } of blocksOf(log.source, bookmark?.offset)) {
       signal?.throwIfAborted();
-      const next = line + countLines(viewOf(bytes), 0, bytes.length);
+      const next = line + countLines(bytes, 0, bytes.length);
       for (let start = 0; range.start_line < next && line < next; line++) {
         const end = bytes.indexOf(LF, start);
         if (line >= range.start_line && line <= range.end_line) visit(line, decodeLine(bytes, start, end));

@@ -1,5 +1,5 @@
 import type { Unread } from "../../contract/slice.js";
-import { type Block, type Bookmark, blocksOf, countLines, LF, viewOf } from "./blocks.js";
+import { type Block, type Bookmark, blocksOf, countLines, LF } from "./blocks.js";
 import { decodeLine } from "./decode.js";
 import { cut, entryOf } from "./entry.js";
 import { unreadable } from "./inputs.js";
@@ -88,7 +88,7 @@ class Scanner {
 
   take({ bytes, offset }: Block): void {
     const { log, sieve } = this;
-    const view = viewOf(bytes);
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     if (offset !== undefined) log.bookmarks.push({ line: log.lines + 1, offset });
     this.#timedUpTo = 0;
     let done = 0;
@@ -96,14 +96,13 @@ class Scanner {
       // Some cues start with the LF before their line, which the first line of a block lacks.
       const cue = sieve && done > 0 ? sieve.next(view, done - 1) : done;
       if (cue < 0) break;
-      let start = cue;
-      while (start > done && bytes[start - 1] !== LF) start--;
+      const start = cue > done ? bytes.lastIndexOf(LF, cue - 1) + 1 : done;
       const end = bytes.indexOf(LF, cue);
-      log.lines += countLines(view, done, start) + 1;
+      log.lines += countLines(bytes, done, start) + 1;
       if (!this.period || isWithin(this.period, this.#timeAt(bytes, end))) this.#takeLine(bytes, start, end);
       done = end + 1;
     }
-    log.lines += countLines(view, done, bytes.length);
+    log.lines += countLines(bytes, done, bytes.length);
     if (this.period) this.#timeAt(bytes, bytes.length - 1);
   }
 

@@ -1,5 +1,9 @@
 import { CUES } from "./cues.js";
 
+/** What a word may be in a cue. */
+const FIRST = 1;
+const SECOND = 2;
+
 /**
  * Finds the lines that may matter without decoding any, which is what makes a scan fast. A cue of five bytes is two
  * overlapping words of four, and one of them starts at an even distance, so only every other position is looked up.
@@ -15,8 +19,8 @@ export class Sieve {
       const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
       const [first, second] = [wordAt(view, 0), wordAt(view, 1)];
       this.#cues.set(first, [...(this.#cues.get(first) ?? []), second]);
-      this.#slots[slotOf(first)] = 1;
-      this.#slots[slotOf(second)] = 1;
+      this.#slots[slotOf(first)] = (this.#slots[slotOf(first)] ?? 0) | FIRST;
+      this.#slots[slotOf(second)] = (this.#slots[slotOf(second)] ?? 0) | SECOND;
     }
   }
 
@@ -30,23 +34,27 @@ export class Sieve {
   }
 
   #startsCue(view: DataView, at: number): boolean {
-    return this.#cues.get(wordAt(view, at))?.includes(wordAt(view, at + 1)) ?? false;
+    const first = wordAt(view, at);
+    const second = wordAt(view, at + 1);
+    if (!((this.#slots[slotOf(first)] ?? 0) & FIRST && (this.#slots[slotOf(second)] ?? 0) & SECOND)) return false;
+    return this.#cues.get(first)?.includes(second) ?? false;
   }
 }
 
-/** The hot loop: goes on in steps of two to a word that may belong to a cue. */
+/** The hot loop: goes on in steps of two to a word that may belong to a cue. Every other word is made from its neighbours. */
 function skip(view: DataView, slots: Uint8Array, from: number): number {
-  const last = view.byteLength - 4;
-  let at = from;
-  while (
-    at + 6 <= last &&
-    ((slots[slotOf(wordAt(view, at))] ?? 0) |
-      (slots[slotOf(wordAt(view, at + 2))] ?? 0) |
-      (slots[slotOf(wordAt(view, at + 4))] ?? 0) |
-      (slots[slotOf(wordAt(view, at + 6))] ?? 0)) ===
-      0
-  ) {
-    at += 8;
+  const last = (view.byteLength - 4) | 0;
+  let at = from | 0;
+  for (let first = at <= last ? wordAt(view, at) : 0; at + 8 <= last; at += 8) {
+    const second = wordAt(view, at + 4);
+    const third = wordAt(view, at + 8);
+    const found =
+      (slots[slotOf(first)] as number) |
+      (slots[slotOf((first >>> 16) | (second << 16))] as number) |
+      (slots[slotOf(second)] as number) |
+      (slots[slotOf((second >>> 16) | (third << 16))] as number);
+    if (found) break;
+    first = third;
   }
   while (at <= last && slots[slotOf(wordAt(view, at))] === 0) at += 2;
   return at;
