@@ -6,7 +6,7 @@ import { referenceTo } from "../validator/citations.js";
 import { claimsIn } from "../validator/claims.js";
 import type { Slices } from "./slices.js";
 
-/** Two findings on one line are the same finding if they share this much of their wording. */
+/** Two sentences say the same if they share this much of their wording. */
 const SAME_WORDING = 0.5;
 
 type Said = Pick<TaskResult, "slice_id" | "worker" | "result" | "citations" | "cached" | "second_opinion">;
@@ -100,7 +100,7 @@ function merge(findings: readonly Finding[]): Finding[] {
     const twin = lines
       .flatMap((line) => byLine.get(line) ?? [])
       .filter((other) => other.suppressed === finding.suppressed)
-      .find((other) => other.rule === finding.rule || sharedWording(other.finding, finding.finding) >= SAME_WORDING);
+      .find((other) => other.rule === finding.rule || sameWording(other.finding, finding.finding));
     if (twin) {
       const known = new Set(twin.citations.map(referenceTo));
       twin.workers = [...new Set([...twin.workers, ...finding.workers])];
@@ -113,10 +113,10 @@ function merge(findings: readonly Finding[]): Finding[] {
   return merged;
 }
 
-function sharedWording(one: string, other: string): number {
+export function sameWording(one: string, other: string): boolean {
   const wordsOf = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\d_]{3,}/gu));
   const [a, b] = [wordsOf(one), wordsOf(other)];
-  return [...a].filter((word) => b.has(word)).length / Math.max(a.size, b.size, 1);
+  return [...a].filter((word) => b.has(word)).length / Math.max(a.size, b.size, 1) >= SAME_WORDING;
 }
 
 function disagreementIn(

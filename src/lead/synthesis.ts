@@ -4,6 +4,7 @@ import { clip } from "../contract/text.js";
 import { choice, object, text } from "../models/schemas.js";
 import { referenceTo } from "../validator/citations.js";
 import { firstUngrounded } from "../validator/grounding.js";
+import { sameWording } from "./consolidate.js";
 import { consult, type Judged } from "./consult.js";
 import type { Desk } from "./desk.js";
 import { SUMMARY_QUESTION, summaryPrompt } from "./prompts.js";
@@ -51,17 +52,20 @@ export async function synthesise(desk: Desk, findings: readonly Finding[]): Prom
     desk.warn(`The summary draws on the ${shown.length} worst of ${fromWorkers.length} findings.`);
 
   const { what_happened, slices, likely_cause, cause_slice, check_next } = written.value;
-  const cite = (cited: readonly string[]) => {
-    const lines = [...new Set(cited)].flatMap(
-      (id) => shown.find(({ slice_id }) => slice_id === id)?.citations[0] ?? [],
-    );
-    return lines.length > 0 ? ` [${lines.map(referenceTo).join(", ")}]` : "";
-  };
   return [
-    `What happened: ${oneLine(what_happened)}${cite(slices)}`,
-    `Likely cause: ${oneLine(likely_cause)}${cite([cause_slice])}`,
+    `What happened: ${cited(what_happened, slices, shown)}`,
+    `Likely cause: ${cited(likely_cause, [cause_slice], shown)}`,
     `Check next: ${oneLine(check_next)}`,
   ].join("\n");
+}
+
+/** A claim and the lines behind it. A small model may repeat one finding and give another's id; then its words decide. */
+function cited(claim: string, ids: readonly string[], shown: readonly Finding[]): string {
+  const named = [...new Set(ids)].flatMap((id) => shown.find(({ slice_id }) => slice_id === id) ?? []);
+  const repeats = ({ finding }: Finding) => sameWording(finding, claim);
+  const meant = named.some(repeats) ? undefined : shown.find(repeats);
+  const lines = (meant ? [meant] : named).flatMap(({ citations }) => citations[0] ?? []);
+  return oneLine(claim) + (lines.length > 0 ? ` [${lines.map(referenceTo).join(", ")}]` : "");
 }
 
 function describe({ slice_id, time, severity, citations, finding, related }: Finding): string {

@@ -295,3 +295,16 @@ describe("triage", () => {
     expect(usage.output_tokens).toBeGreaterThan(10);
   });
 });
+
+it("cites the finding that a summary repeats, whichever slice the model names", async () => {
+  const said = { s1: "The database refused the connection", s2: "The export filled the disk" };
+  const summary = { cause_slice: "s1", likely_cause: said.s2, slices: ["s1"], what_happened: "Orders were lost" };
+  const ollama = await ollamaFor(({ kind, fit }) =>
+    kind === "work" ? { ...fit, finding: said[fit.slice_id] } : kind === "summary" ? { ...fit, ...summary } : fit,
+  );
+  const { run } = project(failingLogs("api", "db"), inject("engines")[0]);
+  const result = await run(triageJob({ paths: ["logs"] }), { ollama: [ollama.url] });
+  const [first, second] = result.slices.map(({ file }) => file);
+  expect(result.summary).toContain(`Orders were lost [${first}:`);
+  expect(result.summary).toContain(`${said.s2} [${second}:`);
+});
