@@ -2,6 +2,7 @@ import { chmodSync, chownSync, mkdirSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { describe, expect, inject, test } from "vitest";
+import { remove } from "../../../src/sandbox/engine/client.js";
 import type { TestEngine } from "../../rig/engines.js";
 import { ROOTLESS_UID } from "../../rig/launch.js";
 import { clientOf, file, listen, NOTHING, open, scratch } from "./harness.js";
@@ -78,7 +79,7 @@ describe.each(engines.filter(({ hidden }) => hidden))("$kind", (engine) => {
 
     const { docker } = await clientOf(engine);
     const { Mounts } = await docker.getContainer(box.id).inspect();
-    await docker.getContainer(box.id).remove({ force: true });
+    await remove(docker.getContainer(box.id));
     await docker.getVolume(String(Mounts[0]?.Name)).remove();
   });
 });
