@@ -1,5 +1,5 @@
 import { PortholeError } from "../contract/errors.js";
-import { findProgram } from "../host/programs.js";
+import { installedEngine } from "../sandbox/engine/discover.js";
 import { openEngine } from "../sandbox/engine/index.js";
 import type { Sandbox, SandboxOptions } from "../sandbox/sandbox.js";
 import type { SetupContext } from "./context.js";
@@ -21,9 +21,9 @@ async function openOrInstall(context: SetupContext): Promise<Sandbox> {
   try {
     return await openEngine(options);
   } catch (error) {
-    // Installing Podman mends neither an address that is wrong nor a Podman that is broken.
-    const wouldHelp = !env.DOCKER_HOST && !env.CONTAINER_HOST && !findProgram("podman", env.PATH);
-    if (!(error instanceof PortholeError && wouldHelp)) throw error;
+    // Installing Podman mends neither an address that is wrong nor an engine that is stopped, forbidden or broken.
+    if (!(error instanceof PortholeError) || env.DOCKER_HOST || env.CONTAINER_HOST || env.DOCKER_CONTEXT) throw error;
+    if (installedEngine(env)) throw error;
     await installPodman(error, context);
     return openEngine(options);
   }

@@ -3,11 +3,14 @@ import { findProgram } from "../host/programs.js";
 import { runCommand } from "./command.js";
 import type { SetupContext } from "./context.js";
 
-/** How each package manager installs Podman. On Debian, Podman only recommends what it needs to run rootless. */
+/**
+ * How each package manager installs Podman. On Debian, Podman only recommends what it needs to run rootless.
+ * Asked nothing, apt would settle a conflict by removing a package, as `runc` would Docker's. The others stop.
+ */
 const LINUX_RECIPES: Record<string, string[]> = {
   "apt-get": [
     "apt-get update",
-    "apt-get install -y --no-install-recommends podman runc uidmap catatonit fuse-overlayfs slirp4netns busybox-static",
+    "apt-get install -y --no-remove --no-install-recommends podman runc uidmap catatonit fuse-overlayfs slirp4netns busybox-static",
   ],
   dnf: ["dnf install -y podman busybox"],
   zypper: ["zypper --non-interactive install podman busybox-static"],

@@ -47,3 +47,8 @@ test("sudo is used on Linux by all but root, and never for Homebrew", () => {
   expect(podmanCommands(env, { platform: "linux", root: true })[0]).toBe("apt-get update");
   expect(podmanCommands(env, { platform: "darwin", root: false })[0]).toBe("brew install podman");
 });
+
+test("apt may not remove a package to make room for Podman's", () => {
+  const { env } = withManagers(false).context;
+  expect(podmanCommands(env, { platform: "linux", root: true }).at(-1)).toContain(" --no-remove ");
+});

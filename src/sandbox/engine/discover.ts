@@ -81,7 +81,15 @@ async function reach(candidate: Candidate, { env, platform }: Host, signal: Abor
   throw new Error("it runs Windows containers, and must be switched to Linux containers");
 }
 
-function howToGetOne({ platform }: Host): string {
+/** The engine whose programs are on this machine, whether or not it runs. */
+export function installedEngine(env: NodeJS.ProcessEnv): "Docker" | "Podman" | undefined {
+  if (findProgram("docker", env.PATH) || findProgram("dockerd", env.PATH)) return "Docker";
+  return findProgram("podman", env.PATH) ? "Podman" : undefined;
+}
+
+function howToGetOne({ env, platform }: Host): string {
+  if (platform === "linux" && installedEngine(env) === "Docker")
+    return "Docker is installed, but it is not running. Start it: `sudo systemctl start docker`.";
   const start =
     platform === "linux"
       ? "Start Docker (`sudo systemctl start docker`), or install Podman (`porthole setup`)"

@@ -174,3 +174,10 @@ test("the host network is this machine's only for an engine right here", async (
     shares({}, here, "runsc"),
   ]).not.toContain(true);
 });
+
+test("a Docker that is installed and stopped is to be started, not replaced", async () => {
+  const { write, find } = machine();
+  await expect(find()).rejects.toMatchObject({ remedy: expect.stringContaining("install Podman") });
+  write("bin/docker", "#!/bin/sh\n");
+  await expect(find()).rejects.toMatchObject({ remedy: expect.stringMatching(/^Docker is installed, but/) });
+});
