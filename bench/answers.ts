@@ -12,7 +12,7 @@ import { type RunResult, run, triageJob } from "../src/index.js";
 import { chat } from "../src/models/chat.js";
 import { ollamaAt } from "../src/models/client.js";
 import { choice, object, text } from "../src/models/schemas.js";
-import { logSlicer } from "../src/slicing/logs/index.js";
+import { logSlicer } from "../src/slicers/logs/index.js";
 import { type Case, casesIn, isLabelled, linesFrom } from "./cases.js";
 import { printTable, share, sum } from "./measure.js";
 import { modelCommand, runOptions } from "./real-model.js";

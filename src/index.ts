@@ -15,7 +15,7 @@ export {
 export type { Severity } from "./contract/severity.js";
 export type { JobDefinition, WorkerDefinition } from "./jobs/definition.js";
 export { loadJob } from "./jobs/load.js";
-export { type ReviewOptions, reviewJob } from "./jobs/review.js";
+export { type ReviewOptions, reviewJob } from "./jobs/review/index.js";
 export { type DryRun, dryRun, type RunOptions, resume, run } from "./jobs/run.js";
-export { type TriageOptions, triageJob } from "./jobs/triage.js";
+export { type TriageOptions, triageJob } from "./jobs/triage/index.js";
 export { type Verification, type VerifyOptions, verify } from "./jobs/verify.js";

@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 const LAYERS = [
   ["contract"],
   ["host"],
-  ["sandbox", "models", "slicing", "validator", "runs", "report", "setup"],
+  ["sandbox", "models", "material", "slicers", "validator", "runs", "report", "setup"],
   ["lead"],
   ["jobs"],
   ["index"],
@@ -46,6 +46,6 @@ it("gives the worker only the contract and the model call", () => {
 it("keeps logs out of the lead, and each backend's client in its own folder", () => {
   const homes = (pattern: RegExp) =>
     new Set(imports.filter(({ target }) => pattern.test(target)).map(({ file }) => posix.dirname(file)));
-  expect(homes(/^slicing\/logs/)).toEqual(new Set(["jobs", "slicing/logs"]));
+  expect(homes(/^slicers\/logs/)).toEqual(new Set(["jobs", "slicers/logs"]));
   expect(homes(/^package:dockerode/)).toEqual(new Set(["sandbox/engine"]));
 });

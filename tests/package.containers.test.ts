@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { expect, inject, onTestFinished, test } from "vitest";
 
 import { clientOf, failingLogs, modelFlags, ollamaFor, project } from "./rig/project.js";
-import { gitIn } from "./slicing/changes/repository.js";
+import { gitIn } from "./slicers/changes/repository.js";
 
 const [engine] = inject("engines");
 const CHECKOUT = fileURLToPath(new URL("..", import.meta.url));

@@ -1,4 +1,5 @@
 import type { Severity } from "./severity.js";
+import type { Tree, TreeRef } from "./tree.js";
 
 /** Consecutive lines of one input, with secrets redacted. Lines are 1-based and counted by LF. */
 export interface Window {
@@ -21,6 +22,8 @@ export interface Window {
 /** One unit of work: all that a worker sees. */
 export interface Slice {
   windows: Window[];
+  /** The exact files that the windows are views of, for a worker with a workspace. */
+  tree?: TreeRef;
   /** Counts, levels, positions and times. The lead model reads these, so they hold no text from the input. */
   facts?: Record<string, string | number | boolean>;
   /** What the worker should know and cannot see, such as how often an error repeats. */
@@ -84,6 +87,8 @@ export interface Slicer {
   slice(options: { maxSlices?: number; signal?: AbortSignal }): Promise<Slicing>;
   /** Reads lines of an input again, in the form that `slice` gives them, and stops at the input's end. */
   read(input: Input, range: LineRange): Promise<Window>;
+  /** Lists a slice's tree as it is now. A slicer whose slices have no tree lacks this. */
+  tree?(ref: TreeRef): Promise<Tree>;
 }
 
 export function linesOf(window: Window): string[] {

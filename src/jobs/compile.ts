@@ -109,14 +109,14 @@ async function slicerFor(
     ]);
   }
   if (slices.by === "signal") {
-    const { logSlicer } = await import("../slicing/logs/index.js");
+    const { logSlicer } = await import("../slicers/logs/index.js");
     const { baseline, since, until, max_lines: maxLines, window_chars: windowChars } = slices;
     return logSlicer({ paths: inputs, cwd, exclude, baseline, since, until, maxLines, windowChars });
   }
   if (slices.by === "change") {
-    const { changeSlicer } = await import("../slicing/changes/index.js");
+    const { changeSlicer } = await import("../slicers/changes/index.js");
     return changeSlicer({ paths: inputs, cwd, exclude, diff: slices.diff, windowChars: slices.window_chars });
   }
-  const { fileSlicer } = await import("../slicing/files.js");
+  const { fileSlicer } = await import("../slicers/files/index.js");
   return fileSlicer({ inputs, cwd, exclude, ignore, slices: sliceFunction ?? slices });
 }

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { TaskResult } from "../contract/result.js";
-import type { FileSlices } from "../slicing/files.js";
+import type { FileSlices } from "../slicers/files/index.js";
 import type { NAMED_OUTPUTS } from "../validator/output.js";
 import type { jobSchema, workerSchema } from "./schema.js";
 

@@ -1,6 +1,6 @@
 import { messageOf } from "../contract/errors.js";
 import type { TaskResult } from "../contract/result.js";
-import type { NamedWindow } from "../slicing/stage.js";
+import type { NamedWindow } from "../material/stage.js";
 import { type Answer, type Verdict, validate } from "../validator/validate.js";
 import { standardFor } from "./attempt/briefing.js";
 import { childOf, type Run, type Task } from "./context.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { isRecord, parseJson } from "../contract/json.js";
 import type { Attempt, TaskResult } from "../contract/result.js";
-import { stage } from "../slicing/stage.js";
+import { stage } from "../material/stage.js";
 import type { Answer, Verdict } from "../validator/validate.js";
 import { boxSpecFor } from "./attempt/admission.js";
 import type { Tried } from "./attempt/attempt.js";

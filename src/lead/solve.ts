@@ -1,5 +1,5 @@
 import type { Attempt, TaskResult } from "../contract/result.js";
-import type { NamedWindow } from "../slicing/stage.js";
+import type { NamedWindow } from "../material/stage.js";
 import type { Verdict } from "../validator/validate.js";
 import { attempt } from "./attempt/attempt.js";
 import { cancelled } from "./attempt/supervise.js";

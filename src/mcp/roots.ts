@@ -4,9 +4,9 @@ import { PortholeError } from "../contract/errors.js";
 import { isUnder } from "../host/paths.js";
 import { compile } from "../jobs/compile.js";
 import type { JobDefinition } from "../jobs/definition.js";
-import { checkoutAround, openGit } from "../slicing/changes/git.js";
-import { findFiles, rootOf, STDIN } from "../slicing/files/find.js";
-import { walk } from "../slicing/walk.js";
+import { findFiles, rootOf, STDIN } from "../material/find.js";
+import { walk } from "../material/walk.js";
+import { checkoutAround, openGit } from "../slicers/changes/git.js";
 
 /** The folders that callers may have read. */
 export class Roots {

@@ -5,9 +5,9 @@ import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 import { clip } from "../contract/text.js";
 import type { JobDefinition } from "../jobs/definition.js";
-import { reviewJob } from "../jobs/review.js";
-import { triageJob } from "../jobs/triage.js";
-import { STDIN } from "../slicing/files/find.js";
+import { reviewJob } from "../jobs/review/index.js";
+import { triageJob } from "../jobs/triage/index.js";
+import { STDIN } from "../material/find.js";
 import type { Roots } from "./roots.js";
 
 export interface Tool<Input extends { parent_run_id?: string } = { parent_run_id?: string }> {

@@ -4,7 +4,7 @@ import { accessSync, closeSync, constants, lstatSync, mkdirSync, openSync, rmSyn
 import { dirname, resolve } from "node:path";
 import { messageOf, PortholeError } from "../contract/errors.js";
 import { isLink, isUnder } from "../host/paths.js";
-import { checkoutAround } from "../slicing/changes/git.js";
+import { checkoutAround } from "../slicers/changes/git.js";
 
 const { O_CREAT, O_NOFOLLOW, O_TRUNC, O_WRONLY, W_OK } = constants;
 

@@ -1,6 +1,6 @@
 import type { Prompt } from "../contract/frames.js";
 import type { Attempt } from "../contract/result.js";
-import type { NamedWindow, Staging } from "../slicing/stage.js";
+import type { NamedWindow, Staging } from "../material/stage.js";
 import type { Standard } from "../validator/checks.js";
 import type { Answer } from "../validator/validate.js";
 import { type Folder, pretty } from "./folder.js";

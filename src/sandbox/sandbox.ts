@@ -48,6 +48,8 @@ export interface Limits {
   open_files: number;
   /** The size of /tmp, the worker's scratch directory. */
   scratch_mb: number;
+  /** The size of /workspace. With it, the worker also has a home folder of `scratch_mb` at /home/worker. */
+  workspace_mb?: number;
 }
 
 /** A file under /slice. */

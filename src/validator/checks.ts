@@ -2,7 +2,7 @@ import type { Contract } from "../contract/contract.js";
 import { isRecord } from "../contract/json.js";
 import { atLeast, SEVERITIES } from "../contract/severity.js";
 import { clip } from "../contract/text.js";
-import type { NamedWindow } from "../slicing/stage.js";
+import type { NamedWindow } from "../material/stage.js";
 import { describeLines, type LookUp } from "./citations.js";
 import type { Claim } from "./claims.js";
 import { firstUngrounded } from "./grounding.js";

@@ -1,6 +1,6 @@
 import type { Citation } from "../contract/result.js";
 import { endLineOf, linesOf } from "../contract/slice.js";
-import type { NamedWindow } from "../slicing/stage.js";
+import type { NamedWindow } from "../material/stage.js";
 
 export interface CitedLine extends Citation {
   /** False only for an untouched line of a change. */

@@ -2,12 +2,12 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from "node
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
 import { flatten } from "../../src/contract/result.js";
+import { FAKE_TOKEN, folderWith } from "../material/tree.js";
 import { checkout, FLAW, FLAWED, SAID, spotFlaw } from "../report/checkout.js";
 import { commandsIn } from "../report/runner.js";
 import { sarifErrors } from "../report/sarif-schema.js";
 import { LEAD, WORKER } from "../rig/ollama.js";
 import { clientOf } from "../rig/project.js";
-import { FAKE_TOKEN, folderWith } from "../slicing/tree.js";
 
 const [engine] = inject("engines");
 const FORMATS = ["sarif", "html", "markdown"];

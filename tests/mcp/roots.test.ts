@@ -8,7 +8,7 @@ import { toolsFor } from "../../src/mcp/tools.js";
 import { listRuns } from "../../src/runs/list.js";
 import type { Json } from "../rig/ollama.js";
 import { modelFlags, ollamaFor, project } from "../rig/project.js";
-import { gitIn, repository } from "../slicing/changes/repository.js";
+import { gitIn, repository } from "../slicers/changes/repository.js";
 import { COUNT_JOB, connect } from "./client.js";
 
 /** `open` is the root. `open-not` lies beside it, and has links leading to it. */

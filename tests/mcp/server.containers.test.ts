@@ -6,7 +6,7 @@ import { verify } from "../../src/index.js";
 import { listRuns } from "../../src/runs/list.js";
 import { HANG } from "../rig/ollama.js";
 import { CLI, containersOf, failingLogs, modelFlags, ollamaFor, project } from "../rig/project.js";
-import { repository } from "../slicing/changes/repository.js";
+import { repository } from "../slicers/changes/repository.js";
 import { COUNT_JOB, connect } from "./client.js";
 
 const [engine] = inject("engines");

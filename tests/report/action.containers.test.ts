@@ -7,8 +7,8 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, inject, test } from "vitest";
 import { parse } from "yaml";
+import { folderWith } from "../material/tree.js";
 import { LEAD, WORKER } from "../rig/ollama.js";
-import { folderWith } from "../slicing/tree.js";
 import { checkout, FLAWED } from "./checkout.js";
 import { sarifErrors } from "./sarif-schema.js";
 

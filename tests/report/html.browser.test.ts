@@ -5,7 +5,7 @@ import { type Browser, type BrowserContextOptions, chromium } from "playwright-c
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { htmlReport } from "../../src/report/html/page.js";
 import { CAVEAT } from "../../src/report/outline.js";
-import { folderWith } from "../slicing/tree.js";
+import { folderWith } from "../material/tree.js";
 import { findChromium } from "./chromium.js";
 import { HOSTILE, largeRun, recordOf, sampleRun } from "./sample.js";
 

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { checkOutputs, printResult } from "../../src/cli/outputs.js";
+import { folderWith } from "../material/tree.js";
 import { failingLogs, modelFlags, ollamaFor, project } from "../rig/project.js";
-import { folderWith } from "../slicing/tree.js";
 import { sampleRun } from "./sample.js";
 
 function print(flags) {

@@ -2,7 +2,7 @@
 import type { Attempt, Finding, RunResult, TaskResult } from "../../src/contract/result.js";
 import type { Slicing } from "../../src/contract/slice.js";
 import { traceLine } from "../../src/runs/trace.js";
-import { folderWith } from "../slicing/tree.js";
+import { folderWith } from "../material/tree.js";
 
 export const HOSTILE = [
   "<script>window.fired = true</script>",

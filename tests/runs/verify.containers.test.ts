@@ -5,7 +5,7 @@ import { expect, inject, test } from "vitest";
 import { z } from "zod";
 import { reviewJob, triageJob, verify } from "../../src/index.js";
 import { failingLogs, ollamaFor, project } from "../rig/project.js";
-import { repository } from "../slicing/changes/repository.js";
+import { repository } from "../slicers/changes/repository.js";
 import { ACCEPTED, tamperer } from "./sample.js";
 
 const [engine] = inject("engines");

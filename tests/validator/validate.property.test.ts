@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import type { Contract } from "../../src/contract/contract.js";
 import { MAX_ANSWER_BYTES } from "../../src/contract/protocol.js";
 import { SEVERITIES } from "../../src/contract/severity.js";
-import { stage } from "../../src/slicing/stage.js";
+import { stage } from "../../src/material/stage.js";
 import type { Standard } from "../../src/validator/checks.js";
 import { NAMED_OUTPUTS, outputFromJsonSchema, outputFromZod } from "../../src/validator/output.js";
 import { validate } from "../../src/validator/validate.js";

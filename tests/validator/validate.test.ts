@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { stage } from "../../src/slicing/stage.js";
+import { stage } from "../../src/material/stage.js";
 import { firstUngrounded } from "../../src/validator/grounding.js";
 import { NAMED_OUTPUTS, outputFromJsonSchema, outputFromZod } from "../../src/validator/output.js";
 import { validate } from "../../src/validator/validate.js";

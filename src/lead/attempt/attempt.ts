@@ -1,6 +1,6 @@
 import type { Attempt, Receipt, TaskResult } from "../../contract/result.js";
+import { type NamedWindow, stage } from "../../material/stage.js";
 import { StartError } from "../../sandbox/sandbox.js";
-import { type NamedWindow, stage } from "../../slicing/stage.js";
 import type { Answer, Verdict } from "../../validator/validate.js";
 import type { Run, Task } from "../context.js";
 import { judge } from "../judge.js";

@@ -1,6 +1,6 @@
 import type { Formats, Prompt, Work } from "../../contract/frames.js";
 import type { Slice } from "../../contract/slice.js";
-import type { Staging } from "../../slicing/stage.js";
+import type { Staging } from "../../material/stage.js";
 import type { Standard } from "../../validator/checks.js";
 import type { Task } from "../context.js";
 import { closingPrompt, openingPrompt, systemPrompt } from "../prompts.js";

@@ -1,9 +1,9 @@
 import type { Contract, JsonSchema, ToolName } from "../../contract/contract.js";
 import type { Formats } from "../../contract/frames.js";
 import { isRecord } from "../../contract/json.js";
+import type { NamedWindow } from "../../material/stage.js";
 import { safeSchema } from "../../models/safe-schema.js";
 import { choice, object, text } from "../../models/schemas.js";
-import type { NamedWindow } from "../../slicing/stage.js";
 import { citableLines } from "../../validator/citations.js";
 
 const MAX_CITATIONS = 3;

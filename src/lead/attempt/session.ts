@@ -1,7 +1,7 @@
 import type { Formats, LeadReply, Usage } from "../../contract/frames.js";
 import type { TaskResult } from "../../contract/result.js";
+import type { NamedWindow } from "../../material/stage.js";
 import type { Endpoint } from "../../models/endpoint.js";
-import type { NamedWindow } from "../../slicing/stage.js";
 import type { Run, Task } from "../context.js";
 import type { Clock } from "../scheduling/clock.js";
 import type { Ledger } from "../scheduling/ledger.js";

@@ -1,6 +1,6 @@
+import { mounted, type Staging } from "../../material/stage.js";
 import type { Lease } from "../../models/endpoint.js";
 import type { BoxSpec } from "../../sandbox/sandbox.js";
-import { mounted, type Staging } from "../../slicing/stage.js";
 import type { Answer } from "../../validator/validate.js";
 import type { Run, Task } from "../context.js";
 import { Clock } from "../scheduling/clock.js";

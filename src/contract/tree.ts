@@ -1,0 +1,45 @@
+// An exact tree: what a command gets, where a model gets windows.
+import * as z from "zod";
+import type { Unread } from "./slice.js";
+
+const mode = z.int().min(0).max(0o777);
+
+/**
+ * One line of a tree's manifest. `path` leads from the tree's top, joined by "/". In a name or a link's target that
+ * is not UTF-8, each byte from 0x80 up stands as the lone surrogate U+DC00 plus that byte.
+ */
+export const treeEntry = z.discriminatedUnion("kind", [
+  z.object({ path: z.string(), kind: z.literal("folder"), mode }),
+  z.object({ path: z.string(), kind: z.literal("link"), target: z.string() }),
+  z.object({ path: z.string(), kind: z.literal("file"), mode, bytes: z.int().min(0), sha256: z.string() }),
+]);
+export type TreeEntry = z.infer<typeof treeEntry>;
+
+/** A file of a tree that has been listed and not yet read. */
+export interface ListedFile extends Omit<Extract<TreeEntry, { kind: "file" }>, "sha256"> {
+  modified_ms: number;
+  /** Its path on this machine, or the bytes themselves. */
+  source: string | Buffer;
+}
+
+export interface Tree {
+  /** A folder comes before all that is in it. */
+  entries: (Exclude<TreeEntry, { kind: "file" }> | ListedFile)[];
+  /** What lay there and is not part of the tree, such as a socket. */
+  left_out: Unread[];
+}
+
+/** Where a slice's tree lies. The record keeps this, and each attempt lists the tree anew. */
+export const treeRef = z.object({
+  /** The folder's real path. */
+  path: z.string(),
+  /** Its name in reports, which is "." for the working folder. A file's name is this joined with its path. */
+  name: z.string(),
+  /** The files and folders in it that make up the tree. Without it, all of them. */
+  only: z.array(z.string()).optional(),
+});
+export type TreeRef = z.infer<typeof treeRef>;
+
+/** What a command did to one file or link of its tree. */
+export const change = z.object({ path: z.string(), change: z.enum(["added", "modified", "deleted"]) });
+export type Change = z.infer<typeof change>;

@@ -1,0 +1,44 @@
+import type { Severity } from "../../contract/severity.js";
+import type { JobDefinition } from "../definition.js";
+
+export interface TriageOptions {
+  /** Files, folders, globs, or `-` for standard input. */
+  paths: string[];
+  /** A passing run or a healthy period. */
+  baseline?: string;
+  /** Lines in all windows together. */
+  maxLines?: number;
+  windowChars?: number;
+  since?: string;
+  until?: string;
+  /** Gives workers a shell, and so no network. */
+  shell?: boolean;
+  /** Findings of this severity and worse ones get a second opinion. */
+  secondOpinion?: Severity;
+}
+
+const TASK = `Find the line that shows the cause of the failure, and say what failed and why.
+The file is a log from an incident or a failed build. In "finding", write one sentence with the names and the error that the log gives.
+Severity is "critical" for an outage or lost data, "high" for a failed build or request, "medium" or "low" for a warning, and "none" if nothing failed.`;
+
+const SUMMARY = `They are from an incident or a failed build, in order of time. Tell the first failure from those that it caused.`;
+
+/** Incident or failed-build triage over logs. It is an ordinary job, which can be changed before it is run. */
+export function triageJob(options: TriageOptions): JobDefinition<[{ name: "triage"; output: "finding" }]> {
+  const { paths, baseline, since, until, shell, secondOpinion } = options;
+  const worker = {
+    name: "triage" as const,
+    output: "finding" as const,
+    task: TASK,
+    tools: shell ? ["shell"] : [],
+    second_opinion: secondOpinion ?? false,
+  };
+  return {
+    name: "triage",
+    inputs: paths,
+    slices: { by: "signal", baseline, since, until, max_lines: options.maxLines, window_chars: options.windowChars },
+    plan: true,
+    workers: [worker],
+    summary: SUMMARY,
+  };
+}

@@ -1,0 +1,100 @@
+import { isUtf8 } from "node:buffer";
+import { messageOf, PortholeError } from "../contract/errors.js";
+import type { LineRange, Window } from "../contract/slice.js";
+import { type Redaction, redact } from "./redact.js";
+import { openFound } from "./walk.js";
+
+export const MAX_FILE_BYTES: number = 32 * 2 ** 20;
+
+/** A whole file. It is redacted before any window is cut, so that no edge can split a secret. */
+export interface Content {
+  /** Redacted, each with its line ending. */
+  lines: string[];
+  secrets: Redaction["secrets"];
+  binary: boolean;
+}
+
+export interface Decoded {
+  text: string;
+  /** A binary file's text is its bytes as Latin-1. */
+  encoding: "utf-8" | "utf-16" | "latin-1" | "binary";
+}
+
+export function decode(bytes: Buffer): Decoded {
+  const wide = decodeUtf16(bytes);
+  if (wide !== undefined) return { text: wide, encoding: "utf-16" };
+  if (bytes.includes(0)) return { text: bytes.toString("latin1"), encoding: "binary" };
+  if (isUtf8(bytes)) return { text: new TextDecoder().decode(bytes), encoding: "utf-8" };
+  // Text in an older encoding has next to no control characters, and other data has many.
+  const controls = bytes.reduce((count, byte) => count + Number(byte < 8 || (byte > 13 && byte < 27)), 0);
+  return { text: bytes.toString("latin1"), encoding: controls * 50 > bytes.length ? "binary" : "latin-1" };
+}
+
+function decodeUtf16(bytes: Buffer): string | undefined {
+  if (bytes.length < 2 || bytes.length % 2 !== 0) return undefined;
+  for (const [label, high] of [
+    ["utf-16le", 1],
+    ["utf-16be", 0],
+  ] as const) {
+    if (bytes[high] !== 0xfe || bytes[1 - high] !== 0xff) {
+      // With no byte-order mark, the sign is a start of Latin text with a zero beside each character.
+      const isLatin = (byte: number, at: number) => (at % 2 === high ? byte === 0 : byte >= 9);
+      if (bytes.length < 16 || !bytes.subarray(0, 32).every(isLatin)) continue;
+    }
+    const text = new TextDecoder(label).decode(bytes);
+    if (!/[\0\uFFFD]/.test(text)) return text;
+  }
+  return undefined;
+}
+
+export function contentOf({ text, encoding }: Decoded): Content {
+  const redaction = redact(text);
+  const binary = encoding === "binary";
+  return { lines: splitLines(redaction.text), secrets: redaction.secrets, binary };
+}
+
+/** Splits after each LF, so that joining the lines gives the text back. */
+export function splitLines(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+/** Lines that can be cited: a binary file has none. */
+export function lineCount(content: Content): number {
+  return content.binary ? 0 : content.lines.length;
+}
+
+/** Stops at the file's end. A binary file is always taken whole. */
+export function windowOf(file: string, content: Content, range?: LineRange): Window {
+  if (content.binary) return { file, start_line: 1, text: content.lines.join(""), binary: true };
+  const first = Math.max(1, range?.start_line ?? 1);
+  return { file, start_line: first, text: content.lines.slice(first - 1, range?.end_line).join("") };
+}
+
+/** Reads a real path that `walk` gave, and no more of it than it held when it was opened. */
+export async function readFound(path: string): Promise<{ bytes: Buffer; executable: boolean }> {
+  const handle = await openFound(path);
+  try {
+    const { size, mode } = await handle.stat();
+    if (size > MAX_FILE_BYTES) throw new Error(tooLarge(size, MAX_FILE_BYTES));
+    const chunks = size === 0 ? [] : await handle.createReadStream({ end: size - 1, autoClose: false }).toArray();
+    return { bytes: Buffer.concat(chunks), executable: (mode & 0o100) !== 0 };
+  } finally {
+    await handle.close();
+  }
+}
+
+/** What `Slicer.read` gives for an input that is a file on disk. */
+export async function rereadFile(input: { file: string; path?: string }, range: LineRange): Promise<Window> {
+  try {
+    if (input.path === undefined) throw new Error("no path was recorded for it");
+    const { bytes, executable } = await readFound(input.path);
+    return { ...windowOf(input.file, contentOf(decode(bytes)), range), ...(executable && { executable }) };
+  } catch (cause) {
+    const message = `Cannot read ${input.file} again: ${messageOf(cause)}`;
+    throw new PortholeError("input", message, "Put the file back, or start a new run.", { cause });
+  }
+}
+
+export function tooLarge(bytes: number, limitBytes: number): string {
+  return `too large: ${Math.ceil(bytes / 2 ** 20)} MiB, and the limit is ${limitBytes / 2 ** 20} MiB`;
+}

@@ -1,0 +1,160 @@
+import { posix, resolve } from "node:path";
+import { PortholeError } from "../../contract/errors.js";
+import type { Slice, Slicer, Slicing, Unread, Window } from "../../contract/slice.js";
+import { isUnder } from "../../host/paths.js";
+import {
+  contentOf,
+  decode,
+  lineCount,
+  MAX_FILE_BYTES,
+  readFound,
+  rereadFile,
+  tooLarge,
+  windowOf,
+} from "../../material/content.js";
+import { findFiles, type NamedFile, pathFrom, type Root, rootOf, someOf } from "../../material/find.js";
+import { ignoreFilesUnder, rulesOf } from "../../material/ignore-rules.js";
+import { whyUnreadable } from "../../material/walk.js";
+import { checkedRefs, checkSlices, type FileSlices, type LoadedFile, planSlices, type WindowRef } from "./plan.js";
+
+export type { FileSlices, SliceRef } from "./plan.js";
+
+export interface FileSlicerOptions {
+  /** Files, folders and globs. */
+  inputs: string[];
+  cwd: string;
+  /** Absolute folders that are never entered. */
+  exclude?: string[];
+  /** Patterns as in .gitignore, matched against the files' names in reports. */
+  ignore?: string[];
+  slices: FileSlices;
+}
+
+const MAX_SLICE_CHARS = 128 * 2 ** 20;
+/** Every slice is held in memory until it is staged. */
+const MAX_TOTAL_BYTES = 512 * 2 ** 20;
+
+/** Slices files by name, folder, line count, list or function. Apart from its secrets, text is kept as it is. */
+export function fileSlicer(options: FileSlicerOptions): Slicer {
+  checkSlices(options.slices);
+  const cwd = resolve(options.cwd);
+  const roots = options.inputs.map((input) => rootOf(input, cwd));
+  return {
+    roots: [...new Set(roots.map(({ path }) => path))],
+    slice: ({ maxSlices, signal }) => sliceFiles(roots, { ...options, cwd }, maxSlices, signal),
+    read: rereadFile,
+  };
+}
+
+async function sliceFiles(
+  roots: Root[],
+  options: FileSlicerOptions,
+  maxSlices = Infinity,
+  signal?: AbortSignal,
+): Promise<Slicing> {
+  const { files, unread, notes } = await findWanted(roots, options);
+  const listed = listedFiles(options.slices);
+  const isPromised = (file: string) => listed?.has(file) ?? true;
+  const ordered = files.toSorted((a, b) => Number(isPromised(b.file)) - Number(isPromised(a.file)));
+  const loaded = await load(ordered, unread, signal);
+
+  const slices: Slice[] = [];
+  const leftOut = new Map(unread.map((entry) => [entry.file, entry]));
+  for (const refs of await planSlices(options.slices, [...loaded.values()])) {
+    const windows = refs.flatMap((ref) => {
+      const file = loaded.get(ref.file);
+      if (file) return cut(file, ref);
+      leftOut.set(ref.file, { ...(leftOut.get(ref.file) ?? refuseUnknown(ref)), required: true });
+      return [];
+    });
+    const reason = slices.length >= maxSlices ? `over --max-slices ${maxSlices}` : whyTooLarge(windows);
+    if (reason === undefined && windows.length > 0) slices.push({ windows });
+    for (const { file, start_line } of reason === undefined ? [] : windows) {
+      const from = start_line > 1 ? `from line ${start_line}: ` : "";
+      if (!leftOut.has(file)) leftOut.set(file, { file, reason: from + reason, required: true });
+    }
+  }
+
+  const inputs = [...loaded.values()].map(({ file, path, bytes, content }) => ({
+    file,
+    path,
+    lines: lineCount(content),
+    bytes,
+  }));
+  return { slices, inputs, unread: [...leftOut.values()].filter(({ file }) => isPromised(file)), notes };
+}
+
+async function findWanted(roots: Root[], options: FileSlicerOptions) {
+  const { cwd, exclude, ignore = [] } = options;
+  const patterns = rulesOf(ignore);
+  const ignored = new Set<string>();
+  const skipIn = (folder: string, name: string) => {
+    const base = isUnder(folder, cwd) ? cwd : folder;
+    const isIgnored = ignoreFilesUnder(base);
+    const prefix = pathFrom(base, folder);
+    return (entry: string, isDirectory: boolean) => {
+      const file = posix.join(name, entry) + (isDirectory ? "/" : "");
+      const stated = patterns.test(file);
+      if (stated.ignored || stated.unignored) return stated.ignored;
+      if (!isIgnored(posix.join(prefix, entry), isDirectory)) return false;
+      ignored.add(file);
+      return true;
+    };
+  };
+
+  const { files, unread } = await findFiles(roots, { cwd, exclude, skipIn });
+  // Ignore files are part of the material, so what they hid is always told.
+  const notes = ignored.size > 0 ? [`Ignore files left out ${someOf([...ignored])}.`] : [];
+  if (files.length === 0) {
+    const causes = [...notes, ...unread.slice(0, 3).map(({ file, reason }) => `${file}: ${reason}.`)];
+    const message = [`There is no file to read in ${options.inputs.join(", ") || "the inputs"}.`, ...causes].join(" ");
+    throw new PortholeError("input", message, "Name files or folders that hold some, or loosen the ignore rules.");
+  }
+  return { files, unread, notes };
+}
+
+/** An explicit list promises to cover only the files that it names. */
+function listedFiles(slices: FileSlices): Set<string> | undefined {
+  if (typeof slices === "function" || slices.by !== "list") return undefined;
+  return new Set(checkedRefs(slices.list).flatMap((refs) => refs.map(({ file }) => file)));
+}
+
+async function load(files: NamedFile[], unread: Unread[], signal?: AbortSignal): Promise<Map<string, LoadedFile>> {
+  const loaded = new Map<string, LoadedFile>();
+  let totalBytes = 0;
+  for (const found of files) {
+    signal?.throwIfAborted();
+    const leaveOut = (reason: string) => unread.push({ file: found.file, reason, required: true });
+    if (found.bytes > MAX_FILE_BYTES) leaveOut(tooLarge(found.bytes, MAX_FILE_BYTES));
+    else if (totalBytes + found.bytes > MAX_TOTAL_BYTES)
+      leaveOut(`the inputs together are ${tooLarge(totalBytes + found.bytes, MAX_TOTAL_BYTES)}`);
+    else {
+      try {
+        const { bytes } = await readFound(found.path);
+        loaded.set(found.file, { ...found, bytes: bytes.length, content: contentOf(decode(bytes)) });
+        totalBytes += bytes.length;
+      } catch (error) {
+        leaveOut(whyUnreadable(error));
+      }
+    }
+  }
+  return loaded;
+}
+
+function cut({ file, content, executable }: LoadedFile, { start_line = 1, end_line = Infinity }: WindowRef): Window {
+  if (start_line > Math.max(1, lineCount(content))) {
+    const message = `A slice starts at line ${start_line} of ${file}, which has ${lineCount(content)} lines.`;
+    throw new PortholeError("input", message, "Correct its start_line.");
+  }
+  return { ...windowOf(file, content, { start_line, end_line }), ...(executable && { executable }) };
+}
+
+function refuseUnknown({ file }: WindowRef): never {
+  const message = `A slice names ${file}, which is not a file under the inputs.`;
+  throw new PortholeError("input", message, "Add it to the inputs, and check that no ignore rule covers it.");
+}
+
+function whyTooLarge(windows: Window[]): string | undefined {
+  const chars = windows.reduce((sum, { text }) => sum + text.length, 0);
+  return chars > MAX_SLICE_CHARS ? `its slice is ${tooLarge(chars, MAX_SLICE_CHARS)}` : undefined;
+}

@@ -1,0 +1,136 @@
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { PortholeError } from "../../contract/errors.js";
+import type { Input, LineRange, Slice, Slicer, Slicing, Window } from "../../contract/slice.js";
+import { type Root, rootOf, STDIN } from "../../material/find.js";
+import { Baseline } from "./baseline.js";
+import { describe, leftOver } from "./describe.js";
+import { findSources, refuse, reopen } from "./inputs.js";
+import { type Period, periodOf, yearHintMs } from "./period.js";
+import { type Log, type Scan, type ScanOptions, scan } from "./scan.js";
+import { type Selection, select } from "./select.js";
+import { readWindows } from "./window.js";
+
+export interface LogOptions {
+  /** Files, folders, globs, or `-` for standard input. */
+  paths: string[];
+  /** A passing run or a healthy period, to rank by what differs from it. */
+  baseline?: string;
+  /** Lines in all windows together. */
+  maxLines?: number;
+  since?: string;
+  until?: string;
+  /** Characters in one window. The default is 4000. */
+  windowChars?: number;
+  cwd?: string;
+  stdin?: Readable;
+  /** Absolute folders that are never entered, such as the runs directory. */
+  exclude?: string[];
+}
+
+const DEFAULT_SLICES = 8;
+const MAX_GONE_NOTES = 5;
+
+/** Finds the windows of logs that are most likely to explain a failure. It needs no model, and always picks the same. */
+export function logSlicer(options: LogOptions): Slicer {
+  const { maxLines, windowChars = 4000, cwd = process.cwd() } = options;
+  const period = periodOf(options, Date.now());
+  const rootFor = (path: string): Root => (path === STDIN ? { path } : rootOf(path, cwd));
+  const roots = [...new Set(options.paths)].map(rootFor);
+  const healthyRoots = options.baseline === undefined ? [] : [rootFor(options.baseline)];
+  let scanned: Log[] = [];
+
+  return {
+    roots: [...roots, ...healthyRoots].map(({ path }) => path).filter((path) => path !== STDIN),
+
+    async slice({ maxSlices, signal }): Promise<Slicing> {
+      const everyLine = healthyRoots.length > 0;
+      const healthy = everyLine ? await scanRoots(healthyRoots, options, { everyLine, signal }) : undefined;
+      const healthyFiles = healthy?.logs.flatMap(({ source }) => source.path ?? []) ?? [];
+      const healthyPaths = healthyRoots.flatMap(({ path, glob }) => (glob ? healthyFiles : path));
+      const exclude = [...(options.exclude ?? []), ...healthyPaths];
+      const current = await scanRoots(roots, { ...options, exclude }, { everyLine, period, signal });
+      scanned = current.logs;
+      const baseline = healthy && new Baseline(healthy, current);
+      const slices = maxSlices ?? (maxLines === undefined ? DEFAULT_SLICES : Infinity);
+      const budget = { lines: maxLines ?? Infinity, slices, windowChars };
+      const selection = await select(current, { budget, baseline, period, signal });
+      return {
+        slices: await slicesOf(selection, signal),
+        inputs: current.logs.map(inputOf),
+        unread: [...current.unread, ...leftOver(current.logs, selection)],
+        notes: [
+          ...(healthy?.unread ?? []).map(({ file, reason }) => `The baseline's ${file} was left out: ${reason}.`),
+          ...(current.logs.every((log) => log.lines === 0) ? ["The logs are empty."] : []),
+          ...(await goneNotes(baseline, signal)),
+          ...(period ? periodNotes(period, selection) : []),
+        ],
+      };
+    },
+
+    async read(input, range): Promise<Window> {
+      const known = scanned.find(({ source }) => source.file === input.file && source.path === input.path);
+      const source = known?.source ?? (await reopen(input));
+      const log = known ?? { source, bookmarks: [], nearMs: yearHintMs(period, source.modifiedMs) };
+      const clamped = { ...range, start_line: Math.max(1, range.start_line) };
+      const [window] = await readWindows(log, [clamped]).catch((error) => refuse(input.file, error));
+      return { start_line: clamped.start_line, text: "", ...window, file: input.file };
+    },
+  };
+}
+
+async function scanRoots(roots: Root[], options: LogOptions, scanOptions: ScanOptions): Promise<Scan> {
+  const found = await findSources(roots, { ...options, signal: scanOptions.signal });
+  const result = await scan(found.sources, scanOptions);
+  const unread = [...found.unread, ...result.unread];
+  if (result.logs.length > 0) return { ...result, unread };
+  const where = roots.map(({ path, glob = "" }) => (path === STDIN ? "standard input" : join(path, glob))).join(", ");
+  const causes = unread.slice(0, 5).map(({ file, reason }) => `${file}: ${reason}`);
+  throw new PortholeError(
+    "input",
+    `There is no log to read in ${where || "the inputs"}${causes.length > 0 ? ` (${causes.join("; ")})` : ""}.`,
+    "Name text logs, plain or in gzip or zip, or a folder that holds some.",
+  );
+}
+
+async function slicesOf(selection: Selection, signal?: AbortSignal): Promise<Slice[]> {
+  const { picks } = selection;
+  const slices: Slice[] = [];
+  for (const field of new Set(picks.map((pick) => pick.field))) {
+    const own = picks.filter((pick) => pick.field === field);
+    const ranges = own.map(({ start, end }): LineRange => ({ start_line: start, end_line: end }));
+    const windows = await readWindows(field.log, ranges, signal);
+    for (const [index, pick] of own.entries()) {
+      const window = windows[index];
+      if (!window?.text) refuse(field.log.source.file, "it was truncated while it was being read");
+      slices[picks.indexOf(pick)] = describe(pick, window, selection);
+    }
+  }
+  return slices;
+}
+
+async function goneNotes(baseline: Baseline | undefined, signal?: AbortSignal): Promise<string[]> {
+  const notes: string[] = [];
+  for (const { first, count } of baseline?.gone().slice(0, MAX_GONE_NOTES) ?? []) {
+    const [window] = await readWindows(first.log, [{ start_line: first.line, end_line: first.line }], signal);
+    const sample = window?.text.trim().slice(0, 200);
+    notes.push(
+      `Gone: the baseline's ${first.log.source.file} has ${count} lines like this, and now there is none: ${sample}`,
+    );
+  }
+  return notes;
+}
+
+function periodNotes({ sinceMs, untilMs }: Period, { picks, surveys }: Selection): string[] {
+  if (picks.length === 0) {
+    const bound = (word: string, ms: number) => (Number.isFinite(ms) ? ` ${word} ${new Date(ms).toISOString()}` : "");
+    return [`Only lines${bound("from", sinceMs)}${bound("until", untilMs)} were looked at, if there are any.`];
+  }
+  return [...surveys]
+    .filter(([, lines]) => lines.size > 0 && ![...lines.values()].some((line) => line.timeMs !== undefined))
+    .map(([log]) => `No dates were found in ${log.source.file}, so --since and --until did not narrow it.`);
+}
+
+function inputOf({ source: { file, path, member, bytes }, lines }: Log): Input {
+  return { file, ...(path !== undefined && { path }), ...(member !== undefined && { member }), lines, bytes };
+}
