@@ -12,7 +12,7 @@ export interface Window {
   source?: string[];
   /** The lines that a change touched. When given, a finding must cite one of them. */
   changed?: number[];
-  /** The few lines that made the slicer choose the window. The worker is pointed at them, and may cite any other. */
+  /** The few lines that made the slicer choose the window, best first. The worker is pointed at them, and may cite any other. */
   suspects?: number[];
   /** `text` holds bytes as Latin-1. They are staged for commands, and never shown to a model or cited. */
   binary?: boolean;
@@ -65,12 +65,22 @@ export interface HostFinding {
   text: string;
 }
 
+/** The line of the logs that most likely says why something failed. */
+export interface LikelyCause {
+  file: string;
+  line: number;
+  /** The line as a worker reads it, redacted. */
+  text: string;
+}
+
 export interface Slicing {
   /** Best first. */
   slices: Slice[];
   inputs: Input[];
   unread: Unread[];
   findings?: HostFinding[];
+  /** From a slicer of logs: the first suspect of the first slice, or null if nothing is wrong. */
+  likely_cause?: LikelyCause | null;
   /** Remarks for the report, such as what a baseline had that the inputs lack. */
   notes?: string[];
 }

@@ -18,7 +18,7 @@ const MAX_NOTE_CHARS = 1500;
 const MAX_QUOTE_CHARS = 300;
 
 /** A review as it is put together, file by file. */
-export interface Review extends Required<Slicing> {
+export interface Review extends Required<Omit<Slicing, "likely_cause">> {
   maxSlices: number;
   windowChars: number;
 }

@@ -1,4 +1,4 @@
-import type { Slice, Unread, Window } from "../../contract/slice.js";
+import { type LikelyCause, linesOf, type Slice, type Unread, type Window } from "../../contract/slice.js";
 import { plural } from "../../contract/text.js";
 import type { Clue } from "./clues.js";
 import { CERTAIN, SIGNAL } from "./judge.js";
@@ -12,7 +12,11 @@ const WORST_FIRST: Level[] = ["fatal", "error", "warning", "info"];
 const MAX_TRACES = 8;
 const MAX_SUSPECTS = 3;
 
-export function describe(pick: Selection["picks"][number], window: Window, { clues, surveys }: Selection): Slice {
+export function describe(
+  pick: Selection["picks"][number],
+  window: Window,
+  { picks, clues, surveys }: Selection,
+): Slice {
   const { field, start, end, score } = pick;
   const lines = [...field.lines].filter(([line]) => line >= start && line <= end).map(([, sighting]) => sighting);
   const signals = lines.filter((line) => line.weight >= SIGNAL);
@@ -34,6 +38,7 @@ export function describe(pick: Selection["picks"][number], window: Window, { clu
     windows: [{ ...window, suspects: suspectsIn(pick) }],
     facts: {
       score: Number(score.toFixed(2)),
+      cause_score: Number((score / (picks[0]?.score ?? score)).toFixed(2)),
       signals: signals.length,
       repeats: clue ? clue.problem.count + clue.alike : 1,
       level: WORST_FIRST.find((level) => lines.some((line) => line.level === level)) ?? "none",
@@ -51,7 +56,7 @@ export function describe(pick: Selection["picks"][number], window: Window, { clu
   };
 }
 
-/** The signals of most worth, one of each kind, in the log's order. A CI system's word on a step names no cause. */
+/** The signals of most worth, one of each kind, best first. A CI system's word on a step names no cause. */
 function suspectsIn({ field: { log, lines, worth }, start, end }: Choice): number[] {
   const verdicts = new Set(log.marks.filter(({ kind }) => kind === "failed").map(({ line }) => line));
   const signals = [...lines]
@@ -61,8 +66,15 @@ function suspectsIn({ field: { log, lines, worth }, start, end }: Choice): numbe
   return signals
     .filter((signal) => signal === signals.find(({ template }) => template === signal.template))
     .slice(0, MAX_SUSPECTS)
-    .map(({ line }) => line)
-    .sort((a, b) => a - b);
+    .map(({ line }) => line);
+}
+
+/** The first suspect of the first slice. */
+export function likelyCauseOf(slices: readonly Slice[]): LikelyCause | null {
+  const window = slices[0]?.windows[0];
+  if (!window) return null;
+  const line = window.suspects?.[0] ?? window.start_line;
+  return { file: window.file, line, text: linesOf(window)[line - window.start_line]?.trim() ?? "" };
 }
 
 /** For each log, how many of its problems no window shows. */

@@ -4,7 +4,7 @@ import { PortholeError } from "../../contract/errors.js";
 import type { Input, LineRange, Slice, Slicer, Slicing, Window } from "../../contract/slice.js";
 import { type Root, rootOf, STDIN } from "../../material/find.js";
 import { Baseline } from "./baseline.js";
-import { describe, leftOver } from "./describe.js";
+import { describe, leftOver, likelyCauseOf } from "./describe.js";
 import { findSources, refuse, reopen } from "./inputs.js";
 import { type Period, periodOf, yearHintMs } from "./period.js";
 import { type Log, type Scan, type ScanOptions, scan } from "./scan.js";
@@ -55,8 +55,10 @@ export function logSlicer(options: LogOptions): Slicer {
       const slices = maxSlices ?? (maxLines === undefined ? DEFAULT_SLICES : Infinity);
       const budget = { lines: maxLines ?? Infinity, slices, windowChars };
       const selection = await select(current, { budget, baseline, period, signal });
+      const chosen = await slicesOf(selection, signal);
       return {
-        slices: await slicesOf(selection, signal),
+        slices: chosen,
+        likely_cause: likelyCauseOf(chosen),
         inputs: current.logs.map(inputOf),
         unread: [...current.unread, ...leftOver(current.logs, selection)],
         notes: [
