@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 const LAYERS = [
   ["contract"],
   ["host"],
-  ["sandbox", "models", "material", "slicers", "validator", "runs", "report", "setup"],
+  ["sandbox", "models", "options", "material", "slicers", "validator", "runs", "report", "setup"],
   ["lead"],
   ["jobs"],
   ["index"],

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { collect, runFlags, storeFlags } from "./flags.js";
+import { collect, optionFlags, RUN_GROUPS } from "./flags.js";
 
 export function addMcpCommand(program: Command, exitWith: (code: number) => void): void {
   const mcp = program
@@ -12,5 +12,5 @@ export function addMcpCommand(program: Command, exitWith: (code: number) => void
       "\nExamples:\n  porthole mcp --root /var/log/shop\n  porthole mcp --root . --job jobs/licences.yaml",
     )
     .action(async (flags) => exitWith(await (await import("./mcp.js")).mcpCommand(flags)));
-  runFlags(storeFlags(mcp));
+  optionFlags(mcp, RUN_GROUPS, { failOn: "the job's" });
 }

@@ -1,8 +1,8 @@
 import { loadJob } from "../jobs/load.js";
-import { settingsFrom } from "../lead/settings.js";
 import { Roots } from "../mcp/roots.js";
 import { serve } from "../mcp/server.js";
 import { toolsFor } from "../mcp/tools.js";
+import { settingsFrom } from "../options/settings.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
 

@@ -2,7 +2,7 @@
 
 import { Command } from "commander";
 import { VERSION } from "../host/package.js";
-import { configFlag, guards, jobFlags, modelFlags, sandboxFlags, severity, wholeNumber } from "./flags.js";
+import { jobFlags, optionFlags, severity, wholeNumber } from "./flags.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
 
@@ -77,11 +77,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
       "\nExit codes: 0 all is well, 1 a promise of isolation did not hold, 2 something is not set up.",
     )
     .action(async (flags) => exitWith(await (await import("./doctor.js")).doctorCommand(flags)));
-  sandboxFlags(modelFlags(configFlag(doctor))).option(
-    "--accept-unenforced <limits>",
-    "with --isolation, pass although the engine does not enforce these limits",
-    guards,
-  );
+  optionFlags(doctor, ["servers", "isolation"]);
 
   const setup = program
     .command("setup")
@@ -89,7 +85,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .option("--yes", "install system packages without asking")
     .option("--offline", "ask no image registry and no model library")
     .action(async (flags) => exitWith(await (await import("./setup.js")).setupCommand(flags)));
-  modelFlags(configFlag(setup));
+  optionFlags(setup, ["servers"]);
 
   program
     .command("image")

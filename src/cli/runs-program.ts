@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { ageMs } from "../contract/age.js";
-import { reportFlags, runFlags, storeFlags, wholeNumber } from "./flags.js";
+import { optionFlags, RUN_GROUPS, reportFlags, wholeNumber } from "./flags.js";
 
 const RUN = "a run's id or directory (default: the latest)";
 
@@ -25,7 +25,7 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
     .description("print a run's report and the tree of its tasks")
     .argument("[run]", RUN)
     .action(async (name, flags) => exitWith(await (await commands()).showCommand(name, flags)));
-  reportFlags(show);
+  reportFlags(optionFlags(show, ["store"]));
 
   const verify = runs
     .command("verify")
@@ -41,7 +41,7 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
     .description("finish a run without redoing what was accepted")
     .argument("[run]", RUN)
     .action(async (name, flags) => exitWith(await (await import("./jobs.js")).resumeCommand(name, flags)));
-  reportFlags(runFlags(resume, "as when the run began"));
+  reportFlags(optionFlags(resume, RUN_GROUPS, { failOn: "as when the run began" }));
 
   const prune = runs
     .command("prune")
@@ -54,7 +54,7 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
 }
 
 function listingFlags(command: Command): void {
-  storeFlags(command.option("--json", "print one JSON object"));
+  optionFlags(command.option("--json", "print one JSON object"), ["store"]);
 }
 
 function age(text: string): number {

@@ -1,7 +1,7 @@
 import type { RunResult } from "../contract/result.js";
 import { consolidate } from "../lead/consolidate.js";
-import { lastingOptions } from "../lead/settings.js";
 import { numberSlices, summarise } from "../lead/slices.js";
+import { lastingOptions } from "../options/settings.js";
 import { type RunState, resultsIn, stateOf } from "../runs/list.js";
 import { type Manifest, readManifest, readResult, readSlicing, readTrace, unlessDamaged } from "../runs/read.js";
 import { eventsOf, TRACE_FILE, type Trace } from "../runs/trace.js";

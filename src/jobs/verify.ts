@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { PortholeError } from "../contract/errors.js";
 import type { Slicer, Window } from "../contract/slice.js";
-import { settingsFrom } from "../lead/settings.js";
+import { settingsFrom } from "../options/settings.js";
 import { type RunState, stateOf } from "../runs/list.js";
 import { MANIFEST_FILE, type Manifest, readManifest, readSlicing, SLICES_FILE } from "../runs/read.js";
 import { findRun } from "../runs/store.js";

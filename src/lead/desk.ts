@@ -3,12 +3,12 @@ import type { Emit, RunEvent } from "../contract/events.js";
 import { DEFAULT_ENDPOINT } from "../models/address.js";
 import { Endpoints } from "../models/endpoints.js";
 import { probe } from "../models/probe.js";
+import type { Settings } from "../options/settings.js";
 import { Cache } from "../runs/cache.js";
 import type { RunRecord } from "../runs/record.js";
 import { startPrivateOllama } from "../setup/ollama.js";
 import type { Job } from "./job.js";
 import { Ledger } from "./scheduling/ledger.js";
-import type { Settings } from "./settings.js";
 
 export interface Caller {
   signal?: AbortSignal;

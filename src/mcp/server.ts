@@ -5,7 +5,7 @@ import { messageOf, PortholeError } from "../contract/errors.js";
 import { printable } from "../contract/text.js";
 import { VERSION } from "../host/package.js";
 import { run } from "../jobs/run.js";
-import { type Options, settingsFrom } from "../lead/settings.js";
+import { type Options, settingsFrom } from "../options/settings.js";
 import { CallProgress } from "./progress.js";
 import { replyFor, replySchema } from "./reply.js";
 import type { Roots } from "./roots.js";

@@ -1,74 +1,41 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
-import { SEVERITIES } from "../contract/severity.js";
 import { isOn } from "../host/env.js";
 import { parseEndpoint, withoutCredentials } from "../models/address.js";
-import { DEFAULT_MODELS, type Models } from "../models/roles.js";
-import { DEFAULT_RUNS_DIR } from "../runs/store.js";
-import { GUARDS } from "../sandbox/sandbox.js";
+import type { Models } from "../models/roles.js";
+import { DECLARATIONS, type Filled, type Given } from "./declarations.js";
+import { libraryShape } from "./schemas.js";
 
-const name = z.string().min(1);
-
-/** What a resumed run takes over from the first. */
-const lasting = z.object({
-  /** Ollama's addresses, in order of preference. Without them, `OLLAMA_HOST` or Ollama's default. */
-  ollama: z.array(name).optional(),
-  leadModel: name.default(DEFAULT_MODELS.lead),
-  workerModel: name.default(DEFAULT_MODELS.worker),
-  /** These two default to the lead's model. */
-  reviewerModel: name.optional(),
-  synthesisModel: name.optional(),
-  /** How many calls each Ollama works on at a time. Without it, `OLLAMA_NUM_PARALLEL` or 1. */
-  slots: z.int().min(1).optional(),
-  contextTokens: z.int().min(512).default(8192),
-  concurrency: z.int().min(1).max(256).default(4),
-  maxEscalations: z.int().min(0).max(10).default(1),
-  maxSlices: z.int().min(1).optional(),
-  /** Overrides the job's `fail_on`. */
-  failOn: z.enum(SEVERITIES).optional(),
-  /** Fingerprints of findings that are accepted. */
-  suppress: z.array(z.string()).default([]),
-  cache: z.boolean().default(true),
-  backend: z.enum(["engine", "kubernetes"]).default("engine"),
-  kubernetes: z.strictObject({ context: name, namespace: name, image: name }).partial().default({}),
-  runtime: name.optional(),
-  /** Build the image with no registry. Without it, `PORTHOLE_OFFLINE=1`. */
-  offline: z.boolean().optional(),
-  parentRunId: z.string().max(200).optional(),
-  network: z.literal("relay").optional().catch(undefined),
-});
-
-const options = z.strictObject({
-  ...lasting.shape,
-  runsDir: name.default(DEFAULT_RUNS_DIR),
-  // These three can weaken isolation, which nothing that is stored may do.
-  network: z.enum(["auto", "host", "relay"]).default("auto"),
-  acceptUnenforced: z.array(z.enum(GUARDS)).default([]),
-  allowCloud: z.boolean().default(false),
+/** The library and the record hold the three --kube flags as one object. */
+type Nested<Flat> = Omit<Flat, `kube${string}`> & {
+  kubernetes?: { context?: string; namespace?: string; image?: string };
   /** Stands in for `process.env`. */
-  env: z.custom<NodeJS.ProcessEnv>().default(() => process.env),
-});
+  env?: NodeJS.ProcessEnv;
+};
 
-export type Options = z.input<typeof options>;
+export type Options = Nested<Given>;
 
 /** The operator's choices, with every default filled in. */
-export interface Settings extends Omit<z.output<typeof options>, "ollama" | `${string}Model`> {
+export interface Settings extends Omit<Nested<Filled>, "ollama" | `${string}Model`> {
   /** Empty when none is named. */
   endpoints: string[];
   models: Models;
   slots: number;
+  kubernetes: NonNullable<Options["kubernetes"]>;
+  env: NodeJS.ProcessEnv;
 }
 
+const { kubeContext: context, kubeNamespace: namespace, kubeImage: image, ...unnested } = libraryShape();
+
+const options = z.strictObject({
+  ...unnested,
+  kubernetes: z.strictObject({ context, namespace, image } as z.ZodRawShape).default({}),
+  env: z.custom<NodeJS.ProcessEnv>().default(() => process.env),
+});
+
 export function settingsFrom(given: Options): Settings {
-  const {
-    ollama,
-    leadModel: lead,
-    workerModel: worker,
-    reviewerModel,
-    synthesisModel,
-    ...rest
-  } = parse(options, given);
+  const { ollama, leadModel: lead, workerModel: worker, reviewerModel, synthesisModel, ...rest } = fill(given);
   const { env } = rest;
   const named = ollama?.length ? ollama : env.OLLAMA_HOST ? [env.OLLAMA_HOST] : [];
   return {
@@ -81,15 +48,25 @@ export function settingsFrom(given: Options): Settings {
   };
 }
 
-/** The options that a run's record keeps. */
-export function lastingOptions(given: unknown): Options {
-  const kept = parse(lasting, given);
+/** The options that a run's record keeps, and that a resumed run takes over. */
+export function lastingOptions(given: Record<string, unknown>): Options {
+  const lasting = DECLARATIONS.filter(
+    ([name, { from, weakens }]) => from.includes("record") && (weakens === undefined || given[name] !== weakens),
+  );
+  const names = ["kubernetes", ...lasting.map(([name]) => name).filter((name) => name in unnested)];
+  const pick = (all: object) => Object.fromEntries(Object.entries(all).filter(([name]) => names.includes(name)));
+  const kept: Options = pick(fill(pick(given)));
   return { ...kept, ollama: kept.ollama?.map((address) => withoutCredentials(parseEndpoint(address))) };
 }
 
-function parse<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(given);
-  if (parsed.success) return parsed.data;
+/** Gathers the --kube flags into the library's form. */
+export function nested({ kubeContext: context, kubeNamespace: namespace, kubeImage: image, ...rest }: Given): Options {
+  return { ...rest, kubernetes: context || namespace || image ? { context, namespace, image } : undefined };
+}
+
+function fill(given: unknown): Nested<Filled> & Pick<Settings, "kubernetes" | "env"> {
+  const parsed = options.safeParse(given);
+  if (parsed.success) return parsed.data as ReturnType<typeof fill>;
   const problems = parsed.error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
   throw new PortholeError(
     "usage",

@@ -5,11 +5,10 @@ import { type Dirent, existsSync, lstatSync, mkdirSync, readdirSync, statSync, w
 import { basename, dirname, join, resolve } from "node:path";
 import { PortholeError, systemCode } from "../contract/errors.js";
 import { isLink } from "../host/paths.js";
+import { DEFAULT_RUNS_DIR } from "../options/declarations.js";
 import { storageError } from "./folder.js";
 import { MANIFEST_FILE } from "./read.js";
 import { TRACE_FILE } from "./trace.js";
-
-export const DEFAULT_RUNS_DIR = ".porthole/runs";
 
 const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{4}$/;
 

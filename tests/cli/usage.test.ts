@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { optionsFrom } from "../../src/cli/options.js";
-import { settingsFrom } from "../../src/lead/settings.js";
+import { settingsFrom } from "../../src/options/settings.js";
 import { LEAD } from "../rig/ollama.js";
 import { failingLogs, modelFlags, ollamaFor, project } from "../rig/project.js";
 

@@ -4,7 +4,7 @@ import { resume, verify } from "../../src/index.js";
 import { compile } from "../../src/jobs/compile.js";
 import type { JobDefinition } from "../../src/jobs/definition.js";
 import { showRun } from "../../src/jobs/show.js";
-import { lastingOptions } from "../../src/lead/settings.js";
+import { lastingOptions } from "../../src/options/settings.js";
 import { listRuns } from "../../src/runs/list.js";
 import { readManifest } from "../../src/runs/read.js";
 import { RunRecord } from "../../src/runs/record.js";

@@ -1,7 +1,7 @@
 // Puts the sandbox to the test, for `porthole doctor --isolation` and the conformance suite alike.
 import { join } from "node:path";
 import { PortholeError } from "../../contract/errors.js";
-import { settingsFrom } from "../../lead/settings.js";
+import { settingsFrom } from "../../options/settings.js";
 import { openSandbox } from "../../sandbox/open.js";
 import { GUARDS, type Guard, type Sandbox } from "../../sandbox/sandbox.js";
 import type { RunOptions } from "../run.js";

@@ -1,10 +1,10 @@
 import type { Formats, Prompt, Work } from "../../contract/frames.js";
 import type { Slice } from "../../contract/slice.js";
 import type { Staging } from "../../material/stage.js";
+import type { Settings } from "../../options/settings.js";
 import type { Standard } from "../../validator/checks.js";
 import type { Task } from "../context.js";
 import { closingPrompt, openingPrompt, systemPrompt } from "../prompts.js";
-import type { Settings } from "../settings.js";
 import { formatsFor } from "./formats.js";
 
 /** A worker that can open files is shown them whole only up to about half of its context. */
