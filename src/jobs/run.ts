@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { PortholeError } from "../contract/errors.js";
 import type { RunResult } from "../contract/result.js";
-import type { Slicing } from "../contract/slice.js";
+import type { LikelyCause, Slicing } from "../contract/slice.js";
 import { consolidate } from "../lead/consolidate.js";
 import type { Caller } from "../lead/desk.js";
 import type { Job } from "../lead/job.js";
@@ -23,6 +23,8 @@ const RESULT_OPTIONS = ["failOn", "suppress", "parentRunId", "synthesisModel"] a
 export interface DryRun
   extends Pick<RunResult, "format" | "job" | "slices" | "findings" | "inputs" | "unread" | "notes"> {
   dry_run: true;
+  /** Of a job on logs. Null if nothing is wrong. */
+  likely_cause?: LikelyCause | null;
 }
 
 /**
@@ -55,10 +57,20 @@ export async function dryRun(
   const { runsDir, maxSlices, suppress } = settingsFrom(options);
   const job = await compile(definition, [runsDir]);
   const slicing = await sliceInputs(job, { maxSlices, signal });
-  const { inputs, unread, notes = [] } = slicing;
+  const { inputs, unread, notes = [], likely_cause } = slicing;
   const slices = numberSlices(slicing);
   const { findings } = consolidate([], slices, slicing.findings ?? [], suppress);
-  return { format: 1, dry_run: true, job: job.name, slices: summarise(slices), findings, inputs, unread, notes };
+  return {
+    format: 1,
+    dry_run: true,
+    job: job.name,
+    ...(likely_cause !== undefined && { likely_cause }),
+    slices: summarise(slices),
+    findings,
+    inputs,
+    unread,
+    notes,
+  };
 }
 
 /**

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import type { Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
+import type { Slicing } from "../contract/slice.js";
 import { clip, plural, printable } from "../contract/text.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";
 import { CAVEAT, costOf, hasOwnOutput, openFindings, outputOf, unreadOf } from "./outline.js";
@@ -69,7 +70,7 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
 }
 
 export function dryRunReport(
-  plan: Pick<RunResult, "job" | "slices" | "findings" | "inputs" | "unread" | "notes">,
+  plan: Pick<RunResult, "job" | "slices" | "findings" | "inputs" | "unread" | "notes"> & Pick<Slicing, "likely_cause">,
   style: Style,
 ): string {
   const rows = plan.slices.map((slice) => {
@@ -77,6 +78,7 @@ export function dryRunReport(
     return `${slice.slice_id.padEnd(4)} ${printable(placeOf(slice))}  ${style("dim", printable(facts.join(" ")))}`.trimEnd();
   });
   return join([
+    plan.likely_cause ? [`Likely cause: ${quote(plan.likely_cause, style)}`] : [],
     rows.length > 0 ? rows : ["No slices."],
     openFindings(plan).flatMap((finding) => findingLines(finding, { ...plan, fail_on: null }, style)),
     [`Workers would read ${describeCoverage(plan.slices, plan.inputs)}.`, ...leftOut(plan)],
