@@ -46,6 +46,6 @@ it("gives the worker only the contract and the model call", () => {
 it("keeps logs out of the lead, and each backend's client in its own folder", () => {
   const homes = (pattern: RegExp) =>
     new Set(imports.filter(({ target }) => pattern.test(target)).map(({ file }) => posix.dirname(file)));
-  expect(homes(/^slicers\/logs/)).toEqual(new Set(["jobs", "slicers/logs"]));
+  expect(homes(/^slicers\/logs/)).toEqual(new Set(["jobs", "slicers/logs", "slicers/logs/select"]));
   expect(homes(/^package:dockerode/)).toEqual(new Set(["sandbox/engine"]));
 });

@@ -3,12 +3,12 @@ import type { Readable } from "node:stream";
 import { PortholeError } from "../../contract/errors.js";
 import type { Input, LineRange, Slice, Slicer, Slicing, Window } from "../../contract/slice.js";
 import { type Root, rootOf, STDIN } from "../../material/find.js";
-import { Baseline } from "./baseline.js";
-import { describe, leftOver, likelyCauseOf } from "./describe.js";
 import { findSources, refuse, reopen } from "./inputs.js";
 import { type Period, periodOf, yearHintMs } from "./period.js";
 import { type Log, type Scan, type ScanOptions, scan } from "./scan.js";
-import { type Selection, select } from "./select.js";
+import { Baseline } from "./select/baseline.js";
+import { describe, leftOver, likelyCauseOf } from "./select/describe.js";
+import { type Selection, select } from "./select/index.js";
 import { readWindows } from "./window.js";
 
 export interface LogOptions {
@@ -98,13 +98,13 @@ async function scanRoots(roots: Root[], options: LogOptions, scanOptions: ScanOp
 async function slicesOf(selection: Selection, signal?: AbortSignal): Promise<Slice[]> {
   const { picks } = selection;
   const slices: Slice[] = [];
-  for (const field of new Set(picks.map((pick) => pick.field))) {
-    const own = picks.filter((pick) => pick.field === field);
+  for (const scored of new Set(picks.map((pick) => pick.scored))) {
+    const own = picks.filter((pick) => pick.scored === scored);
     const ranges = own.map(({ start, end }): LineRange => ({ start_line: start, end_line: end }));
-    const windows = await readWindows(field.log, ranges, signal);
+    const windows = await readWindows(scored.log, ranges, signal);
     for (const [index, pick] of own.entries()) {
       const window = windows[index];
-      if (!window?.text) refuse(field.log.source.file, "it was truncated while it was being read");
+      if (!window?.text) refuse(scored.log.source.file, "it was truncated while it was being read");
       slices[picks.indexOf(pick)] = describe(pick, window, selection);
     }
   }

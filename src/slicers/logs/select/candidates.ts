@@ -1,12 +1,12 @@
+import { CERTAIN, SIGNAL } from "../judge.js";
+import { type Place, type Problem, promise } from "../problems.js";
+import type { Log, Scan } from "../scan.js";
+import { type Outline, outlineOf } from "../steps.js";
+import { likeness } from "../template.js";
 import type { Baseline, Novelty } from "./baseline.js";
-import { CERTAIN, SIGNAL } from "./judge.js";
-import { type Place, type Problem, promise } from "./problems.js";
-import type { Log, Scan } from "./scan.js";
-import { type Outline, outlineOf } from "./steps.js";
-import { likeness } from "./template.js";
 
 /** A problem that may deserve a slice, and the place to show it. */
-export interface Clue extends Place {
+export interface Candidate extends Place {
   problem: Problem;
   score: number;
   novelty?: Novelty;
@@ -14,13 +14,13 @@ export interface Clue extends Place {
   alike: number;
   /** It tells of a failure that happened elsewhere. */
   consequence?: boolean;
-  /** The share of its usual lines that the log has stopped printing. The clue shows what it prints instead. */
+  /** The share of its usual lines that the log has stopped printing. The candidate shows what it prints instead. */
   lost?: number;
 }
 
-export interface Clues {
+export interface Candidates {
   /** Best first. */
-  clues: Clue[];
+  candidates: Candidate[];
   outlines: Map<Log, Outline>;
 }
 
@@ -32,14 +32,14 @@ const ALIKE = 0.7;
 /** This many templates that are alike are one message with a name in it. */
 const FLOOD = 5;
 
-export function cluesOf({ logs, problems }: Scan, baseline: Baseline | undefined): Clues {
+export function candidatesOf({ logs, problems }: Scan, baseline: Baseline | undefined): Candidates {
   const outlines = new Map<Log, Outline>();
   for (const log of logs) {
     const outline = outlineOf(log.marks, log.lines);
     if (outline) outlines.set(log, outline);
   }
   const standing = ({ log, line }: Place): number => outlines.get(log)?.standing(line) ?? 1;
-  const all = problems.all().flatMap((problem): Clue[] => {
+  const all = problems.all().flatMap((problem): Candidate[] => {
     const novelty = baseline?.noveltyOf(problem);
     const build = outlines.has(problem.first.log);
     const place = standing(problem.last) > standing(problem.first) ? problem.last : problem.first;
@@ -49,17 +49,22 @@ export function cluesOf({ logs, problems }: Scan, baseline: Baseline | undefined
     const score = weight * standing(place) * (build ? rarity(problem.count) : persistence(problem.count));
     return [{ ...place, problem, novelty, alike: 0, score: score * NOVELTY_WEIGHTS[novelty ?? "new"] }];
   });
-  const rough = (clue: Clue): number => (clue.score * promise(clue.problem)) / (clue.problem.weight + 0.01);
+  const rough = (candidate: Candidate): number =>
+    (candidate.score * promise(candidate.problem)) / (candidate.problem.weight + 0.01);
   all.sort((a, b) => rough(b) - rough(a));
-  const clues = spread(all, outlines);
-  const changes = clues.filter((clue) => clue.problem.weight === 0).slice(0, MAX_CHANGES);
-  const silent = baseline ? silences(problems.all(), baseline).filter((clue) => !outlines.has(clue.log)) : [];
-  const kept = [...clues.filter((clue) => clue.problem.weight > 0), ...changes, ...silent.slice(0, MAX_CHANGES)];
-  return { clues: kept.sort((a, b) => b.score - a.score), outlines };
+  const candidates = spread(all, outlines);
+  const changes = candidates.filter((candidate) => candidate.problem.weight === 0).slice(0, MAX_CHANGES);
+  const silent = baseline ? silences(problems.all(), baseline).filter((candidate) => !outlines.has(candidate.log)) : [];
+  const kept = [
+    ...candidates.filter((candidate) => candidate.problem.weight > 0),
+    ...changes,
+    ...silent.slice(0, MAX_CHANGES),
+  ];
+  return { candidates: kept.sort((a, b) => b.score - a.score), outlines };
 }
 
 /** A service that breaks without a word still stops printing the lines that used to follow. */
-function silences(problems: Problem[], baseline: Baseline): Clue[] {
+function silences(problems: Problem[], baseline: Baseline): Candidate[] {
   const commonFirst = problems.toSorted((a, b) => b.count - a.count);
   return [...baseline.losses()]
     .filter(([, lost]) => lost >= NOTABLE_LOSS)
@@ -70,7 +75,7 @@ function silences(problems: Problem[], baseline: Baseline): Clue[] {
     });
 }
 
-/** A harmless line is a clue only when it came often and the baseline does not explain that. */
+/** A harmless line is a candidate only when it came often and the baseline does not explain that. */
 function isChange(problem: Problem, novelty: Novelty | undefined): boolean {
   return novelty !== undefined && novelty !== "known" && problem.count >= 5 && problem.template !== "";
 }
@@ -85,25 +90,25 @@ function persistence(count: number): number {
   return 0.85 + 0.05 * Math.min(3, Math.log(count));
 }
 
-/** Lets each clue count for less the more like it came before, so that the budget goes to distinct problems. */
-function spread(clues: Clue[], outlines: Map<Log, Outline>): Clue[] {
-  const groups: { words: Set<string>; family: string; members: Clue[] }[] = [];
-  for (const [index, clue] of clues.entries()) {
-    const { family, template } = clue.problem;
+/** Lets each candidate count for less the more like it came before, so that the budget goes to distinct problems. */
+function spread(candidates: Candidate[], outlines: Map<Log, Outline>): Candidate[] {
+  const groups: { words: Set<string>; family: string; members: Candidate[] }[] = [];
+  for (const [index, candidate] of candidates.entries()) {
+    const { family, template } = candidate.problem;
     const words = new Set(template.split(" "));
     const isLike = (group: (typeof groups)[number]): boolean =>
       group.family === family && likeness(group.words, words) >= Math.min(ALIKE, 1 - 1 / Math.max(3, words.size));
     const group = (index < SHORTLIST ? groups : groups.slice(0, 20)).find(isLike);
-    if (group) group.members.push(clue);
-    else groups.push({ words, family, members: [clue] });
+    if (group) group.members.push(candidate);
+    else groups.push({ words, family, members: [candidate] });
   }
   return groups
     .flatMap(({ members }) => {
       const [head, ...rest] = members;
       if (head && members.length >= FLOOD && !outlines.has(head.log)) {
-        return [{ ...head, alike: rest.reduce((sum, clue) => sum + clue.problem.count, 0) }];
+        return [{ ...head, alike: rest.reduce((sum, candidate) => sum + candidate.problem.count, 0) }];
       }
-      return members.map((clue, rank) => ({ ...clue, score: clue.score / (1 + 0.1 * rank) }));
+      return members.map((candidate, rank) => ({ ...candidate, score: candidate.score / (1 + 0.1 * rank) }));
     })
     .sort((a, b) => b.score - a.score);
 }

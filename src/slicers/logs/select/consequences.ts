@@ -1,17 +1,17 @@
-import type { Clue } from "./clues.js";
-import { CERTAIN } from "./judge.js";
-import type { Log } from "./scan.js";
+import { CERTAIN } from "../judge.js";
+import type { Log } from "../scan.js";
+import { templateOf } from "../template.js";
+import type { Candidate } from "./candidates.js";
 import type { Survey } from "./survey.js";
-import { templateOf } from "./template.js";
 
 const CONSEQUENCE = 0.6;
 
 /**
- * Marks down the clues that only pass on another service's failure, so that the first failure ranks first: those whose
+ * Marks down the candidates that only pass on another service's failure, so that the first failure ranks first: those whose
  * request had already failed in another log, and those that name another of the services.
  */
 export function markConsequences(
-  clues: readonly Clue[],
+  candidates: readonly Candidate[],
   surveys: ReadonlyMap<Log, Survey>,
   logs: readonly Log[],
 ): void {
@@ -23,15 +23,15 @@ export function markConsequences(
     }
   }
   const services = [...new Set(logs.map(serviceOf))].filter((service) => !GENERIC.test(service));
-  for (const clue of clues) {
-    const { trace = "", timeMs = 0 } = surveys.get(clue.log)?.get(clue.line) ?? {};
+  for (const candidate of candidates) {
+    const { trace = "", timeMs = 0 } = surveys.get(candidate.log)?.get(candidate.line) ?? {};
     const first = firstFailures.get(trace);
-    const follows = first !== undefined && first.family !== clue.log.family && first.timeMs < timeMs;
-    const [own, words] = [serviceOf(clue.log), ` ${clue.problem.template} `];
+    const follows = first !== undefined && first.family !== candidate.log.family && first.timeMs < timeMs;
+    const [own, words] = [serviceOf(candidate.log), ` ${candidate.problem.template} `];
     const blames = services.some((service) => !own.includes(service) && words.includes(` ${service} `));
     if (!follows && !blames) continue;
-    clue.score *= CONSEQUENCE;
-    clue.consequence = true;
+    candidate.score *= CONSEQUENCE;
+    candidate.consequence = true;
   }
 }
 

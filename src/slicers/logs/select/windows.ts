@@ -1,12 +1,12 @@
-import type { Log } from "./scan.js";
+import type { Log } from "../scan.js";
+import type { LineScores } from "./line-scores.js";
 import { endOfBody, type Survey } from "./survey.js";
-import type { Worth } from "./worth.js";
 
 /** A log as the picker sees it. */
-export interface Field {
+export interface ScoredLog {
   log: Log;
   lines: Survey;
-  worth: Worth;
+  scores: LineScores;
   /** The lines at which a window may be opened. */
   seeds: number[];
   /** A build's failure is one story, which may go on in the next window when one is full. */
@@ -14,7 +14,7 @@ export interface Field {
 }
 
 export interface Choice {
-  field: Field;
+  scored: ScoredLog;
   start: number;
   end: number;
 }
@@ -26,7 +26,7 @@ export interface Budget {
 }
 
 interface Move extends Choice {
-  /** Worth for each line spent. */
+  /** Score for each line spent. */
   gain: number;
 }
 
@@ -39,22 +39,22 @@ const OPEN_FLOOR = 0.1;
 const GROW_FLOOR = 0.02;
 
 /** Spends the budget greedily: each move opens a window at a seed, or widens one, whichever gains most for each line. */
-export function pickWindows(fields: readonly Field[], budget: Budget): Choice[] {
+export function pickWindows(scoredLogs: readonly ScoredLog[], budget: Budget): Choice[] {
   let picks: Choice[] = [];
   let best = 0;
   for (let left = budget.lines; left > 0; ) {
     let chosen: { move: Move; joins: Choice[] } | undefined;
-    for (const field of fields) {
-      const own = picks.filter((pick) => pick.field === field);
-      for (const move of movesIn(field, own, left, budget.windowChars)) {
+    for (const scored of scoredLogs) {
+      const own = picks.filter((pick) => pick.scored === scored);
+      for (const move of movesIn(scored, own, left, budget.windowChars)) {
         if (move.gain <= (chosen?.move.gain ?? best * GROW_FLOOR)) continue;
-        if (move.start < move.end && charsOf(field, move.start, move.end) > budget.windowChars) continue;
+        if (move.start < move.end && charsOf(scored, move.start, move.end) > budget.windowChars) continue;
         const joins = joinable(move, own, budget.windowChars);
         if (joins.length === 0) {
           const size = move.end - move.start + 1;
-          const continues = !field.build && !field.seeds.some((seed) => seed >= move.start && seed <= move.end);
+          const continues = !scored.build && !scored.seeds.some((seed) => seed >= move.start && seed <= move.end);
           move.gain *= size / (size + WINDOW_COST_LINES);
-          const floor = best * (budget.lines === Infinity || !field.build ? OPEN_FLOOR : GROW_FLOOR);
+          const floor = best * (budget.lines === Infinity || !scored.build ? OPEN_FLOOR : GROW_FLOOR);
           if (continues || picks.length >= budget.slices || move.gain <= Math.max(floor, chosen?.move.gain ?? 0))
             continue;
         }
@@ -66,20 +66,20 @@ export function pickWindows(fields: readonly Field[], budget: Budget): Choice[] 
     const parts = [move, ...joins];
     const start = Math.min(...parts.map((part) => part.start));
     const end = Math.max(...parts.map((part) => part.end));
-    picks = [...picks.filter((pick) => !joins.includes(pick)), { field: move.field, start, end }];
+    picks = [...picks.filter((pick) => !joins.includes(pick)), { scored: move.scored, start, end }];
     left -= move.end - move.start + 1;
     best = Math.max(best, move.gain);
   }
   return picks;
 }
 
-function* movesIn(field: Field, own: readonly Choice[], left: number, windowChars: number): Generator<Move> {
+function* movesIn(scored: ScoredLog, own: readonly Choice[], left: number, windowChars: number): Generator<Move> {
   const isFree = (line: number): boolean =>
-    field.lines.has(line) && !own.some((pick) => line >= pick.start && line <= pick.end);
+    scored.lines.has(line) && !own.some((pick) => line >= pick.start && line <= pick.end);
   const move = (start: number, end: number): Move => {
     let sum = 0;
-    for (let line = start; line <= end; line++) sum += field.worth.get(line) ?? 0;
-    return { field, start, end, gain: sum / (end - start + 1) };
+    for (let line = start; line <= end; line++) sum += scored.scores.get(line) ?? 0;
+    return { scored, start, end, gain: sum / (end - start + 1) };
   };
   for (const pick of own) {
     const stride = Math.min(MAX_STRIDE, left);
@@ -87,10 +87,10 @@ function* movesIn(field: Field, own: readonly Choice[], left: number, windowChar
     for (let size = 1; size <= stride && isFree(pick.start - size); size++)
       yield move(pick.start - size, pick.start - 1);
   }
-  for (const seed of field.seeds.filter(isFree)) {
+  for (const seed of scored.seeds.filter(isFree)) {
     const fits = (start: number, end: number): boolean =>
-      end - start < left && isFree(start === seed ? end : start) && charsOf(field, start, end) <= windowChars;
-    const last = Math.min(endOfBody(field.lines, seed), seed + CORE_BODY_LINES) + 1;
+      end - start < left && isFree(start === seed ? end : start) && charsOf(scored, start, end) <= windowChars;
+    const last = Math.min(endOfBody(scored.lines, seed), seed + CORE_BODY_LINES) + 1;
     let [start, end] = [seed, seed];
     while (end < last && fits(start, end + 1)) end++;
     while (start > seed - 2 && fits(start - 1, end)) start--;
@@ -102,11 +102,11 @@ function* movesIn(field: Field, own: readonly Choice[], left: number, windowChar
 function joinable(move: Move, own: readonly Choice[], windowChars: number): Choice[] {
   const beside = own.filter((pick) => pick.end + 1 === move.start || pick.start - 1 === move.end);
   const fit = (picks: Choice[]): boolean =>
-    [move, ...picks].reduce((sum, part) => sum + charsOf(move.field, part.start, part.end), 0) <= windowChars;
+    [move, ...picks].reduce((sum, part) => sum + charsOf(move.scored, part.start, part.end), 0) <= windowChars;
   return [beside, ...beside.map((pick) => [pick])].find(fit) ?? [];
 }
 
-function charsOf({ lines }: Field, start: number, end: number): number {
+function charsOf({ lines }: ScoredLog, start: number, end: number): number {
   let chars = 0;
   for (let line = start; line <= end; line++) chars += lines.get(line)?.chars ?? 0;
   return chars;

@@ -1,6 +1,6 @@
-import type { Problem } from "./problems.js";
-import type { Scan } from "./scan.js";
-import { likeness } from "./template.js";
+import type { Problem } from "../problems.js";
+import type { Scan } from "../scan.js";
+import { likeness } from "../template.js";
 
 export type Novelty = "new" | "variant" | "more frequent" | "known";
 

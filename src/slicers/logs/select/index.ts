@@ -1,19 +1,19 @@
-import type { LineRange } from "../../contract/slice.js";
+import type { LineRange } from "../../../contract/slice.js";
+import { SIGNAL } from "../judge.js";
+import type { Period } from "../period.js";
+import type { Log, Scan } from "../scan.js";
 import type { Baseline } from "./baseline.js";
-import { type Clue, cluesOf } from "./clues.js";
+import { type Candidate, candidatesOf } from "./candidates.js";
 import { markConsequences } from "./consequences.js";
-import { SIGNAL } from "./judge.js";
-import type { Period } from "./period.js";
-import { type Budget, type Choice, type Field, pickWindows } from "./pick.js";
-import type { Log, Scan } from "./scan.js";
+import { buildScores, LEAD_IN_LINES, serviceScores } from "./line-scores.js";
 import { type Survey, survey } from "./survey.js";
-import { buildWorth, LEAD_IN_LINES, serviceWorth } from "./worth.js";
+import { type Budget, type Choice, pickWindows, type ScoredLog } from "./windows.js";
 
 export interface Selection {
   /** Best first. */
   picks: (Choice & { score: number })[];
   /** All of them, whether or not a window holds them. */
-  clues: Clue[];
+  candidates: Candidate[];
   surveys: Map<Log, Survey>;
 }
 
@@ -24,17 +24,17 @@ interface SelectOptions {
   signal?: AbortSignal;
 }
 
-const MIN_CLUES = 120;
-const MAX_CLUES = 600;
+const MIN_CANDIDATES = 120;
+const MAX_CANDIDATES = 600;
 const MAX_BUILDS = 40;
 const MIN_SEQUEL_LINES = 5;
 const MAX_SEEDS = 300;
 
-/** Looks closely at the lines around the best clues, and spends the budget on them. */
+/** Looks closely at the lines around the best candidates, and spends the budget on them. */
 export async function select(scan: Scan, { budget, baseline, period, signal }: SelectOptions): Promise<Selection> {
-  const { clues, outlines } = cluesOf(scan, baseline);
+  const { candidates, outlines } = candidatesOf(scan, baseline);
   const wanted = Math.min(budget.slices * 3, budget.lines / 4);
-  const shortlist = clues.slice(0, Math.min(MAX_CLUES, Math.max(MIN_CLUES, wanted)));
+  const shortlist = candidates.slice(0, Math.min(MAX_CANDIDATES, Math.max(MIN_CANDIDATES, wanted)));
   const failed = withoutCopies([...outlines].filter(([, outline]) => outline.failures.length > 0).map(([log]) => log));
   const builds = new Set(failed.slice(0, MAX_BUILDS));
 
@@ -43,7 +43,7 @@ export async function select(scan: Scan, { budget, baseline, period, signal }: S
     const failures = builds.has(log) ? (outlines.get(log)?.failures ?? []) : [];
     const ranges = [
       ...failures.map(({ line }) => around(line, LEAD_IN_LINES, 60)),
-      ...shortlist.filter((clue) => clue.log === log).map(({ line }) => around(line, 30, 160)),
+      ...shortlist.filter((candidate) => candidate.log === log).map(({ line }) => around(line, 30, 160)),
       ...shortlist
         .flatMap(({ problem }) => [problem.first, problem.last])
         .flatMap((at) => (at.log === log ? around(at.line, 0, 0) : [])),
@@ -52,27 +52,29 @@ export async function select(scan: Scan, { budget, baseline, period, signal }: S
   }
   markConsequences(shortlist, surveys, scan.logs);
 
-  const fields = [...surveys].flatMap(([log, lines]): Field[] => {
+  const scoredLogs = [...surveys].flatMap(([log, lines]): ScoredLog[] => {
     const outline = outlines.get(log);
-    const own = shortlist.filter((clue) => clue.log === log);
+    const own = shortlist.filter((candidate) => candidate.log === log);
     if (!outline?.failures.length)
-      return [{ log, lines, worth: serviceWorth(lines, own), seeds: own.map((clue) => clue.line), build: false }];
+      return [
+        { log, lines, scores: serviceScores(lines, own), seeds: own.map((candidate) => candidate.line), build: false },
+      ];
     if (!builds.has(log)) return [];
-    const worth = buildWorth(log, lines, outline, scan.problems, baseline);
+    const scores = buildScores(log, lines, outline, scan.problems, baseline);
     const signals = [...lines].filter(([, { weight }]) => weight >= SIGNAL).map(([line]) => line);
-    signals.sort((a, b) => (worth.get(b) ?? 0) - (worth.get(a) ?? 0));
+    signals.sort((a, b) => (scores.get(b) ?? 0) - (scores.get(a) ?? 0));
     const seeds = [...outline.failures.map(({ line }) => line), ...signals.slice(0, MAX_SEEDS)];
-    return [{ log, lines, worth, seeds, build: true }];
+    return [{ log, lines, scores, seeds, build: true }];
   });
-  const picks = pickWindows(fields, budget)
+  const picks = pickWindows(scoredLogs, budget)
     .filter(isWorthACall)
     .map((pick) => ({ ...pick, score: scoreOf(pick) }));
-  return { picks: picks.sort((a, b) => b.score - a.score), clues, surveys };
+  return { picks: picks.sort((a, b) => b.score - a.score), candidates, surveys };
 }
 
 /** The last of a budget can go to a scrap that only continues a full window. */
-function isWorthACall({ field, start, end }: Choice): boolean {
-  return end - start + 1 >= MIN_SEQUEL_LINES || field.seeds.some((seed) => seed >= start && seed <= end);
+function isWorthACall({ scored, start, end }: Choice): boolean {
+  return end - start + 1 >= MIN_SEQUEL_LINES || scored.seeds.some((seed) => seed >= start && seed <= end);
 }
 
 function around(line: number, before: number, after: number): LineRange {
@@ -80,13 +82,13 @@ function around(line: number, before: number, after: number): LineRange {
 }
 
 /** A service's window is as good as its best line. A build's is as good as its best few, as the last line says little. */
-function scoreOf({ field, start, end }: Choice): number {
-  const worths = Array.from({ length: end - start + 1 }, (_, index) => field.worth.get(start + index) ?? 0);
-  const counted = field.build ? 5 : 1;
-  return worths
+function scoreOf({ scored, start, end }: Choice): number {
+  const values = Array.from({ length: end - start + 1 }, (_, index) => scored.scores.get(start + index) ?? 0);
+  const counted = scored.build ? 5 : 1;
+  return values
     .sort((a, b) => b - a)
     .slice(0, counted)
-    .reduce((sum, worth) => sum + worth / counted, 0);
+    .reduce((sum, value) => sum + value / counted, 0);
 }
 
 /** The zip from GitHub Actions holds each job twice: whole, and step by step. The longer log of a failure is kept. */

@@ -1,15 +1,15 @@
-import type { LineRange } from "../../contract/slice.js";
-import { visitLines } from "./blocks.js";
-import { compact, entryOf } from "./entry.js";
-import { SIGNAL, weightOf } from "./judge.js";
-import type { Level } from "./level.js";
-import { isWithin, type Period } from "./period.js";
-import type { Log } from "./scan.js";
-import { templateOf } from "./template.js";
-import { BOILERPLATE, FRAME, HARMLESS } from "./wording.js";
+import type { LineRange } from "../../../contract/slice.js";
+import { visitLines } from "../blocks.js";
+import { compact, entryOf } from "../entry.js";
+import { SIGNAL, weightOf } from "../judge.js";
+import type { Level } from "../level.js";
+import { isWithin, type Period } from "../period.js";
+import type { Log } from "../scan.js";
+import { templateOf } from "../template.js";
+import { BOILERPLATE, FRAME, HARMLESS } from "../wording.js";
 
 /** What the second pass keeps of one line. */
-export interface Sighting {
+export interface SurveyedLine {
   weight: number;
   template: string;
   chars: number;
@@ -25,7 +25,7 @@ export interface Sighting {
 }
 
 /** The lines of a log that were looked at closely, by number. Lines outside the period are missing. */
-export type Survey = Map<number, Sighting>;
+export type Survey = Map<number, SurveyedLine>;
 
 const TRACE =
   /(?:trace|request|req|correlation)[_.-]?id"?[=:] ?"?([\w-]{4,64})|\b00-([0-9a-f]{32})-[0-9a-f]{16}-|\b(?:trace|req|rid)=([\w-]{4,64})|\b(req-[0-9a-f-]{8,36})/i;
