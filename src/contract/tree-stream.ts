@@ -1,5 +1,7 @@
 // Entries on a byte stream. Each is a line of JSON, `[header, length]`, and then `length` bytes. An empty line ends them.
 import { isUtf8 } from "node:buffer";
+import { sha256 } from "./protocol.js";
+import type { TreeEntry } from "./tree.js";
 
 /** Room for a path and a link's target of 4,096 bytes each, with every byte escaped. */
 const MAX_LINE_BYTES = 64 * 1024;
@@ -148,4 +150,13 @@ export function pathBytes(text: string): Buffer {
 /** The path as `node:fs` takes it. Nearly all stay strings, which are quicker. */
 export function fsPath(text: string): string | Buffer {
   return RAW_BYTE.test(text) ? pathBytes(text) : text;
+}
+
+/** One hash for all that a manifest says, whatever the order of each entry's keys. */
+export function manifestHash(manifest: readonly TreeEntry[]): string {
+  const rows = manifest.map((entry) => {
+    if (entry.kind === "file") return [entry.path, entry.kind, entry.mode, entry.bytes, entry.sha256];
+    return [entry.path, entry.kind, entry.kind === "link" ? entry.target : entry.mode];
+  });
+  return sha256(JSON.stringify(rows));
 }

@@ -18,13 +18,20 @@ export type TreeEntry = z.infer<typeof treeEntry>;
 /** A file of a tree that has been listed and not yet read. */
 export interface ListedFile extends Omit<Extract<TreeEntry, { kind: "file" }>, "sha256"> {
   modified_ms: number;
-  /** Its path on this machine, or the bytes themselves. */
+  /** Its real path on this machine, written as `path` is, or the bytes themselves. */
   source: string | Buffer;
 }
 
+export type ListedEntry = (Exclude<TreeEntry, { kind: "file" }> & { modified_ms?: number }) | ListedFile;
+
+/** An entry as the worker gets it. A file's bytes follow it, or else lie under /slice. */
+export type SentEntry = Exclude<ListedEntry, ListedFile> | Omit<ListedFile, "source">;
+
 export interface Tree {
+  /** Its name in reports. By default, ".". */
+  name?: string;
   /** A folder comes before all that is in it. */
-  entries: (Exclude<TreeEntry, { kind: "file" }> | ListedFile)[];
+  entries: ListedEntry[];
   /** What lay there and is not part of the tree, such as a socket. */
   left_out: Unread[];
 }

@@ -72,7 +72,7 @@ export async function findFiles(
 }
 
 /** A root inside `cwd` is named from there. Any other goes by its last name, or by as many as make it distinct. */
-function rootNames(roots: Root[], cwd: string): Map<string, string> {
+export function rootNames(roots: Root[], cwd: string): Map<string, string> {
   const names = new Map<string, string>();
   const paths = [...new Set(roots.map(({ path }) => path))].sort((a, b) => a.length - b.length);
   for (const path of paths.filter((path) => isUnder(path, cwd))) names.set(path, pathFrom(cwd, path));

@@ -17,6 +17,8 @@ export interface WalkOptions {
 export interface FoundFile {
   /** The real path, with no link in it. Open it with `openFound`. */
   path: string;
+  /** Where it was found, which differs from `path` if that is a link. */
+  place: string;
   /** From the root, joined by "/". When the root is itself a file, its base name. */
   relative: string;
   bytes: number;
@@ -34,21 +36,18 @@ const NEVER_ENTERED = [".git", ".porthole"];
 
 /** Lists the regular files under `root` by name. The root may be a link, since the operator named it. */
 export async function walk(root: string, options: WalkOptions = {}): Promise<Walk> {
-  const top = await realpath(root).catch((error: unknown) => {
-    const cause = systemCode(error) === "ENOENT" ? "it does not exist" : messageOf(error);
-    throw new PortholeError("input", `Cannot read ${root}: ${cause}.`, "Check the path and its permissions.");
-  });
+  const top = await realRoot(root);
   const { within = [top], maxFiles = MAX_FILES } = options;
-  const resolved = await Promise.all((options.exclude ?? []).map((path) => realpath(path).catch(() => path)));
-  const excluded = resolved.filter((folder) => !isUnder(top, folder));
+  const excluded = await excludedIn(top, options.exclude);
   const isExcluded = (path: string) => excluded.some((folder) => isUnder(path, folder));
   const found: Walk = { files: [], leftOut: [] };
   const leaveOut = (relative: string, reason: string, unreadable = false) => {
     found.leftOut.push({ relative, reason, unreadable });
   };
 
-  function add(path: string, relative: string, stats: Stats): void {
-    if (stats.isFile()) found.files.push({ path, relative, bytes: stats.size, executable: (stats.mode & 0o100) !== 0 });
+  function add(path: string, relative: string, stats: Stats, place = path): void {
+    const executable = (stats.mode & 0o100) !== 0;
+    if (stats.isFile()) found.files.push({ path, place, relative, bytes: stats.size, executable });
     else leaveOut(relative, `${kindOf(stats)}, not a regular file`);
   }
 
@@ -65,7 +64,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
     const stats = await stat(target);
     // Following these would let a few links multiply a tree without end.
     if (stats.isDirectory()) return leaveOut(relative, "a link to a folder that is read under its own name");
-    add(target, relative, stats);
+    add(target, relative, stats, link);
   }
 
   async function enter(folder: string, prefix: string): Promise<void> {
@@ -105,6 +104,19 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
   return found;
 }
 
+export function realRoot(root: string): Promise<string> {
+  return realpath(root).catch((error: unknown) => {
+    const cause = systemCode(error) === "ENOENT" ? "it does not exist" : messageOf(error);
+    throw new PortholeError("input", `Cannot read ${root}: ${cause}.`, "Check the path and its permissions.");
+  });
+}
+
+/** The real paths of the excluded folders. One that holds `top` does not count, since the operator named `top`. */
+export async function excludedIn(top: string, exclude: readonly string[] = []): Promise<string[]> {
+  const resolved = await Promise.all(exclude.map((path) => realpath(path).catch(() => path)));
+  return resolved.filter((folder) => !isUnder(top, folder));
+}
+
 /**
  * Opens a real path that `walk` gave, and throws if a link, a FIFO or a device has taken its place since.
  * The caller closes the handle.
@@ -128,7 +140,7 @@ export function whyUnreadable(error: unknown, name = ""): string {
   return code === "EACCES" ? "permission denied" : `cannot be read (${code ?? messageOf(error)})`;
 }
 
-function kindOf(stats: Stats): string {
+export function kindOf(stats: Stats): string {
   if (stats.isFIFO()) return "a FIFO";
   return stats.isSocket() ? "a socket" : "a device";
 }

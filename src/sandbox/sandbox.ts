@@ -17,6 +17,11 @@ export interface Sandbox {
   start(spec: BoxSpec, files: readonly StagedFile[]): Promise<Box>;
   /** Starts a box before its window is known, on a backend that can fill the mount later. */
   startAhead?(spec: BoxSpec): Promise<EmptyBox>;
+  /**
+   * Starts a box for an exact tree. `folder` is a staging folder, which may still be filling. It stays the caller's,
+   * and outlives the box.
+   */
+  startOnFolder(spec: BoxSpec, folder: string): Promise<FolderBox>;
   /** Destroys every box that is left, and stops whatever was started for the run. */
   close(): Promise<void>;
 }
@@ -81,6 +86,11 @@ export interface Box {
 
 export interface EmptyBox extends Box {
   fill(files: readonly StagedFile[]): Promise<void>;
+}
+
+export interface FolderBox extends Box {
+  /** Whether /slice is the folder. A backend that cannot see this machine's files leaves /slice empty. */
+  readonly mountsFolder: boolean;
 }
 
 export const GUARDS = ["memory", "cpu", "processes", "network", "filesystem", "privileges", "environment"] as const;

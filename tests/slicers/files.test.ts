@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { endLineOf } from "../../src/contract/slice.js";
 import { type FileSlicerOptions, type FileSlices, fileSlicer } from "../../src/slicers/files/index.js";
-import { FAKE_TOKEN, folderWith, numbered } from "../material/tree.js";
+import { FAKE_TOKEN, folderWith, numbered, write } from "../material/tree.js";
 
 const slicerIn = (cwd: string, options: Partial<FileSlicerOptions> = {}) =>
   fileSlicer({ cwd, inputs: ["."], slices: { by: "file" }, ...options });
@@ -126,11 +126,55 @@ describe("reading files", () => {
     const range = { start_line: 3, end_line: 9 };
     const { slices, inputs } = await slicerIn(cwd, { slices: () => [{ file: "a", ...range }] }).slice({});
     const window = { file: "a", start_line: 3, text: "[REDACTED:private-key]\n".repeat(2), executable: true };
-    expect(slices).toEqual([{ windows: [window] }]);
+    expect(slices).toEqual([{ windows: [window], tree: { path: cwd, name: ".", only: ["a"] } }]);
 
     const reread = () => Promise.all(inputs.map((input) => slicerIn(folderWith()).read(input, range)));
     expect(await reread()).toEqual([window]);
     rmSync(join(cwd, "a"));
     await expect(reread()).rejects.toThrow("Cannot read a again");
+  });
+});
+
+describe("each slice's tree", () => {
+  const tree = { "p/.gitignore": "hidden\n", "p/a/hidden": "", "p/a/x.js": "1\n", "p/a/y/z.js": "2\n", "p/b/x": "3\n" };
+
+  async function filesOfTrees(cwd: string, options: Partial<FileSlicerOptions>) {
+    const slicer = slicerIn(cwd, options);
+    const described = (await slicer.slice({})).slices.map(async ({ tree: ref }) => {
+      const listed = ref && (await slicer.tree?.(ref));
+      return `${ref?.name}: ${listed?.entries.flatMap(({ kind, path }) => (kind === "folder" ? [] : path)).join(" ")}`;
+    });
+    return Promise.all(described);
+  }
+
+  it.each<[Partial<FileSlicerOptions>, string[]]>([
+    [{ slices: { by: "all" }, ignore: ["y"] }, ["p: .gitignore a/hidden a/x.js b/x"]],
+    [{ slices: { by: "all" }, inputs: ["p/b", "p/**/*.js"] }, ["p: a/x.js a/y/z.js b/x"]],
+    [{ slices: { by: "directory" } }, ["p: .gitignore", "p/a: hidden x.js y/z.js", "p/b: x"]],
+    [{ slices: { by: "directory" }, inputs: ["p/**/*.js"] }, ["p/a: x.js y/z.js"]],
+    [{ slices: { by: "file" }, inputs: ["p/a"] }, ["p/a: x.js", "p/a/y: z.js"]],
+    [{ slices: { by: "list", list: [[{ file: "p/a/x.js" }, { file: "p/b/x" }]] } }, ["p: a/x.js b/x"]],
+  ])("is the same with and without windows: %j", async (options, expected) => {
+    const cwd = folderWith(tree);
+    for (const windows of [true, false]) {
+      expect(await filesOfTrees(cwd, { inputs: ["p"], ...options, windows })).toEqual(expected);
+    }
+  });
+
+  it("has a link with what it leads to", async () => {
+    const cwd = folderWith({ "a/file": "", "b/other": "" });
+    symlinkSync("../a/file", join(cwd, "b/link"));
+    expect(await filesOfTrees(cwd, {})).toEqual(["a: file", ".: a/file b/link", "b: other"]);
+  });
+
+  it("may be empty or of any size, where no worker needs windows", async () => {
+    const cwd = folderWith();
+    const options = { slices: { by: "all" }, windows: false } as const;
+    expect(await filesOfTrees(cwd, options)).toEqual([".: "]);
+    write(cwd, { huge: "" });
+    truncateSync(join(cwd, "huge"), 2 ** 31);
+    expect(await filesOfTrees(cwd, options)).toEqual([".: huge"]);
+    expect(await filesOfTrees(cwd, { windows: false })).toEqual([".: huge"]);
+    await expect(filesOfTrees(cwd, { ...options, inputs: ["missing"] })).rejects.toThrow("does not exist");
   });
 });

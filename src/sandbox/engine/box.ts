@@ -1,12 +1,14 @@
 import { type Duplex, Writable } from "node:stream";
 import type Docker from "dockerode";
-import type { EmptyBox, Exit, StagedFile } from "../sandbox.js";
+import type { EmptyBox, Exit, FolderBox, StagedFile } from "../sandbox.js";
 import { attach, type Engine, patience, remove } from "./client.js";
 import type { Delivery } from "./delivery.js";
 import { demux } from "./demux.js";
 import { exitOf } from "./exit.js";
 import type { Order } from "./hardening.js";
 import { readBack } from "./readback.js";
+
+export type EngineBox = EmptyBox & FolderBox;
 
 /** A container that exists, and has not started. */
 export interface Created {
@@ -21,7 +23,7 @@ export async function startBox(
   order: Order,
   { container, warnings, delivery }: Created,
   files: readonly StagedFile[],
-): Promise<EmptyBox> {
+): Promise<EngineBox> {
   let socket: Duplex | undefined;
   let filling: Promise<void> | undefined;
   let destroyed: Promise<void> | undefined;
@@ -43,6 +45,7 @@ export async function startBox(
     let exit: Promise<Exit> | undefined;
     return {
       id: container.id,
+      mountsFolder: delivery.kind === "bind",
       stdin: inputOf(socket),
       ...output,
       ...readBack(engine, order, applied, warnings),

@@ -1,6 +1,7 @@
 import { PortholeError } from "../../contract/errors.js";
 import { ownerId } from "../../host/owner.js";
-import type { Box, BoxSpec, EmptyBox, Sandbox, SandboxOptions, StagedFile } from "../sandbox.js";
+import type { Box, BoxSpec, EmptyBox, FolderBox, Sandbox, SandboxOptions, StagedFile } from "../sandbox.js";
+import type { EngineBox } from "./box.js";
 import type { Engine } from "./client.js";
 import { Images } from "./images.js";
 import { Launcher } from "./launcher.js";
@@ -42,11 +43,23 @@ export class EngineSandbox implements Sandbox {
     return this.track(() => this.images.ensure(name));
   }
 
-  start(spec: BoxSpec, files: readonly StagedFile[]): Promise<EmptyBox> {
+  start(spec: BoxSpec, files: readonly StagedFile[]): Promise<Box> {
+    return this.launch(spec, files);
+  }
+
+  startAhead(spec: BoxSpec): Promise<EmptyBox> {
+    return this.launch(spec, []);
+  }
+
+  startOnFolder(spec: BoxSpec, folder: string): Promise<FolderBox> {
+    return this.launch(spec, [], folder);
+  }
+
+  private launch(spec: BoxSpec, files: readonly StagedFile[], lent?: string): Promise<EngineBox> {
     // A start is never cut short: the engine could still make the container, and nobody would know its id.
     return this.track(async () => {
-      const started = await this.launcher.launch(spec, files);
-      const box: EmptyBox = {
+      const started = await this.launcher.launch(spec, files, lent);
+      const box: EngineBox = {
         ...started,
         fill: (late) => started.fill(late).catch((error) => Promise.reject(this.launcher.explain(error))),
         destroy: () => started.destroy().then(() => void this.boxes.delete(box)),
@@ -56,10 +69,6 @@ export class EngineSandbox implements Sandbox {
       this.signal.throwIfAborted();
       return box;
     });
-  }
-
-  startAhead(spec: BoxSpec): Promise<EmptyBox> {
-    return this.start(spec, []);
   }
 
   close(): Promise<void> {

@@ -1,7 +1,7 @@
 import { PortholeError, systemCode } from "../../contract/errors.js";
 import { OWNER_LABEL, RUN_LABEL } from "../../host/owner.js";
-import { type BoxSpec, type EmptyBox, type SandboxOptions, type StagedFile, StartError } from "../sandbox.js";
-import { type Created, startBox } from "./box.js";
+import { type BoxSpec, type SandboxOptions, type StagedFile, StartError } from "../sandbox.js";
+import { type Created, type EngineBox, startBox } from "./box.js";
 import { create, type Engine, reasonOf, remove, statusOf } from "./client.js";
 import { byBind, byVolume, type Delivery, seesFolder } from "./delivery.js";
 import { hardened, type Order } from "./hardening.js";
@@ -23,19 +23,20 @@ export class Launcher {
     private readonly owner: string,
   ) {}
 
-  async launch(spec: BoxSpec, files: readonly StagedFile[]): Promise<EmptyBox> {
+  /** With `lent`, that folder is mounted if the engine can see it, and is left in place when the box goes. */
+  async launch(spec: BoxSpec, files: readonly StagedFile[], lent?: string): Promise<EngineBox> {
     const { limitCpu } = this;
     try {
       const labels = { [RUN_LABEL]: this.options.runId, [OWNER_LABEL]: this.owner };
       const image = await this.images.configOf(spec.image);
       const order = { spec, image, labels, runtime: this.options.runtime, limitCpu };
-      return await startBox(this.engine, order, await this.create(order), files);
+      return await startBox(this.engine, order, await this.create(order, lent), files);
     } catch (error) {
       if (!limitCpu || !CPU_REFUSED.test(reasonOf(error))) throw this.explain(error);
       // Rootless engines are seldom given the CPU controller. The read-back reports the missing limit as a gap.
       this.limitCpu = false;
       this.canBind = undefined;
-      return this.launch(spec, files);
+      return this.launch(spec, files, lent);
     }
   }
 
@@ -54,11 +55,14 @@ export class Launcher {
     return new StartError("start-failed", `${brand} could not start the worker: ${reasonOf(cause)}`, { cause });
   }
 
-  private async create(order: Order): Promise<Created> {
+  private async create(order: Order, lent: string | undefined): Promise<Created> {
+    const onLent = lent && (await this.createBound(order, lent));
+    if (onLent) return { ...onLent, delivery: { ...onLent.delivery, remove: async () => {} } };
+
     const folder = makeFolder(stagingRoot(this.options.env), this.owner);
     let volume: Delivery | undefined;
     try {
-      const bound = await this.createBound(order, folder);
+      const bound = lent ? undefined : await this.createBound(order, folder);
       if (bound) return bound;
       volume = await byVolume(this.engine, folder, { Image: order.spec.image, Labels: order.labels });
       return await this.createWith(order, volume);

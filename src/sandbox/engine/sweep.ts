@@ -1,7 +1,6 @@
-import { readdir, rm } from "node:fs/promises";
-import { join } from "node:path";
 import type Docker from "dockerode";
 import { fateOf, OWNER_LABEL } from "../../host/owner.js";
+import { sweepFolders } from "../../host/staging.js";
 import { patience, remove } from "./client.js";
 
 /** By now a live lead on another machine has long since read its container's exit. */
@@ -26,9 +25,4 @@ async function sweepEngine(docker: Docker, self: string, nowMs: number): Promise
   for (const { Name, Labels } of (await docker.listVolumes(labelled())).Volumes ?? []) {
     if (fate(Labels) === "dead" || released.has(Name)) await remove(docker.getVolume(Name));
   }
-}
-
-async function sweepFolders(root: string, self: string): Promise<void> {
-  const dead = (await readdir(root)).filter((name) => fateOf(name.replace(/\..*/, ""), self) === "dead");
-  await Promise.allSettled(dead.map((name) => rm(join(root, name), { recursive: true, force: true })));
 }

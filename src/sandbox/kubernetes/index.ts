@@ -2,8 +2,10 @@
 
 import { setMaxListeners } from "node:events";
 import { PortholeError } from "../../contract/errors.js";
+import { ownerId } from "../../host/owner.js";
+import { stagingRoot, sweepFolders } from "../../host/staging.js";
 import type { Overrides } from "../engine/recipe.js";
-import type { Box, BoxSpec, Gap, Sandbox, SandboxOptions, StagedFile } from "../sandbox.js";
+import type { Box, BoxSpec, FolderBox, Gap, Sandbox, SandboxOptions, StagedFile } from "../sandbox.js";
 import { WORKER } from "../sandbox.js";
 import { TESTED, testGuards } from "./canary.js";
 import { Cluster } from "./cluster.js";
@@ -26,6 +28,7 @@ export async function openKubernetes(options: KubernetesOptions): Promise<Sandbo
       "Run `porthole image build --tag REGISTRY/porthole-worker:TAG`, push it, and pass that name as --kube-image.",
     );
   }
+  void sweepFolders(stagingRoot(options.env), ownerId());
   const stop = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, stop.signal]) : stop.signal;
   setMaxListeners(0, signal);
@@ -65,6 +68,10 @@ class KubernetesSandbox implements Sandbox {
     const gaps = await this.#tested(image, limits.processes);
     const { pod, ...box } = await this.launcher.launch({ ...image, role: "worker", args: [WORKER], limits, files });
     return { ...box, settings: settingsOf(pod), gaps: [...gaps, ...additions(pod)], tested: TESTED };
+  }
+
+  async startOnFolder(spec: BoxSpec): Promise<FolderBox> {
+    return { ...(await this.start(spec, [])), mountsFolder: false };
   }
 
   close(): Promise<void> {

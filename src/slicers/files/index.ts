@@ -14,8 +14,20 @@ import {
 } from "../../material/content.js";
 import { findFiles, type NamedFile, pathFrom, type Root, rootOf, someOf } from "../../material/find.js";
 import { ignoreFilesUnder, rulesOf } from "../../material/ignore-rules.js";
+import { listTree } from "../../material/tree.js";
 import { whyUnreadable } from "../../material/walk.js";
-import { checkedRefs, checkSlices, type FileSlices, type LoadedFile, planSlices, type WindowRef } from "./plan.js";
+import {
+  checkedRefs,
+  checkSlices,
+  type FileSlices,
+  isByName,
+  type LoadedFile,
+  planByName,
+  planSlices,
+  type SlicesByName,
+  type WindowRef,
+} from "./plan.js";
+import { treeMaker, treeOfRoots } from "./trees.js";
 
 export type { FileSlices, SliceRef } from "./plan.js";
 
@@ -28,6 +40,8 @@ export interface FileSlicerOptions {
   /** Patterns as in .gitignore, matched against the files' names in reports. */
   ignore?: string[];
   slices: FileSlices;
+  /** False if no worker needs windows. Then no file is read, unless the slices are made by lines or by a function. */
+  windows?: boolean;
 }
 
 const MAX_SLICE_CHARS = 128 * 2 ** 20;
@@ -41,9 +55,38 @@ export function fileSlicer(options: FileSlicerOptions): Slicer {
   const roots = options.inputs.map((input) => rootOf(input, cwd));
   return {
     roots: [...new Set(roots.map(({ path }) => path))],
-    slice: ({ maxSlices, signal }) => sliceFiles(roots, { ...options, cwd }, maxSlices, signal),
+    slice: ({ maxSlices, signal }) =>
+      options.windows === false && isByName(options.slices)
+        ? sliceTrees(roots, { ...options, cwd, slices: options.slices }, maxSlices)
+        : sliceFiles(roots, { ...options, cwd }, maxSlices, signal),
     read: rereadFile,
+    tree: (ref) => listTree(ref, options),
   };
+}
+
+/** Slices that have a tree and no windows. */
+async function sliceTrees(
+  roots: Root[],
+  options: FileSlicerOptions & { slices: SlicesByName },
+  maxSlices = Infinity,
+): Promise<Slicing> {
+  if (options.slices.by === "all" && roots.every(({ glob }) => glob === undefined)) {
+    return { slices: [{ windows: [], tree: await treeOfRoots(roots, options.cwd) }], inputs: [], unread: [] };
+  }
+  const { files, unread, notes } = await findWanted(roots, options);
+  const found = new Map(files.map((file) => [file.file, file]));
+  const groups = planByName(options.slices, files).map((refs) =>
+    refs.map((ref) => found.get(ref.file) ?? refuseUnknown(ref)),
+  );
+  const treeOf = treeMaker(roots, options);
+  const slices: Slice[] = [];
+  for (const group of groups.slice(0, maxSlices)) {
+    if (group.length > 0) slices.push({ windows: [], tree: await treeOf(group) });
+  }
+  const reason = `over --max-slices ${maxSlices}`;
+  const over = groups.slice(maxSlices).flatMap((group) => group.map(({ file }) => ({ file, reason, required: true })));
+  // Each tree lists what it leaves out. Only a file that would have had a slice of its own is missed here.
+  return { slices, inputs: [], unread: [...(options.slices.by === "file" ? unread : []), ...over], notes };
 }
 
 async function sliceFiles(
@@ -58,6 +101,7 @@ async function sliceFiles(
   const ordered = files.toSorted((a, b) => Number(isPromised(b.file)) - Number(isPromised(a.file)));
   const loaded = await load(ordered, unread, signal);
 
+  const treeOf = treeMaker(roots, options);
   const slices: Slice[] = [];
   const leftOut = new Map(unread.map((entry) => [entry.file, entry]));
   for (const refs of await planSlices(options.slices, [...loaded.values()])) {
@@ -68,7 +112,9 @@ async function sliceFiles(
       return [];
     });
     const reason = slices.length >= maxSlices ? `over --max-slices ${maxSlices}` : whyTooLarge(windows);
-    if (reason === undefined && windows.length > 0) slices.push({ windows });
+    if (reason === undefined && windows.length > 0) {
+      slices.push({ windows, tree: await treeOf(refs.flatMap(({ file }) => loaded.get(file) ?? [])) });
+    }
     for (const { file, start_line } of reason === undefined ? [] : windows) {
       const from = start_line > 1 ? `from line ${start_line}: ` : "";
       if (!leftOut.has(file)) leftOut.set(file, { file, reason: from + reason, required: true });

@@ -23,6 +23,9 @@ export type FileSlices =
   /** Gets the redacted text of each file. A binary file has no lines and no text. */
   | ((files: { file: string; lines: number; text: string }[]) => SliceRef[] | Promise<SliceRef[]>);
 
+/** The ways to slice that need no file's content. */
+export type SlicesByName = Extract<FileSlices, { by: "file" | "directory" | "all" | "list" }>;
+
 export interface LoadedFile extends NamedFile {
   content: Content;
 }
@@ -40,37 +43,47 @@ export function checkSlices(slices: FileSlices): void {
   throw new PortholeError("usage", message, "Make `overlap` less than `lines`.");
 }
 
+export function isByName(slices: FileSlices): slices is SlicesByName {
+  return typeof slices !== "function" && slices.by !== "lines";
+}
+
 /** Says which windows make up each slice. */
 export async function planSlices(slices: FileSlices, files: LoadedFile[]): Promise<WindowRef[][]> {
-  if (typeof slices === "function") {
-    const shown = files.map(({ file, content }) => ({
-      file,
-      lines: lineCount(content),
-      text: content.binary ? "" : content.lines.join(""),
-    }));
-    return checkedRefs(await slices(shown));
-  }
+  if (isByName(slices)) return planByName(slices, files);
+  if (typeof slices !== "function") return byLines(files, slices.lines ?? DEFAULT_LINES, slices.overlap ?? 0);
+  const shown = files.map(({ file, content }) => ({
+    file,
+    lines: lineCount(content),
+    text: content.binary ? "" : content.lines.join(""),
+  }));
+  return checkedRefs(await slices(shown));
+}
+
+export function planByName(slices: SlicesByName, files: NamedFile[]): WindowRef[][] {
   switch (slices.by) {
     case "file":
       return files.map(({ file }) => [{ file }]);
     case "all":
       return [files.map(({ file }) => ({ file }))];
     case "directory":
-      return byDirectory(files, slices.depth ?? 1);
-    case "lines":
-      return byLines(files, slices.lines ?? DEFAULT_LINES, slices.overlap ?? 0);
+      return byDirectory(files, slices.depth);
     case "list":
       return checkedRefs(slices.list);
   }
 }
 
-function byDirectory(files: LoadedFile[], depth: number): WindowRef[][] {
+/** The folder whose slice a file is in: how many names above the file it lies, and whether the slice has all of it. */
+export function directoryOf({ relative }: NamedFile, depth = 1): { namesBelow: number; whole: boolean } {
+  const namesBelow = relative.split("/").length - depth;
+  return { namesBelow: Math.max(1, namesBelow), whole: namesBelow > 0 };
+}
+
+function byDirectory(files: NamedFile[], depth: number | undefined): WindowRef[][] {
   const groups = new Map<string, WindowRef[]>();
-  for (const { file, relative } of files) {
-    const namesBelow = Math.max(1, relative.split("/").length - depth);
-    const folder = file.split("/").slice(0, -namesBelow).join("/");
+  for (const found of files) {
+    const folder = found.file.split("/").slice(0, -directoryOf(found, depth).namesBelow).join("/");
     const group = groups.get(folder) ?? [];
-    group.push({ file });
+    group.push({ file: found.file });
     groups.set(folder, group);
   }
   return [...groups.values()];

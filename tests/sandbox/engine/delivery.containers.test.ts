@@ -1,11 +1,12 @@
-import { chmodSync, chownSync, mkdirSync } from "node:fs";
+import { chmodSync, chownSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { describe, expect, inject, test } from "vitest";
+import { makeStagingFolder } from "../../../src/host/staging.js";
 import { remove } from "../../../src/sandbox/engine/client.js";
 import type { TestEngine } from "../../rig/engines.js";
 import { ROOTLESS_UID } from "../../rig/launch.js";
-import { clientOf, file, listen, NOTHING, open, scratch } from "./harness.js";
+import { clientOf, file, listen, NOTHING, open, scratch, talkTo } from "./harness.js";
 
 const engines = inject("engines");
 
@@ -23,6 +24,17 @@ async function expectDelivery(engine: TestEngine, env: NodeJS.ProcessEnv, delive
   await sandbox.close();
   expect(await left()).toEqual(NOTHING);
   return sandbox;
+}
+
+/** A home that the engine sees. */
+function sharedHome(engine: TestEngine) {
+  const parent = scratch();
+  const home = join(parent, "a,b c");
+  mkdirSync(join(home, "porthole/staging"), { recursive: true });
+  chmodSync(parent, 0o755);
+  // A rootless engine runs as the lead's user, and so owns the staging folder.
+  if (engine.kind === "podman-rootless") chownSync(join(home, "porthole/staging"), ROOTLESS_UID, ROOTLESS_UID);
+  return home;
 }
 
 /** The engine as it would be on another machine. */
@@ -48,13 +60,7 @@ test.each(engines)("$kind delivers under a home with a colon and a comma in its 
 
 describe.each(engines.filter(({ hidden }) => hidden))("$kind", (engine) => {
   test("mounts the staged folder where the engine sees it", async () => {
-    const parent = scratch();
-    const home = join(parent, "a,b c");
-    mkdirSync(join(home, "porthole/staging"), { recursive: true });
-    chmodSync(parent, 0o755);
-    // A rootless engine runs as the lead's user, and so owns the staging folder.
-    if (engine.kind === "podman-rootless") chownSync(join(home, "porthole/staging"), ROOTLESS_UID, ROOTLESS_UID);
-    await expectDelivery(engine, { XDG_CACHE_HOME: home }, "bind");
+    await expectDelivery(engine, { XDG_CACHE_HOME: sharedHome(engine) }, "bind");
   });
 
   test("falls back on a volume where it does not", async () => {
@@ -64,6 +70,22 @@ describe.each(engines.filter(({ hidden }) => hidden))("$kind", (engine) => {
   test("uses a volume for a remote engine", async () => {
     const sandbox = await expectDelivery(engine, (await proxyTo(engine)).env, "volume");
     expect(sandbox.sharesHostNetwork).toBe(false);
+  });
+
+  test("lends a box a folder that fills later, and leaves it in place", async () => {
+    for (const env of [{}, (await proxyTo(engine)).env]) {
+      const { sandbox, options, spec, left } = await open(engine, {
+        env: { ...env, XDG_CACHE_HOME: sharedHome(engine) },
+      });
+      const folder = makeStagingFolder(options.env);
+      const { box, sh } = talkTo(await sandbox.startOnFolder(await spec(), folder));
+      writeFileSync(join(folder, "late"), "");
+      expect([box.mountsFolder, await sh("ls -A /slice")]).toEqual(
+        "DOCKER_HOST" in env ? [false, ""] : [true, "late\n"],
+      );
+      await sandbox.close();
+      expect([await left(), readdirSync(folder)]).toEqual([{ ...NOTHING, folders: 1 }, ["late"]]);
+    }
   });
 
   test("a lost connection ends the streams, and is named", async () => {

@@ -90,7 +90,7 @@ export async function open(engine: TestEngine, more: Partial<Options> = {}) {
   return { sandbox, options, spec, start, startAhead, left: () => leftBy(engine, options) };
 }
 
-function talkTo<B extends Box>(box: B) {
+export function talkTo<B extends Box>(box: B) {
   const lines = createInterface({ input: box.stdout })[Symbol.asyncIterator]();
   box.stderr.resume();
   /** Gives undefined if the container ends first. */
