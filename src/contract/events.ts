@@ -1,47 +1,69 @@
-import type { Usage } from "./frames.js";
-import type { Attempt, RunResult, TaskResult } from "./result.js";
+import * as z from "zod";
+import { usage } from "./frames.js";
+import { attemptId, id } from "./ids.js";
+import { attempt, runResult, taskPlace, taskResult } from "./result.js";
+
+export const DIAGNOSES = ["transient", "structural", "missing-information", "beyond-scope"] as const;
+
+export type Diagnosis = (typeof DIAGNOSES)[number];
+
+const text = z.string();
+const count = z.number();
 
 /** The hashes of the files that a step wrote, by their paths in the run's directory. */
-type Written = { files: Record<string, string> };
+const files = z.record(text, text);
+
+function event<Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) {
+  return z.object({ type: z.literal(type), ...fields });
+}
+
+/** The events that a run's trace keeps. */
+export const tracedEvent = z.discriminatedUnion("type", [
+  event("run-started", {
+    run_id: id,
+    job: text,
+    directory: text,
+    resumed: z.boolean(),
+    slices: count,
+    tasks: count,
+    files,
+  }),
+  event("warning", { message: text }),
+  event("planned", { order: z.array(id), by: z.enum(["lead", "scanner"]) }),
+  event("task-started", taskPlace.shape),
+  event("attempt-started", { task_id: id, attempt_id: attemptId, model: text.nullable(), container: text }),
+  event("model-call", {
+    source: z.enum(["host", "worker"]),
+    role: text,
+    model: text,
+    endpoint: text,
+    attempt_id: attemptId.nullable(),
+    ...usage.shape,
+  }),
+  event("tool-used", { source: z.literal("worker"), attempt_id: attemptId, tool: text, detail: text }),
+  event("granted", { attempt_id: attemptId, tool: z.enum(["context", "delegate"]), detail: text }),
+  /** A worker asked for, or spent, more than its contract allows. */
+  event("violation", { attempt_id: attemptId, detail: text }),
+  event("attempt-ended", { task_id: id, attempt, files }),
+  event("recovery", { task_id: id, diagnosis: z.enum(DIAGNOSES), action: text }),
+  event("task-ended", { task: taskResult, files }),
+  event("run-ended", { status: runResult.shape.status, result_sha256: text }),
+]);
+
+export type TracedEvent = z.infer<typeof tracedEvent>;
 
 /**
  * Each step of a run. The terminal, the trace and the library all read this one stream. An event is what the host
  * saw for itself, unless its `source` is "worker": then it is only what the worker says.
  */
 export type RunEvent =
-  | ({
-      type: "run-started";
-      run_id: string;
-      job: string;
-      directory: string;
-      resumed: boolean;
-      slices: number;
-      tasks: number;
-    } & Written)
+  | TracedEvent
   | { type: "progress"; message: string }
-  | { type: "warning"; message: string }
-  | { type: "planned"; order: string[]; by: "lead" | "scanner" }
-  | { type: "task-started"; task_id: string; parent_id: string | null; slice_id: string; worker: string }
-  | { type: "attempt-started"; task_id: string; attempt_id: string; model: string | null; container: string }
-  | ({
-      type: "model-call";
-      source: "host" | "worker";
-      role: string;
-      model: string;
-      endpoint: string;
-      attempt_id: string | null;
-    } & Usage)
-  | { type: "tool-used"; source: "worker"; attempt_id: string; tool: string; detail: string }
-  | { type: "granted"; attempt_id: string; tool: "context" | "delegate"; detail: string }
-  /** A worker asked for, or spent, more than its contract allows. */
-  | { type: "violation"; attempt_id: string; detail: string }
-  | ({ type: "attempt-ended"; task_id: string; attempt: Attempt } & Written)
-  | { type: "recovery"; task_id: string; diagnosis: Diagnosis; action: string }
-  | ({ type: "task-ended"; task: TaskResult } & Written)
-  | { type: "run-ended"; status: RunResult["status"]; result_sha256: string };
-
-export const DIAGNOSES = ["transient", "structural", "missing-information", "beyond-scope"] as const;
-
-export type Diagnosis = (typeof DIAGNOSES)[number];
+  /** What a command prints, as it prints it: neither redacted nor safe for a terminal. */
+  | { type: "output"; source: "worker"; attempt_id: string; stream: "stdout" | "stderr"; data: Buffer };
 
 export type Emit = (event: RunEvent) => void;
+
+export function isTraced(event: RunEvent): event is TracedEvent {
+  return event.type !== "progress" && event.type !== "output";
+}

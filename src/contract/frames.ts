@@ -6,7 +6,7 @@ import type { JsonSchema, ToolName } from "./contract.js";
 const count = z.int().min(0);
 const text = z.string().max(2000);
 
-const usage = z.strictObject({ prompt_tokens: count, output_tokens: count, ms: count });
+export const usage = z.strictObject({ prompt_tokens: count, output_tokens: count, ms: count });
 export type Usage = z.infer<typeof usage>;
 
 const modelFault = z.enum(["model-unreachable", "model-error", "prompt-too-long"]);

@@ -1,98 +1,56 @@
-import { atLeast, type Severity } from "./severity.js";
-import type { Input, LineRange, Unread } from "./slice.js";
+// A run's result: what `--json` prints, and `result.json` holds.
+import * as z from "zod";
+import { attemptId, id } from "./ids.js";
+import { atLeast, SEVERITIES } from "./severity.js";
+import { citation, input, lineRange, slice, unread } from "./slice.js";
+import { change } from "./tree.js";
 
-/** What `--json` prints, and `result.json` holds. */
-export interface RunResult<Result = TaskResult> {
-  format: 1;
-  run_id: string;
-  /** The id that the caller gave for its own run. */
-  parent_run_id: string | null;
-  job: string;
-  status: "complete" | "incomplete" | "interrupted";
-  /** A finding of this severity or a worse one fails the run. */
-  fail_on: Severity | null;
-  slices: SliceSummary[];
-  /** One for each worker on each slice. */
-  results: Result[];
-  summary: string;
-  /** Worst first, with duplicates merged. */
-  findings: Finding[];
-  disagreements: Disagreement[];
-  inputs: Input[];
-  unread: Unread[];
-  notes: string[];
-  warnings: string[];
-  usage: { calls: number; prompt_tokens: number; output_tokens: number; ms: number };
-  /** The hash of the trace's last line, which vouches for all of the run's record. */
-  digest: string;
-}
+export type { Citation } from "./slice.js";
 
-/** `file` and the lines are those of the slice's first window. */
-export interface SliceSummary extends Span {
-  slice_id: string;
+const text = z.string();
+const count = z.number();
+const severity = z.enum(SEVERITIES);
+const mark = z.literal(true).optional();
+const details = z.record(text, z.unknown());
+
+const span = lineRange.extend({ file: text });
+export type Span = z.infer<typeof span>;
+
+/** `file` and the lines are those of the slice's first window. A slice that is only a tree has its name, and no lines. */
+const sliceSummary = span.extend({
+  slice_id: id,
   /** Every window, for a slice that has several. */
-  windows?: Span[];
+  windows: z.array(span).optional(),
   /** Why the slicer chose it, for people to read. The names and values may change with the slicer's rules. */
-  facts?: Record<string, string | number | boolean>;
-  time?: string;
-}
+  facts: slice.shape.facts,
+  time: text.optional(),
+});
+export type SliceSummary = z.infer<typeof sliceSummary>;
 
-export interface Span extends LineRange {
-  file: string;
-}
-
-export type TaskResult<Output = unknown, Worker extends string = string> = TaskRecord<Worker> &
-  ({ accepted: true; reason: null; result: Output } | { accepted: false; reason: string; result: null });
-
-export interface TaskRecord<Worker extends string = string> {
-  slice_id: string;
-  worker: Worker;
-  task_id: string;
-  /** The task that caused this one, or null for one that the lead planned. */
-  parent_id: string | null;
-  /** The part of the slice that this is for, if the slice was too long for the model and was split. */
-  part?: Span[];
-  attempts: Attempt[];
-  /** Delegated workers, reviewers, checks and recovery workers. */
-  children: TaskResult[];
-  /** The lines that an accepted result cites, as the host's copy has them. */
-  citations: Citation[];
-  /** The result came from the cache, and was validated again. `attempts` holds the attempt that first gave it. */
-  cached?: true;
-  second_opinion?: SecondOpinion;
-  /** The last answer, which was not accepted. Kept for `on_failure: partial`. */
-  partial?: unknown;
-  /** Recovery has nothing left to try. */
-  needs_person?: true;
-}
-
-/** The model that agreed, and in which round. */
-export interface SecondOpinion {
-  model: string;
-  rounds: number;
-}
-
-export interface Attempt {
-  attempt_id: string;
-  /** Null for a command. */
-  model: string | null;
-  /** `rejected`: the answer was bad. `failed`: there was no answer. */
-  outcome: "accepted" | "rejected" | "failed";
-  /** The check that rejected the answer, or a `Failure`. Both lists may grow. */
-  cause: string | null;
-  reason: string | null;
-  tokens: number;
-  ms: number;
-  receipt: Receipt;
-}
-
-export interface Receipt {
-  window_sha256: string;
-  image: string;
-  model_digest: string | null;
+const receipt = z.object({
+  /** The hash of what the worker was given: its windows, or its tree's manifest. */
+  window_sha256: text,
+  image: text,
+  model_digest: text.nullable(),
   /** What the engine says that it applied, and what the container looked like from inside. Null if none started. */
-  sandbox: { applied: Record<string, unknown>; inside: Record<string, unknown> } | null;
-}
+  sandbox: z.object({ applied: details, inside: details }).nullable(),
+});
+export type Receipt = z.infer<typeof receipt>;
+
+export const attempt = z.object({
+  attempt_id: attemptId,
+  /** Null for a command. */
+  model: text.nullable(),
+  /** `rejected`: the answer was bad. `failed`: there was no answer, or it could not be judged. */
+  outcome: z.enum(["accepted", "rejected", "failed"]),
+  /** The check that rejected the answer, or a `Failure`. Both lists may grow. */
+  cause: text.nullable(),
+  reason: text.nullable(),
+  tokens: count,
+  ms: count,
+  receipt,
+});
+export type Attempt = z.infer<typeof attempt>;
 
 /** Why an attempt gave no answer. */
 export type Failure =
@@ -105,6 +63,8 @@ export type Failure =
   | "protocol"
   | "mount-mismatch"
   | "command-failed"
+  | "prepare-failed"
+  | "check-broken"
   | "gave-up"
   | "model-unreachable"
   | "model-error"
@@ -119,35 +79,129 @@ export type Failure =
   | "connection-lost"
   | "cancelled";
 
-export interface Citation {
-  file: string;
-  line: number;
-  text: string;
+export interface Fault {
+  failure: Failure;
+  reason: string;
 }
 
-export interface Finding {
+/** What an attempt did beside giving an answer. A task has those of its last attempt. */
+export const effects = z.object({
+  command: z
+    .object({
+      /** As a shell gives it. 124 is a timeout, 137 lack of memory, and null any other end before the command's own. */
+      exit_code: count.nullable(),
+      /** Both are redacted. A long one loses its middle, and says so there. */
+      stdout: text,
+      stderr: text,
+    })
+    .optional(),
+  /** What was added, changed or deleted in a workspace. */
+  changes: z.array(change).optional(),
+  /** Changes that were not let out, such as a link that leads outside. */
+  refused: z.array(z.object({ path: text, reason: text })).optional(),
+  /** A model's changes, as a patch that `git apply` takes. */
+  patch: text.optional(),
+});
+export type Effects = z.infer<typeof effects>;
+
+/** The model that agreed, and in which round. */
+const secondOpinion = z.object({ model: text, rounds: count });
+export type SecondOpinion = z.infer<typeof secondOpinion>;
+
+export const taskPlace = z.object({
+  slice_id: id,
+  worker: id,
+  task_id: id,
+  /** The task that caused this one, or null for one that the lead planned. */
+  parent_id: id.nullable(),
+});
+
+const taskRecord = taskPlace.extend({
+  ...effects.shape,
+  /** The part of the slice that this is for, if the slice was too long for the model and was split. */
+  part: z.array(span).optional(),
+  attempts: z.array(attempt),
+  /** The lines that an accepted result cites, as the host's copy has them. */
+  citations: z.array(citation),
+  /** The result came from the cache, and was validated again. `attempts` holds the attempt that first gave it. */
+  cached: mark,
+  second_opinion: secondOpinion.optional(),
+  /** The last answer, which was not accepted. Kept for `on_failure: partial`. */
+  partial: z.unknown().optional(),
+  /** Recovery has nothing left to try. */
+  needs_person: mark,
+});
+
+interface TaskRecord<Worker extends string> extends z.infer<typeof taskRecord> {
+  worker: Worker;
+  /** Delegated workers, reviewers, checks and recovery workers. */
+  children: TaskResult[];
+}
+
+export type TaskResult<Output = unknown, Worker extends string = string> = TaskRecord<Worker> &
+  ({ accepted: true; reason: null; result: Output } | { accepted: false; reason: string; result: null });
+
+/** A schema cannot infer a type that has parameters and holds itself. */
+export const taskResult = taskRecord.extend({
+  accepted: z.boolean(),
+  reason: text.nullable(),
+  children: z.array(z.lazy((): z.ZodType => taskResult)),
+}) as z.ZodType as z.ZodType<TaskResult>;
+
+const finding = z.object({
   /** Made from the rule, the file and the cited line's text, so it stays the same when the line moves. */
-  fingerprint: string;
-  rule: string;
-  severity: Severity;
-  finding: string;
-  citations: Citation[];
+  fingerprint: text,
+  rule: text,
+  severity,
+  finding: text,
+  citations: z.array(citation),
   /** Null for a finding that the host made with no model. */
-  slice_id: string | null;
-  workers: string[];
-  time?: string;
+  slice_id: id.nullable(),
+  workers: z.array(text),
+  time: text.optional(),
   /** Other slices that share a request or trace id with this one. */
-  related?: string[];
-  cached?: true;
-  second_opinion?: SecondOpinion;
+  related: z.array(text).optional(),
+  cached: mark,
+  second_opinion: secondOpinion.optional(),
   /** The operator has accepted it, so it does not fail the run. */
-  suppressed?: true;
-}
+  suppressed: mark,
+});
+export type Finding = z.infer<typeof finding>;
 
-export interface Disagreement {
-  slice_id: string;
+const disagreement = z.object({
+  slice_id: id,
   /** Who said what. The scanner counts as one of the parties. */
-  positions: { by: string; severity: Severity | null; says: string }[];
+  positions: z.array(z.object({ by: text, severity: severity.nullable(), says: text })),
+});
+export type Disagreement = z.infer<typeof disagreement>;
+
+export const runResult = z.object({
+  format: z.literal(1),
+  run_id: id,
+  /** The id that the caller gave for its own run. */
+  parent_run_id: text.nullable(),
+  job: text,
+  status: z.enum(["complete", "incomplete", "interrupted"]),
+  /** A finding of this severity or a worse one fails the run. */
+  fail_on: severity.nullable(),
+  slices: z.array(sliceSummary),
+  /** One for each worker on each slice. */
+  results: z.array(taskResult),
+  summary: text,
+  /** Worst first, with duplicates merged. */
+  findings: z.array(finding),
+  disagreements: z.array(disagreement),
+  inputs: z.array(input),
+  unread: z.array(unread),
+  notes: z.array(text),
+  warnings: z.array(text),
+  usage: z.object({ calls: count, prompt_tokens: count, output_tokens: count, ms: count }),
+  /** The hash of the trace's last line, which vouches for all of the run's record. */
+  digest: text,
+});
+
+export interface RunResult<Result = TaskResult> extends Omit<z.infer<typeof runResult>, "results"> {
+  results: Result[];
 }
 
 /** 1 for a finding at or above `fail_on`, else 3 for a run that is not complete, else 0. */

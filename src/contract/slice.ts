@@ -1,94 +1,94 @@
-import type { Severity } from "./severity.js";
-import type { Tree, TreeRef } from "./tree.js";
+// What a slicer makes of the inputs. A run stores it as slices.json.
+import * as z from "zod";
+import { SEVERITIES } from "./severity.js";
+import { type Tree, type TreeRef, treeRef } from "./tree.js";
+
+const text = z.string();
+const lineNumbers = z.array(z.number());
+
+export const lineRange = z.object({ start_line: z.number(), end_line: z.number() });
+export type LineRange = z.infer<typeof lineRange>;
+
+/** One line of an input, redacted. */
+export const citation = z.object({ file: text, line: z.number(), text });
+export type Citation = z.infer<typeof citation>;
+
+/** The line of the logs that most likely says why something failed, as a worker reads it. */
+export type LikelyCause = Citation;
 
 /** Consecutive lines of one input, with secrets redacted. Lines are 1-based and counted by LF. */
-export interface Window {
+export const window = z.object({
   /** The input's name in reports and citations. It is never used as a path. */
-  file: string;
-  start_line: number;
+  file: text,
+  start_line: z.int().min(1),
   /** What the worker gets: one line for each line of the input. */
-  text: string;
+  text,
   /** The same lines as they stand in the input, where `text` is a cleaned form. Reports quote these. */
-  source?: string[];
+  source: z.array(text).optional(),
   /** The lines that a change touched. When given, a finding must cite one of them. */
-  changed?: number[];
+  changed: lineNumbers.optional(),
   /** The few lines that made the slicer choose the window, best first. The worker is pointed at them, and may cite any other. */
-  suspects?: number[];
+  suspects: lineNumbers.optional(),
   /** `text` holds bytes as Latin-1. They are staged for commands, and never shown to a model or cited. */
-  binary?: boolean;
-  executable?: boolean;
-}
+  binary: z.boolean().optional(),
+  executable: z.boolean().optional(),
+});
+export type Window = z.infer<typeof window>;
 
 /** One unit of work: all that a worker sees. */
-export interface Slice {
-  windows: Window[];
+export const slice = z.object({
+  windows: z.array(window),
   /** The exact files that the windows are views of, for a worker with a workspace. */
-  tree?: TreeRef;
+  tree: treeRef.optional(),
   /** Counts, levels, positions and times. The lead model reads these, so they hold no text from the input. */
-  facts?: Record<string, string | number | boolean>;
+  facts: z.record(text, z.union([text, z.number(), z.boolean()])).optional(),
   /** What the worker should know and cannot see, such as how often an error repeats. */
-  note?: string;
+  note: text.optional(),
   /** The slicer is sure that something is wrong here, so an answer of `none` is reported as a disagreement. */
-  strong?: boolean;
+  strong: z.boolean().optional(),
   /** When it first happened, as ISO 8601. Findings are put on one timeline by it. */
-  time?: string;
+  time: text.optional(),
   /** Request or trace ids. Slices that share one are reported as related. */
-  traces?: string[];
-}
+  traces: z.array(text).optional(),
+});
+export type Slice = z.infer<typeof slice>;
 
-export interface Input {
-  file: string;
+export const input = z.object({
+  file: text,
   /** Where it can be read again. Absent for standard input. */
-  path?: string;
+  path: text.optional(),
   /** What to take from `path`: an archive's entry, or a repository's object. */
-  member?: string;
-  lines: number;
-  bytes: number;
-}
+  member: text.optional(),
+  lines: z.number(),
+  bytes: z.number(),
+});
+export type Input = z.infer<typeof input>;
 
 /** Something that no worker was given, and why. */
-export interface Unread {
-  file: string;
-  reason: string;
+export const unread = z.object({
+  file: text,
+  reason: text,
   /** The job promised to cover it, so the run is incomplete. */
-  required?: boolean;
-}
+  required: z.boolean().optional(),
+});
+export type Unread = z.infer<typeof unread>;
 
 /** Something that the slicer found by itself, with no model. */
-export interface HostFinding {
-  rule: string;
-  severity: Severity;
-  finding: string;
-  file: string;
-  line: number;
-  /** The line, redacted. */
-  text: string;
-}
+export const hostFinding = citation.extend({ rule: text, severity: z.enum(SEVERITIES), finding: text });
+export type HostFinding = z.infer<typeof hostFinding>;
 
-/** The line of the logs that most likely says why something failed. */
-export interface LikelyCause {
-  file: string;
-  line: number;
-  /** The line as a worker reads it, redacted. */
-  text: string;
-}
-
-export interface Slicing {
+export const slicing = z.object({
   /** Best first. */
-  slices: Slice[];
-  inputs: Input[];
-  unread: Unread[];
-  findings?: HostFinding[];
+  slices: z.array(slice),
+  inputs: z.array(input),
+  unread: z.array(unread),
+  findings: z.array(hostFinding).optional(),
   /** From a slicer of logs: the first suspect of the first slice, or null if nothing is wrong. */
-  likely_cause?: LikelyCause | null;
+  likely_cause: citation.nullable().optional(),
   /** Remarks for the report, such as what a baseline had that the inputs lack. */
-  notes?: string[];
-}
-
-export interface LineRange {
-  start_line: number;
-  end_line: number;
-}
+  notes: z.array(text).optional(),
+});
+export type Slicing = z.infer<typeof slicing>;
 
 /** Turns inputs into slices. */
 export interface Slicer {

@@ -34,6 +34,8 @@ const RULES: Record<Failure, Rule> = {
   "budget-spent": "unclear",
   "out-of-memory": "beyond-scope",
   "command-failed": "beyond-scope",
+  "prepare-failed": "beyond-scope",
+  "check-broken": "beyond-scope",
   "window-too-large": "beyond-scope",
   // The stage splits the window, and runs each half as a task of its own.
   "prompt-too-long": "final",

@@ -1,27 +1,38 @@
+import * as z from "zod";
 import type { Prompt } from "../contract/frames.js";
-import type { Attempt } from "../contract/result.js";
-import type { NamedWindow, Staging } from "../material/stage.js";
+import { id } from "../contract/ids.js";
+import { attempt } from "../contract/result.js";
+import { window } from "../contract/slice.js";
+import type { Staging } from "../material/stage.js";
 import type { Standard } from "../validator/checks.js";
-import type { Answer } from "../validator/validate.js";
+import { answer } from "../validator/validate.js";
 import { type Folder, pretty } from "./folder.js";
 
+const namedWindow = window.extend({ name: z.string() });
+
 /** contract.json: with the files in window/, all that the worker was given and was judged by. */
-export interface StoredBriefing {
-  slice_id: string;
-  contract: Standard["contract"];
+export const storedBriefing = z.object({
+  slice_id: id,
+  /** It is stored whole. These are the parts that an answer is judged by. */
+  contract: z.object({
+    worker: id,
+    command: z.array(z.string()).optional(),
+    output: z.record(z.string(), z.unknown()).optional(),
+    max_words: z.number().optional(),
+  }),
   /** Absent for a command. */
-  prompt?: Prompt;
-  told: readonly string[];
-  windows: Omit<NamedWindow, "text">[];
-}
+  prompt: z.unknown().optional(),
+  told: z.array(z.string()).readonly(),
+  windows: z.array(namedWindow.omit({ text: true })),
+});
 
 /** verdict.json */
-export interface StoredOutcome {
-  attempt: Attempt;
+export const storedOutcome = z.object({
+  attempt,
   /** As the worker gave it. Absent if it gave none. */
-  answer?: Answer;
-  granted: NamedWindow[];
-}
+  answer: answer.optional(),
+  granted: z.array(namedWindow),
+});
 
 /** The record of one attempt: workers/<task id>/<number>/. */
 export class AttemptFolder {
@@ -37,7 +48,7 @@ export class AttemptFolder {
     prompt: Prompt | undefined,
     files: Staging["files"],
   ): void {
-    const briefing: StoredBriefing = {
+    const briefing: z.infer<typeof storedBriefing> = {
       slice_id: sliceId,
       contract,
       prompt,
@@ -51,7 +62,7 @@ export class AttemptFolder {
   }
 
   /** Gives the hashes of all the attempt's files. */
-  writeOutcome(outcome: StoredOutcome, stdout?: Buffer, stderr?: Buffer): Record<string, string> {
+  writeOutcome(outcome: z.infer<typeof storedOutcome>, stdout?: Buffer, stderr?: Buffer): Record<string, string> {
     if (stdout) this.#write([["stdout.log", stdout]]);
     if (stderr?.length) this.#write([["stderr.log", stderr]]);
     this.#write([["verdict.json", pretty(outcome)]]);

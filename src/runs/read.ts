@@ -1,12 +1,12 @@
 // Reading a run back. Its directory may have come from anywhere, so no read leaves it and no shape is taken on trust.
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import type * as z from "zod";
+import * as z from "zod";
 import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
+import { id } from "../contract/ids.js";
 import { sha256 } from "../contract/protocol.js";
-import type { RunResult } from "../contract/result.js";
-import type { Slicing } from "../contract/slice.js";
-import { SHAPES } from "./shapes.js";
+import { type RunResult, runResult } from "../contract/result.js";
+import { type Slicing, slicing } from "../contract/slice.js";
 import { parseTrace, TRACE_FILE, type Trace } from "./trace.js";
 
 export const MANIFEST_FILE = "run.json";
@@ -14,7 +14,15 @@ export const SLICES_FILE = "slices.json";
 export const RESULT_FILE = "result.json";
 
 /** run.json */
-export type Manifest = z.infer<typeof SHAPES.manifest>;
+const manifest = z.object({
+  format: z.literal(1),
+  run_id: id,
+  started: z.iso.datetime(),
+  job: z.object({ definition: z.record(z.string(), z.unknown()), directory: z.string(), has_code: z.boolean() }),
+  /** Those that a resumed run takes over. None of them weakens isolation. */
+  options: z.record(z.string(), z.unknown()),
+});
+export type Manifest = z.infer<typeof manifest>;
 
 /** A file of a run is not as it was written. `reason` follows its name in a sentence. */
 export class Damage extends PortholeError {
@@ -51,7 +59,7 @@ export function readStored(directory: string, name: string): Buffer {
 }
 
 /** Gives the value as it is stored, with the fields that `shape` does not name and in their order. */
-export function readJson<Value>(directory: string, name: string, shape: z.ZodType): Value {
+export function readJson<Value>(directory: string, name: string, shape: z.ZodType<Value>): Value {
   const bytes = readStored(directory, name);
   try {
     const value = JSON.parse(bytes.toString());
@@ -85,14 +93,14 @@ function unreadable(directory: string, name: string, error: unknown): Damage {
 }
 
 export function readManifest(directory: string): Manifest {
-  const { format } = readJson<{ format: unknown }>(directory, MANIFEST_FILE, SHAPES.manifest.pick({}));
+  const { format } = readJson(directory, MANIFEST_FILE, z.object({ format: z.unknown().optional() }));
   if (typeof format === "number" && format > 1)
     throw new PortholeError("storage", `The run in ${directory} is in a newer format.`, "Upgrade porthole.");
-  return readJson(directory, MANIFEST_FILE, SHAPES.manifest);
+  return readJson(directory, MANIFEST_FILE, manifest);
 }
 
 export function readSlicing(directory: string): Slicing {
-  return readJson(directory, SLICES_FILE, SHAPES.slicing);
+  return readJson(directory, SLICES_FILE, slicing);
 }
 
 /** A run that was killed early has no trace yet. */
@@ -103,7 +111,7 @@ export function readTrace(directory: string): Trace {
 /** The result that the trace vouches for. Undefined for a run that has not come to an end since it last started. */
 export function readResult(directory: string, { events, digest }: Trace): RunResult | undefined {
   if (!has(directory, RESULT_FILE)) return undefined;
-  const result = readJson<RunResult>(directory, RESULT_FILE, SHAPES.result);
+  const result = readJson(directory, RESULT_FILE, runResult);
   const { digest: sealedBy, ...sealed } = result;
   // A line's hash is in the next line. A resumed run keeps its earlier result until it has a new one.
   const ending = events.find((_, at) => (events[at + 1]?.prev ?? digest) === sealedBy);

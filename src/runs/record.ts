@@ -1,6 +1,6 @@
 import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import type { Emit, RunEvent } from "../contract/events.js";
+import { type Emit, isTraced, type RunEvent } from "../contract/events.js";
 import { sha256 } from "../contract/protocol.js";
 import type { RunResult, TaskResult } from "../contract/result.js";
 import type { Slicing } from "../contract/slice.js";
@@ -85,7 +85,7 @@ export class RunRecord {
   }
 
   trace(event: RunEvent): void {
-    if (event.type === "progress") return;
+    if (!isTraced(event)) return;
     const line = traceLine(event, this.#digest);
     this.#folder.append(TRACE_FILE, `${line}\n`);
     this.#digest = sha256(line);

@@ -1,11 +1,13 @@
-import type { RunEvent } from "../contract/events.js";
+import * as z from "zod";
+import { type TracedEvent, tracedEvent } from "../contract/events.js";
 import { sha256 } from "../contract/protocol.js";
-import { isEvent } from "./shapes.js";
 
 export const TRACE_FILE = "trace.jsonl";
 
 /** `prev` is the hash of the line before, so that the hash of the last line vouches for them all. */
-export type TraceLine = RunEvent & { time: string; prev: string | null };
+const link = z.object({ time: z.iso.datetime(), prev: z.string().nullable() });
+
+export type TraceLine = TracedEvent & z.infer<typeof link>;
 
 export interface Trace {
   events: TraceLine[];
@@ -19,7 +21,7 @@ export interface Trace {
   breaks: string[];
 }
 
-export function traceLine(event: RunEvent, prev: string | null): string {
+export function traceLine(event: TracedEvent, prev: string | null): string {
   return JSON.stringify({ time: new Date().toISOString(), ...event, prev });
 }
 
@@ -47,7 +49,7 @@ export function parseTrace(content: Buffer | string): Trace {
   return trace;
 }
 
-export function eventsOf<Type extends RunEvent["type"]>(
+export function eventsOf<Type extends TracedEvent["type"]>(
   trace: Trace,
   type: Type,
 ): Extract<TraceLine, { type: Type }>[] {
@@ -57,7 +59,7 @@ export function eventsOf<Type extends RunEvent["type"]>(
 function eventIn(line: Buffer): TraceLine | undefined {
   try {
     const value = JSON.parse(line.toString());
-    return isEvent(value) ? value : undefined;
+    return link.safeParse(value).success && tracedEvent.safeParse(value).success ? value : undefined;
   } catch {
     return undefined;
   }

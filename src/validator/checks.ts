@@ -1,4 +1,4 @@
-import type { Contract } from "../contract/contract.js";
+import type { JsonSchema } from "../contract/contract.js";
 import { isRecord } from "../contract/json.js";
 import { atLeast, SEVERITIES } from "../contract/severity.js";
 import { clip } from "../contract/text.js";
@@ -10,7 +10,7 @@ import { firstUngrounded } from "./grounding.js";
 /** What an answer is held against. All of it is the host's own. */
 export interface Standard {
   sliceId: string;
-  contract: Contract;
+  contract: { worker: string; command?: string[]; output?: JsonSchema; max_words?: number };
   windows: readonly NamedWindow[];
   /** What else the worker was told, and so may quote. */
   told: readonly string[];

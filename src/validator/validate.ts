@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { parseJson } from "../contract/json.js";
 import type { Citation } from "../contract/result.js";
 import { clip } from "../contract/text.js";
@@ -6,10 +7,8 @@ import { lookUpIn, referenceTo } from "./citations.js";
 import { claimsIn } from "./claims.js";
 import type { Output } from "./output.js";
 
-export interface Answer {
-  text: string;
-  cut_off: boolean;
-}
+export const answer = z.object({ text: z.string(), cut_off: z.boolean() });
+export type Answer = z.infer<typeof answer>;
 
 export type Verdict =
   | { accepted: true; value: unknown; citations: Citation[] }

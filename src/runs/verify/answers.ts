@@ -6,10 +6,9 @@ import type { Attempt, TaskResult } from "../../contract/result.js";
 import type { Window } from "../../contract/slice.js";
 import type { Standard } from "../../validator/checks.js";
 import { type Verdict, validate } from "../../validator/validate.js";
-import type { StoredBriefing, StoredOutcome } from "../attempt-folder.js";
+import { storedBriefing, storedOutcome } from "../attempt-folder.js";
 import { endedTasks } from "../list.js";
 import { type Manifest, readJson, readStored } from "../read.js";
-import { SHAPES } from "../shapes.js";
 import { eventsOf, TRACE_FILE, type Trace } from "../trace.js";
 import type { Audit } from "./audit.js";
 import { ANYTHING, type StoredOutput, StoredOutputs } from "./outputs.js";
@@ -87,8 +86,8 @@ async function checkAttempt(
 }
 
 function readAttempt(directory: string, folder: string) {
-  const briefing = readJson<StoredBriefing>(directory, `${folder}contract.json`, SHAPES.briefing);
-  const outcome = readJson<StoredOutcome>(directory, `${folder}verdict.json`, SHAPES.outcome);
+  const briefing = readJson(directory, `${folder}contract.json`, storedBriefing);
+  const outcome = readJson(directory, `${folder}verdict.json`, storedOutcome);
   const files = briefing.windows.map((window) => ({
     window,
     name: window.name,
