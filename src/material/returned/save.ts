@@ -1,0 +1,147 @@
+// `--out`: writes what a command added or changed into a folder.
+import { type BigIntStats, constants, existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { copyFile, mkdir, symlink, unlink } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { messageOf, PortholeError, systemCode } from "../../contract/errors.js";
+import { fsPath, pathText } from "../../contract/tree-stream.js";
+import { isUnder } from "../../host/paths.js";
+import { unsafeLinks } from "./links.js";
+import { parentOf } from "./names.js";
+import { byPath, type Entry, type Leaf, type Refusal, type Returned, requireBytes } from "./returned.js";
+
+/** What a file system answers when it is the name that it cannot take. */
+const NAME_ERRORS = new Set(["ENAMETOOLONG", "EILSEQ", "EINVAL"]);
+
+export interface Saved {
+  /** The files and links that were written. */
+  saved: number;
+  /** What could not be written there, besides `Returned.refused`. */
+  refused: Refusal[];
+}
+
+/** Refuses a folder whose files could land in one of the `inputs`. Call it before the run. */
+export function checkOutFolder(folder: string, inputs: readonly string[]): void {
+  const target = realPlace(resolve(folder));
+  if (existsSync(target) && !statSync(target).isDirectory()) {
+    throw new PortholeError(
+      "usage",
+      `--out ${folder} is not a folder.`,
+      "Name a folder, or a path that is still free.",
+    );
+  }
+  for (const input of inputs.map((path) => realPlace(resolve(path)))) {
+    if (!isUnder(target, input) && !isUnder(input, target)) continue;
+    const relation = target === input ? "is" : isUnder(target, input) ? "lies in" : "holds";
+    throw new PortholeError(
+      "usage",
+      `--out ${folder} ${relation} the input folder ${input}, which porthole never writes to.`,
+      `Name a folder beside it, such as ${input}-out. To change the input itself, use --patch and git apply.`,
+    );
+  }
+}
+
+/** The real path of something that need not exist yet. */
+function realPlace(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : join(realPlace(dirname(path)), basename(path));
+}
+
+/** Nothing is deleted, and nothing is written through a link. A file or link of the same path is replaced. */
+export async function saveFiles(returned: Returned, folder: string): Promise<Saved> {
+  requireBytes(returned);
+  const fresh = [...returned.after.values()].filter((entry) => entry !== returned.before.get(entry.path)).sort(byPath);
+  const links = fresh.filter((entry) => entry.kind === "link");
+  const out = new OutFolder(resolve(folder));
+  try {
+    await mkdir(folder, { recursive: true });
+    for (const entry of fresh) if (entry.kind !== "link") await out.put(entry);
+    // Only the links that will be made may vouch for others, so those with no place are taken out first.
+    const placed = new Map<string, string>();
+    for (const link of links) if (await out.clear(link)) placed.set(link.path, link.target);
+    const unsafe = unsafeLinks(placed, (path) => out.readLink(path));
+    for (const [path, reason] of unsafe) out.refused.push({ path, reason });
+    for (const link of links) if (placed.has(link.path) && !unsafe.has(link.path)) await out.write(link);
+  } catch (cause) {
+    const message = `The files could not be saved in ${folder}: ${messageOf(cause)}`;
+    throw new PortholeError("storage", message, "Give --out a folder that you can write to, with room.", { cause });
+  }
+  return { saved: out.saved, refused: out.refused.sort(byPath) };
+}
+
+class OutFolder {
+  readonly refused: Refusal[] = [];
+  saved = 0;
+  readonly #realFolders = new Set([""]);
+  readonly #writtenInodes = new Set<bigint>();
+
+  constructor(readonly root: string) {}
+
+  async put(entry: Entry): Promise<void> {
+    if (entry.kind === "folder") await this.#attempt(entry.path, () => this.#makeFolder(entry.path));
+    else if (await this.clear(entry)) await this.write(entry);
+  }
+
+  /** Makes the folders above a file or link, and says whether its own place can be taken. */
+  clear({ path }: Leaf): Promise<boolean> {
+    return this.#attempt(path, async () => {
+      const fault = await this.#makeFolder(parentOf(path));
+      if (fault) return fault;
+      return this.#stats(path)?.isDirectory() ? "a folder of that name is there already" : undefined;
+    });
+  }
+
+  async write(entry: Leaf): Promise<void> {
+    const { path } = entry;
+    await this.#attempt(path, async () => {
+      const place = this.#place(path);
+      const old = this.#stats(path);
+      if (old) {
+        if (this.#writtenInodes.has(old.ino)) return "this disk takes its name for another file's";
+        // Writing into the old file would also change every hard link to it.
+        await unlink(place);
+      }
+      if (entry.kind === "link") await symlink(fsPath(entry.target), place);
+      else await copyFile(entry.source, place, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+      this.#writtenInodes.add(lstatSync(place, { bigint: true }).ino);
+      this.saved++;
+      return undefined;
+    });
+  }
+
+  readLink(path: string): string | undefined {
+    try {
+      return pathText(readlinkSync(this.#place(path), "buffer"));
+    } catch {
+      return undefined;
+    }
+  }
+
+  async #makeFolder(path: string): Promise<string | undefined> {
+    if (this.#realFolders.has(path)) return undefined;
+    const fault = await this.#makeFolder(parentOf(path));
+    if (fault) return fault;
+    const stats = this.#stats(path);
+    if (stats?.isSymbolicLink()) return "the path leads through a link that is there already";
+    if (stats && !stats.isDirectory()) return "a file is there already, where the path needs a folder";
+    if (!stats) await mkdir(this.#place(path));
+    this.#realFolders.add(path);
+    return undefined;
+  }
+
+  /** Runs a step that may give a reason to refuse `path`, and says whether it went through. */
+  async #attempt(path: string, step: () => Promise<string | undefined>): Promise<boolean> {
+    const reason = await step().catch((error) => {
+      if (NAME_ERRORS.has(systemCode(error) ?? "")) return "this disk cannot hold a file of that name";
+      throw error;
+    });
+    if (reason) this.refused.push({ path, reason });
+    return !reason;
+  }
+
+  #stats(path: string): BigIntStats | undefined {
+    return lstatSync(this.#place(path), { bigint: true, throwIfNoEntry: false });
+  }
+
+  #place(path: string): string | Buffer {
+    return fsPath(`${this.root}/${path}`);
+  }
+}
