@@ -1,11 +1,14 @@
+// Finds the files that the operator named, for every slicer.
 import { existsSync } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
-import { posix, relative, resolve, sep } from "node:path";
+import { join, posix, resolve } from "node:path";
 import picomatch from "picomatch";
 import { PortholeError } from "../contract/errors.js";
 import type { Unread } from "../contract/slice.js";
-import { isUnder } from "../host/paths.js";
-import { type FoundFile, walk } from "./walk.js";
+import { rootNames, shortNames } from "./names.js";
+import { type FoundFile, type LeftOut, walk } from "./walk.js";
+
+export { pathFrom, someOf } from "./names.js";
 
 export const STDIN = "-";
 
@@ -23,9 +26,24 @@ export interface Root {
 interface FindOptions {
   cwd: string;
   exclude?: string[];
+  /** For each root. */
+  maxFiles?: number;
   /** Makes the test for what to pass over in one folder. `name` is that folder's name in reports. */
-  skipIn(folder: string, name: string): (relative: string, isDirectory: boolean) => boolean;
+  skipIn?(folder: string, name: string): (relative: string, isDirectory: boolean) => boolean;
+  /**
+   * Leaves the root's own name out of its files' names, and lists a file once however many links lead to it. That
+   * lets a log keep its name from one download to the next, and match its baseline's.
+   */
+  shortNames?: boolean;
 }
+
+interface Found {
+  files: NamedFile[];
+  unread: Unread[];
+}
+
+/** Something that a walk came to, and the root that it started from. */
+type Under<Entry> = { entry: Entry; root: Root & { name: string; isFolder: boolean } };
 
 /** A name that exists is never taken as a glob, so `[id].ts` means that file. */
 export function rootOf(input: string, cwd: string): Root {
@@ -35,71 +53,69 @@ export function rootOf(input: string, cwd: string): Root {
 }
 
 /** Lists each file under the roots once, under a name that no other file has. */
-export async function findFiles(
-  roots: Root[],
-  options: FindOptions,
-): Promise<{ files: NamedFile[]; unread: Unread[] }> {
-  const within = await Promise.all(roots.map(({ path }) => realpath(path).catch(() => path)));
-  const files = new Map<string, NamedFile>();
-  const unread = new Map<string, Unread>();
+export async function findFiles(roots: readonly Root[], options: FindOptions): Promise<Found> {
+  const { exclude, maxFiles } = options;
+  // A glob names only what it matches, so a link may not lead to the rest of its folder.
+  const named = roots.filter(({ glob }) => glob === undefined);
+  const within = await Promise.all(named.map(({ path }) => realpath(path).catch(() => path)));
   const names = rootNames(roots, options.cwd);
+  const files: Under<FoundFile>[] = [];
+  const leftOut: Under<LeftOut>[] = [];
 
   for (const { path, glob } of roots) {
     const name = names.get(path) ?? path;
-    const isFolder = (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
-    const isSkipped = options.skipIn(path, name);
+    const isSkipped = options.skipIn?.(path, name) ?? (() => false);
     const isOutside = outsideGlob(glob);
-    const found = await walk(path, {
-      exclude: options.exclude,
-      // A glob names only what it matches, so a link may not lead to the rest of its folder.
-      within: within.filter((_, index) => roots[index]?.glob === undefined),
-      skip: (entry, isDirectory) => isOutside(entry, isDirectory) || isSkipped(entry, isDirectory),
-    });
+    const skip = (entry: string, isDirectory: boolean) =>
+      isOutside(entry, isDirectory) || isSkipped(entry, isDirectory);
+    const found = await walk(path, { exclude, within, maxFiles, skip });
     if (glob !== undefined && found.files.length + found.leftOut.length === 0) {
       const remedy = "Check the pattern, and whether an ignore rule covers the files.";
       throw new PortholeError("input", `No file matches ${posix.join(name, glob)}.`, remedy);
     }
-    const nameOf = (entry: string) => (isFolder ? posix.join(name, entry) : name);
-    for (const entry of found.files) {
-      const file = nameOf(entry.relative);
-      if (!files.has(file)) files.set(file, { ...entry, file });
-    }
-    for (const { relative: entry, reason, unreadable } of found.leftOut) {
-      unread.set(nameOf(entry), { file: nameOf(entry), reason, ...(unreadable && { required: true }) });
-    }
+    const root = { path, glob, name, isFolder: (await stat(path)).isDirectory() };
+    for (const entry of found.files) files.push({ entry, root });
+    for (const entry of found.leftOut) leftOut.push({ entry, root });
   }
+  return options.shortNames ? withShortNames(files, leftOut) : withFullNames(files, leftOut);
+}
+
+function withFullNames(found: Under<FoundFile>[], leftOut: Under<LeftOut>[]): Found {
+  const nameOf = ({ root, entry }: Under<{ relative: string }>) =>
+    root.isFolder ? posix.join(root.name, entry.relative) : root.name;
+  const files = new Map<string, NamedFile>();
+  for (const each of found) {
+    const file = nameOf(each);
+    if (!files.has(file)) files.set(file, { ...each.entry, file });
+  }
+  const unread = new Map(leftOut.map((each) => [nameOf(each), unreadOf(nameOf(each), each.entry)]));
   return { files: [...files.values()], unread: [...unread.values()].filter(({ file }) => !files.has(file)) };
 }
 
-/** A root inside `cwd` is named from there. Any other goes by its last name, or by as many as make it distinct. */
-export function rootNames(roots: Root[], cwd: string): Map<string, string> {
-  const names = new Map<string, string>();
-  const paths = [...new Set(roots.map(({ path }) => path))].sort((a, b) => a.length - b.length);
-  for (const path of paths.filter((path) => isUnder(path, cwd))) names.set(path, pathFrom(cwd, path));
-  const clashes = (name: string) =>
-    [...names.values()].some((other) =>
-      other === "."
-        ? existsSync(resolve(cwd, name))
-        : `${other}/`.startsWith(`${name}/`) || name.startsWith(`${other}/`),
-    );
-
-  for (const path of paths.filter((path) => !names.has(path))) {
-    const [outer, outerName] = [...names].find(([other]) => isUnder(path, other)) ?? [];
-    const parts = path.split(sep);
-    const candidates = parts.map((_, index) => parts.slice(-1 - index).join("/"));
-    const name = outer && outerName && posix.join(outerName, pathFrom(outer, path));
-    names.set(path, name ?? candidates.find((candidate) => !clashes(candidate)) ?? path);
-  }
-  return names;
+function withShortNames(found: Under<FoundFile>[], leftOut: Under<LeftOut>[]): Found {
+  const draftOf = ({ root, entry }: Under<{ relative: string }>) => ({
+    path: root.isFolder ? join(root.path, entry.relative) : root.path,
+    depth: root.glob === undefined ? entry.relative.split("/").length : 1,
+  });
+  const distinct = new Map<string, Under<FoundFile>>();
+  for (const each of found)
+    if (!each.root.isFolder || !distinct.has(each.entry.path)) distinct.set(each.entry.path, each);
+  const files = [...distinct.values()];
+  const names = shortNames(files.map(draftOf));
+  // What is left out gives way to the files' names, and has no bearing on them.
+  const otherNames = leftOut.length > 0 ? shortNames([...leftOut, ...files].map(draftOf)) : [];
+  return {
+    files: files.map(({ entry }, index) => ({ ...entry, file: names[index] ?? entry.path })),
+    unread: leftOut.map(({ entry }, index) => unreadOf(otherNames[index] ?? entry.relative, entry)),
+  };
 }
 
-/** Joined by "/", and "." for the folder itself. */
-export function pathFrom(folder: string, path: string): string {
-  return relative(folder, path).split(sep).join("/") || ".";
+function unreadOf(file: string, { reason, unreadable }: LeftOut): Unread {
+  return { file, reason, ...(unreadable && { required: true }) };
 }
 
 /** A glob covers what it matches, all that is in a folder that it matches, and the folders on the way there. */
-export function outsideGlob(glob: string | undefined): (entry: string, isDirectory: boolean) => boolean {
+function outsideGlob(glob: string | undefined): (entry: string, isDirectory: boolean) => boolean {
   if (glob === undefined) return () => false;
   const matches = picomatch(glob.replace(/\/$/, ""), { dot: true });
   const depth = glob.includes("**") ? Number.POSITIVE_INFINITY : glob.split("/").length;
@@ -108,9 +124,4 @@ export function outsideGlob(glob: string | undefined): (entry: string, isDirecto
     if (isDirectory && parts.length < depth) return false;
     return !parts.some((_, at) => matches(parts.slice(0, at + 1).join("/")));
   };
-}
-
-/** A list of names that is short enough for a note. */
-export function someOf(names: string[]): string {
-  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
 }

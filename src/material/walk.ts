@@ -1,7 +1,8 @@
-import { constants, type Stats } from "node:fs";
+import { constants, lstatSync, readdirSync, type Stats } from "node:fs";
 import { type FileHandle, lstat, open, readdir, realpath, stat } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
+import { Pace } from "../host/pace.js";
 import { isUnder } from "../host/paths.js";
 
 export interface WalkOptions {
@@ -22,13 +23,20 @@ export interface FoundFile {
   /** From the root, joined by "/". When the root is itself a file, its base name. */
   relative: string;
   bytes: number;
+  modifiedMs: number;
   executable: boolean;
+}
+
+export interface LeftOut {
+  relative: string;
+  reason: string;
+  /** It may hold content that belongs to the input. */
+  unreadable: boolean;
 }
 
 export interface Walk {
   files: FoundFile[];
-  /** `unreadable` marks what may hold content that belongs to the input. */
-  leftOut: { relative: string; reason: string; unreadable: boolean }[];
+  leftOut: LeftOut[];
 }
 
 const MAX_FILES = 200_000;
@@ -40,6 +48,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
   const { within = [top], maxFiles = MAX_FILES } = options;
   const excluded = await excludedIn(top, options.exclude);
   const isExcluded = (path: string) => excluded.some((folder) => isUnder(path, folder));
+  const pace = new Pace();
   const found: Walk = { files: [], leftOut: [] };
   const leaveOut = (relative: string, reason: string, unreadable = false) => {
     found.leftOut.push({ relative, reason, unreadable });
@@ -47,7 +56,8 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
 
   function add(path: string, relative: string, stats: Stats, place = path): void {
     const executable = (stats.mode & 0o100) !== 0;
-    if (stats.isFile()) found.files.push({ path, place, relative, bytes: stats.size, executable });
+    if (stats.isFile())
+      found.files.push({ path, place, relative, bytes: stats.size, modifiedMs: stats.mtimeMs, executable });
     else leaveOut(relative, `${kindOf(stats)}, not a regular file`);
   }
 
@@ -68,8 +78,9 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
   }
 
   async function enter(folder: string, prefix: string): Promise<void> {
-    const entries = await readdir(folder, { withFileTypes: true });
+    const entries = readdirSync(folder, { withFileTypes: true });
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      if (pace.due) await pace.pause();
       const path = join(folder, entry.name);
       const relative = prefix + entry.name;
       if (
@@ -82,7 +93,7 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
       try {
         if (entry.isDirectory()) await enter(path, `${relative}/`);
         else if (entry.isSymbolicLink()) await follow(path, relative);
-        else add(path, relative, await lstat(path));
+        else add(path, relative, lstatSync(path));
       } catch (error) {
         if (error instanceof PortholeError) throw error;
         leaveOut(relative, whyUnreadable(error, entry.name), true);
@@ -106,7 +117,12 @@ export async function walk(root: string, options: WalkOptions = {}): Promise<Wal
 
 export function realRoot(root: string): Promise<string> {
   return realpath(root).catch((error: unknown) => {
-    const cause = systemCode(error) === "ENOENT" ? "it does not exist" : messageOf(error);
+    const cause =
+      systemCode(error) === "ENOENT"
+        ? "it does not exist"
+        : systemCode(error) === "EACCES"
+          ? "permission denied"
+          : messageOf(error);
     throw new PortholeError("input", `Cannot read ${root}: ${cause}.`, "Check the path and its permissions.");
   });
 }

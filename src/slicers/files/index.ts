@@ -12,8 +12,9 @@ import {
   tooLarge,
   windowOf,
 } from "../../material/content.js";
-import { findFiles, type NamedFile, pathFrom, type Root, rootOf, someOf } from "../../material/find.js";
+import { findFiles, type NamedFile, type Root, rootOf } from "../../material/find.js";
 import { ignoreFilesUnder, rulesOf } from "../../material/ignore-rules.js";
+import { pathFrom, someOf } from "../../material/names.js";
 import { listTree } from "../../material/tree.js";
 import { whyUnreadable } from "../../material/walk.js";
 import {

@@ -3,7 +3,8 @@ import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { TreeRef } from "../../contract/tree.js";
 import { isUnder } from "../../host/paths.js";
-import { type NamedFile, pathFrom, type Root, rootNames } from "../../material/find.js";
+import type { NamedFile, Root } from "../../material/find.js";
+import { pathFrom, rootNames } from "../../material/names.js";
 import { realRoot } from "../../material/walk.js";
 import { directoryOf, type FileSlices } from "./plan.js";
 

@@ -1,13 +1,12 @@
 import { createReadStream } from "node:fs";
-import { realpath, stat } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { stat } from "node:fs/promises";
+import { basename } from "node:path";
 import type { Readable } from "node:stream";
 import { messageOf, PortholeError, systemCode } from "../../contract/errors.js";
 import type { Input, Unread } from "../../contract/slice.js";
-import { outsideGlob, type Root, STDIN } from "../../material/find.js";
-import { walk } from "../../material/walk.js";
+import { findFiles, type Root, STDIN } from "../../material/find.js";
+import { numberRepeats } from "../../material/names.js";
 import { MAX_FILES } from "./limits.js";
-import { numberRepeats, uniqueNames } from "./names.js";
 import { fileSource, NotText, type Source } from "./source.js";
 import { spool } from "./spool.js";
 import { isZip, zipEntries } from "./zip.js";
@@ -18,6 +17,7 @@ export interface Found {
 }
 
 interface FindOptions {
+  cwd?: string;
   stdin?: Readable;
   exclude?: string[];
   signal?: AbortSignal;
@@ -25,38 +25,19 @@ interface FindOptions {
 
 /** Lists the logs in files, folders, archives and pipes, each once and under a name of its own. */
 export async function findSources(roots: readonly Root[], options: FindOptions): Promise<Found> {
-  const { exclude, signal } = options;
-  const unread: Unread[] = [];
+  const { exclude, signal, cwd = process.cwd() } = options;
   const pipes: Source[] = [];
-  const files = new Map<string, { path: string; depth: number; bytes: number }>();
-  // A glob names only what it matches, so a link may not lead to the rest of its folder.
-  const named = roots.filter(({ path, glob }) => path !== STDIN && glob === undefined);
-  const within = await Promise.all(named.map(({ path }) => realpath(path).catch(() => path)));
-  for (const { path, glob } of roots) {
-    const stats = path === STDIN ? undefined : await stat(path).catch((error) => refuse(path, error));
-    if (!stats) pipes.push(await spool("stdin", options.stdin ?? process.stdin, signal));
-    else if (stats.isFIFO() || path === "/dev/stdin")
-      pipes.push(await spool(basename(path), createReadStream(path), signal));
-    else if (stats.isFile()) files.set(await realpath(path), { path, depth: 1, bytes: stats.size });
-    else {
-      const found = await walk(path, { exclude, within, maxFiles: MAX_FILES, skip: outsideGlob(glob) });
-      if (glob && found.files.length + found.leftOut.length === 0) refuse(join(path, glob), "no file matches it");
-      for (const { path: real, relative, bytes } of found.files) {
-        const depth = glob ? 1 : relative.split("/").length;
-        if (!files.has(real)) files.set(real, { path: join(path, relative), depth, bytes });
-      }
-      for (const { relative, reason, unreadable } of found.leftOut) {
-        unread.push({ file: relative, reason, ...(unreadable && { required: true }) });
-      }
-    }
+  const onDisk: Root[] = [];
+  for (const root of roots) {
+    const { path } = root;
+    if (path === STDIN) pipes.push(await spool("stdin", options.stdin ?? process.stdin, signal));
+    else if (await isPipe(path)) pipes.push(await spool(basename(path), createReadStream(path), signal));
+    else onDisk.push(root);
   }
-  const names = uniqueNames([...files.values()]);
-  const stored = [...files].map(async ([real, { bytes }], index) => {
-    const modifiedMs = (await stat(real).catch(() => undefined))?.mtimeMs ?? Date.now();
-    return fileSource(names[index] ?? real, real, bytes, modifiedMs);
-  });
+  const { files, unread } = await findFiles(onDisk, { cwd, exclude, maxFiles: MAX_FILES, shortNames: true });
+  const stored = files.map(({ file, path, bytes, modifiedMs }) => fileSource(file, path, bytes, modifiedMs));
   const sources: Source[] = [];
-  for (const source of [...(await Promise.all(stored)), ...pipes]) {
+  for (const source of [...stored, ...pipes]) {
     signal?.throwIfAborted();
     try {
       sources.push(...((await isZip(source)) ? await zipEntries(source) : [source]));
@@ -69,6 +50,11 @@ export async function findSources(roots: readonly Root[], options: FindOptions):
   }
   numberRepeats(sources);
   return { sources, unread };
+}
+
+async function isPipe(path: string): Promise<boolean> {
+  const stats = await stat(path).catch((error) => refuse(path, error));
+  return stats.isFIFO() || path === "/dev/stdin";
 }
 
 /** The source of a stored input, up to the size that it had then. */

@@ -80,9 +80,7 @@ describe.each(engines.filter(({ hidden }) => hidden))("$kind", (engine) => {
       const folder = makeStagingFolder(options.env);
       const { box, sh } = talkTo(await sandbox.startOnFolder(await spec(), folder));
       writeFileSync(join(folder, "late"), "");
-      expect([box.mountsFolder, await sh("ls -A /slice")]).toEqual(
-        "DOCKER_HOST" in env ? [false, ""] : [true, "late\n"],
-      );
+      expect([box.mountsFolder, await sh("ls -A /slice")]).toEqual("DOCKER_HOST" in env ? [false, ""] : [true, "late"]);
       await sandbox.close();
       expect([await left(), readdirSync(folder)]).toEqual([{ ...NOTHING, folders: 1 }, ["late"]]);
     }
