@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { PortholeError } from "../contract/errors.js";
-import type { RunResult } from "../contract/result.js";
-import type { LikelyCause, Slicing } from "../contract/slice.js";
+import type { RunResult, SliceSummary } from "../contract/result.js";
+import type { LikelyCause, Slice, Slicing } from "../contract/slice.js";
 import { consolidate } from "../lead/consolidate.js";
 import type { Caller } from "../lead/desk.js";
 import type { Job } from "../lead/job.js";
@@ -20,9 +20,10 @@ export type RunOptions = Options & Caller;
 const RESULT_OPTIONS = ["failOn", "suppress", "parentRunId", "synthesisModel"] as const;
 
 /** What a run would read. Its `findings` are those that need no model. */
-export interface DryRun
-  extends Pick<RunResult, "format" | "job" | "slices" | "findings" | "inputs" | "unread" | "notes"> {
+export interface DryRun extends Pick<RunResult, "format" | "job" | "findings" | "inputs" | "unread" | "notes"> {
   dry_run: true;
+  /** `text` is what a model would read, redacted. */
+  slices: (SliceSummary & { text: string })[];
   /** Of a job on logs. Null if nothing is wrong. */
   likely_cause?: LikelyCause | null;
 }
@@ -65,12 +66,17 @@ export async function dryRun(
     dry_run: true,
     job: job.name,
     ...(likely_cause !== undefined && { likely_cause }),
-    slices: summarise(slices),
+    slices: summarise(slices).map((summary) => ({ ...summary, text: textOf(slices.get(summary.slice_id)) })),
     findings,
     inputs,
     unread,
     notes,
   };
+}
+
+/** A binary file is never shown to a model. */
+function textOf(slice: Slice | undefined): string {
+  return (slice?.windows ?? []).map(({ text, binary }) => (binary ? "" : text)).join("");
 }
 
 /**
