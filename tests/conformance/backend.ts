@@ -17,7 +17,7 @@ export interface Backend {
   leftBehind(runId: string): Promise<unknown[]>;
   /** The name of an image with Python and git, if it can have one. */
   toolchain?: string;
-  /** Makes an image with Node and a shell that sets OWN_IMAGE=yes, and gives its name. */
+  /** Makes an image of busybox alone that sets OWN_IMAGE=yes and NODE_OPTIONS=--absent, and gives its name. */
   ownImage?(): Promise<string>;
 }
 

@@ -101,9 +101,11 @@ export function behaviour(backend: Backend): void {
     });
   }
   if (ownImage) {
-    test("a contract may name an image of the user's own", async () => {
+    test("a contract may name an image of the user's own, with no Node or libc, and a command gets its environment", async () => {
       const { trials } = await setUp(backend);
-      const result = await trials([{ name: "own", image: await ownImage(), command: sh("echo $OWN_IMAGE") }]);
+      const result = await trials([
+        { name: "own", image: await ownImage(), command: sh("echo $OWN_IMAGE; test ! -e /lib") },
+      ]);
       expect(result.results[0]?.result).toEqual({ stdout: "yes\n" });
     });
   }

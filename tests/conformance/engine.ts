@@ -1,13 +1,13 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ownerId } from "../../src/host/owner.js";
 import { build } from "../../src/sandbox/engine/build.js";
-import { workerImageTag } from "../../src/sandbox/engine/index.js";
+import type { Engine } from "../../src/sandbox/engine/client.js";
 import { stagingRoot } from "../../src/sandbox/engine/staging.js";
 import { sharesHostNetwork } from "../../src/sandbox/engine/traits.js";
 import type { TestEngine } from "../rig/engines.js";
-import { clientOf } from "../sandbox/engine/harness.js";
+import { BUSYBOX, clientOf } from "../sandbox/engine/harness.js";
 import type { Backend } from "./backend.js";
 
 export async function engineBackend(engine: TestEngine): Promise<Backend> {
@@ -25,14 +25,20 @@ export async function engineBackend(engine: TestEngine): Promise<Backend> {
       const volumes = (await docker.listVolumes({ filters })).Volumes ?? [];
       return [...containers.map(({ Id }) => Id), ...volumes.map(({ Name }) => Name), ...stagedBy(ownerId(), env)];
     },
-    async ownImage() {
-      const [folder, tag] = [mkdtempSync(join(tmpdir(), "porthole-test-")), "localhost/porthole-test-conformance:1"];
-      writeFileSync(join(folder, "Containerfile"), `FROM ${workerImageTag()}\nENV OWN_IMAGE=yes\n`);
-      const built = build(client, { folder, containerfile: "Containerfile", tag }, new AbortController().signal);
-      await built.finally(() => rmSync(folder, { recursive: true }));
-      return tag;
-    },
+    ownImage: process.env.CI || existsSync(BUSYBOX) ? () => busyboxImage(client) : undefined,
   };
+}
+
+async function busyboxImage(engine: Engine): Promise<string> {
+  const [folder, tag] = [mkdtempSync(join(tmpdir(), "porthole-test-")), "localhost/porthole-test-conformance:1"];
+  copyFileSync(BUSYBOX, join(folder, "busybox"));
+  writeFileSync(
+    join(folder, "Containerfile"),
+    "FROM scratch\nCOPY busybox /bin/sh\nENV OWN_IMAGE=yes NODE_OPTIONS=--absent",
+  );
+  const built = build(engine, { folder, containerfile: "Containerfile", tag }, new AbortController().signal);
+  await built.finally(() => rmSync(folder, { recursive: true }));
+  return tag;
 }
 
 /** The staging folders whose names hold `owner`. */

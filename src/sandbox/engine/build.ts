@@ -11,7 +11,9 @@ export interface Build {
   folder: string;
   containerfile: string;
   tag: string;
-  base?: string;
+  args?: Record<string, string>;
+  /** The stage to stop at. */
+  target?: string;
   /** Whether its RUN steps need the network. */
   online?: boolean;
 }
@@ -26,9 +28,11 @@ export async function build(engine: Engine, job: Build, abortSignal: AbortSignal
   const options = {
     t: job.tag,
     dockerfile: job.containerfile,
-    buildargs: job.base ? { BASE_IMAGE: job.base } : {},
+    buildargs: job.args ?? {},
+    ...(job.target && { target: job.target }),
     forcerm: true,
-    ...(!job.online && { networkmode: "none" }),
+    // Podman takes "none" for the name of its default network.
+    ...(!job.online && { networkmode: engine.brand === "Podman" ? "NetworkDisabled" : "none" }),
     // Podman's own limits for a RUN step can exceed what the machine allows.
     ...(engine.brand === "Podman" && {
       layers: true,

@@ -1,17 +1,14 @@
 // What every worker's container is asked to be.
 import { posix } from "node:path";
 import type Docker from "dockerode";
+import { nodeCommand, sharedMemoryKb, USER, writableFolders } from "../container.js";
 import { type BoxSpec, MB, WORKER } from "../sandbox.js";
 import type { Engine } from "./client.js";
 import { type Mount, SLICE } from "./delivery.js";
 import { usesGvisor } from "./traits.js";
 
-const USER = "65532:65532";
 const SEALED_FOLDER = "ro,noexec,nosuid,nodev,size=4k,mode=755";
 const CPU_PERIOD_US = 100_000;
-
-/** Enough for the semaphores of Python's multiprocessing. */
-const SHARED_MEMORY_BYTES = 256 * 1024;
 
 /** Podman's own default can exceed what the machine allows. It counts across containers; PidsLimit is the real cap. */
 const PODMAN_NPROC = 4096;
@@ -42,15 +39,17 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
   const sealed = [...volumes, ...(podman ? ["/run", "/run/secrets", "/var/tmp"] : [])].filter((path) => path !== SLICE);
   // Podman would copy what the image has there into each tmpfs.
   const empty = podman ? ",notmpcopyup" : "";
+  const own = podman ? "mode=755,U" : `mode=755,uid=${USER},gid=${USER}`;
+  const writable = writableFolders(limits).map(({ path, size_mb, owned }) => [
+    path,
+    `rw,exec,nosuid,nodev,size=${size_mb}m,${owned ? own : "mode=1777"}${empty}`,
+  ]);
   return {
     Image: order.spec.image,
     Labels: order.labels,
-    // gVisor cannot start a program that it may not read.
-    Entrypoint: [gvisor ? "node" : "/porthole/node", WORKER],
+    Entrypoint: [...nodeCommand(limits, gvisor), WORKER],
     Cmd: [],
-    // An image's NODE_OPTIONS could load code into the worker, or open its debugger.
-    Env: order.image.Env?.some((entry) => entry.startsWith("NODE_OPTIONS=")) ? ["NODE_OPTIONS="] : [],
-    User: USER,
+    User: `${USER}:${USER}`,
     WorkingDir: SLICE,
     Healthcheck: { Test: ["NONE"] },
     // Without StdinOnce, Docker answers the end of stdin by closing stdout.
@@ -61,7 +60,8 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
     AttachStderr: true,
     Tty: false,
     StopSignal: "SIGKILL",
-    // It spares Docker its network set-up, a third of the start. The container still has its own loopback.
+    // It spares Docker its network set-up, a third of the start. The container still has its own loopback,
+    // but an empty /etc/hosts, so the worker answers for localhost.
     NetworkDisabled: network === "none" && !podman,
     HostConfig: {
       ...mount,
@@ -71,10 +71,10 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
       CapDrop: ["ALL"],
       SecurityOpt: ["no-new-privileges"],
       IpcMode: "private",
-      ShmSize: SHARED_MEMORY_BYTES,
+      ShmSize: sharedMemoryKb(limits) * 1024,
       Tmpfs: {
         ...Object.fromEntries(sealed.map((path) => [path, SEALED_FOLDER + empty])),
-        "/tmp": `rw,exec,nosuid,nodev,size=${limits.scratch_mb}m,mode=1777${empty}`,
+        ...Object.fromEntries(writable),
       },
       Memory: limits.memory_mb * MB,
       MemorySwap: limits.memory_mb * MB,

@@ -1,26 +1,38 @@
-import { join } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import type Docker from "dockerode";
 import { PortholeError } from "../../contract/errors.js";
 import { printable } from "../../contract/text.js";
+import { findProgram } from "../../host/programs.js";
 import type { SandboxOptions } from "../sandbox.js";
 import type { Build } from "./build.js";
 import { dial, type Engine, reasonOf, statusOf } from "./client.js";
 import {
   BASE_RECIPES,
+  type Context,
+  contextOf,
   type Overrides,
   officialBase,
+  PREPARATION,
+  preparedImageTag,
   shipped,
   TOOLCHAIN,
   tagOf,
-  WORKER_CONTEXT,
   workerImageTag,
+  workerLayer,
 } from "./recipe.js";
-import { makeFolder, removeFolder, stagingRoot, writeFiles } from "./staging.js";
+import { makeFolder, removeFolder, stagingRoot } from "./staging.js";
 
 type Inspected = Docker.ImageInspectInfo;
 
 /** Starts with a letter or a digit, and has nothing that would change the meaning of a URL or a FROM line. */
 const IMAGE_NAME = /^(?!.*\.\.)[a-z0-9][\w.:/@-]*$/i;
+
+/** An image's volume here would cover the worker, or stand in the way of one of its mounts. */
+const CLASHING_VOLUME = /^\/*(porthole(\/|$)|home\/*$|(slice|workspace|home\/worker)\/.)/;
+
+/** What the toolchain promises. The default image does without them where they cannot be had. */
+const TOOLCHAIN_PROGRAMS = ["python3", "git", "bash"];
 
 /** Makes worker images ready. Two runs may build at once: each gets a whole image, and the later one keeps the tag. */
 export class Images {
@@ -45,13 +57,21 @@ export class Images {
 
   private async prepare(name: string | undefined): Promise<{ id: string; tag: string }> {
     const own = name === undefined || name === TOOLCHAIN ? undefined : await this.usersImage(name);
-    const tag = workerImageTag(own ?? name, this.options);
+    // By its id, so that the worker is layered anew when the name moves.
+    const variant = own ? idOf(own) : name;
+    const tag = workerImageTag(variant, this.options);
     const existing = await this.find(tag);
     if (existing) return { id: existing.Id, tag };
 
-    const base = own ?? (await this.base(name === TOOLCHAIN));
     this.options.onProgress?.(`Building the worker image${name ? ` on ${name}` : ""}`);
-    await this.build(WORKER_CONTEXT, { tag, base });
+    const preparedTag = preparedImageTag(variant, this.options);
+    if (!(await this.find(preparedTag))) {
+      const RUNTIME_IMAGE = await this.defaultBase(name === TOOLCHAIN);
+      const args = { RUNTIME_IMAGE, BASE_IMAGE: own ? await this.plain(own) : RUNTIME_IMAGE };
+      await this.build(contextOf(PREPARATION), { tag: preparedTag, args, target: "prepared" });
+    }
+    const { Config } = own ?? (await this.inspect(preparedTag));
+    await this.build(workerLayer(Config.Env ?? [], this.options), { tag, args: { BASE_IMAGE: preparedTag } });
     return { id: (await this.inspect(tag)).Id, tag };
   }
 
@@ -61,75 +81,102 @@ export class Images {
     if (cause instanceof PortholeError) throw cause;
     const message = `Cannot build the worker image${name ? ` on "${name}"` : ""}: ${printable(reasonOf(cause))}`;
     const remedy =
-      name === undefined || name === TOOLCHAIN
-        ? "Check that the engine can run containers and has disk space. `porthole doctor` reports on each part."
-        : "An image of your own needs Node 20 or later on its PATH, as `node`.";
+      "Check that the engine can run containers and has disk space. `porthole doctor` reports on each part.";
     throw new PortholeError("image", message, remedy, { cause });
   }
 
-  /** Gives its id, so that the worker is layered anew when the name moves. */
-  private async usersImage(name: string): Promise<string> {
+  private async usersImage(name: string): Promise<Inspected> {
     const refuse = (why: string, remedy: string) =>
       new PortholeError("image", `The image ${JSON.stringify(name)} ${why}.`, remedy);
     if (!IMAGE_NAME.test(name)) throw refuse("has no valid name", 'Use "toolchain", or a name such as node:22-slim.');
-    const image = await this.obtain(name).catch((error) => {
+    return this.obtain(name).catch((error) => {
+      if (error instanceof PortholeError) throw error;
       const remedy = `Check the name, or fetch it yourself with \`${this.engine.brand.toLowerCase()} pull ${name}\`.`;
       throw refuse(`is not on this engine, and cannot be pulled: ${printable(reasonOf(error))}`, remedy);
     });
-    const clash = Object.keys(image.Config.Volumes ?? {}).find((path) => /^\/*(porthole(\/|$)|slice\/.)/.test(path));
-    if (clash) throw refuse(`declares a volume at ${printable(clash)}, which the worker needs`, "Remove that VOLUME.");
-    return image.Id.replace("sha256:", "");
   }
 
-  private async base(toolchain: boolean): Promise<string> {
-    const official = officialBase(this.options);
-    let obstacle = "the run is offline";
-    try {
-      if (!(toolchain && this.options.offline)) {
-        await this.obtain(official);
-        if (!toolchain) return official;
-        const tag = tagOf("base", [official, shipped("images/Containerfile.toolchain")]);
-        this.options.onProgress?.("Adding Python and git to the base image");
-        await this.build(["images/Containerfile.toolchain"], { tag, base: official, online: true });
-        return tag;
-      }
-    } catch (error) {
-      this.options.signal.throwIfAborted();
-      obstacle = printable(reasonOf(error));
-    }
-    return this.offlineBase(toolchain, obstacle).catch((cause) => {
-      if (cause instanceof PortholeError) throw cause;
-      const message = `Cannot use ${official} (${obstacle}), nor assemble a base here (${printable(reasonOf(cause))}).`;
-      const remedy = `Let the engine reach its registry and run without --offline, or load ${official} into it.`;
-      throw new PortholeError("image", message, remedy, { cause });
-    });
-  }
-
-  private async offlineBase(toolchain: boolean, obstacle: string): Promise<string> {
-    if (process.platform !== "linux") throw new Error("that needs Linux");
-    const { assemble, systemPath } = await import("./rootfs.js");
-    const tag = tagOf("base", [String(toolchain), process.version, ...BASE_RECIPES.map((name) => shipped(name))]);
-    if (await this.find(tag)) return tag;
-    this.options.onProgress?.(`Assembling a base image from this machine's programs (${obstacle})`);
-    const fill = (folder: string) => assemble(join(folder, "rootfs"), systemPath(this.options.env), toolchain);
-    await this.build(["images/Containerfile.offline"], { tag }, fill);
+  /** No build can turn off an ONBUILD step or drop a volume, so an image that has one in the way gives only its files. */
+  private async plain(image: Inspected): Promise<string> {
+    const { OnBuild, Volumes } = image.Config;
+    // Podman's API leaves out an image's ONBUILD steps, and its builds run them.
+    const mayRunSteps = OnBuild?.length || (this.engine.brand === "Podman" && (await this.mentionsOnBuild(image)));
+    if (!mayRunSteps && !Object.keys(Volumes ?? {}).some((path) => CLASHING_VOLUME.test(path))) return idOf(image);
+    const tag = tagOf("base", [image.Id]);
+    await this.build({ Containerfile: `FROM scratch\nCOPY --from=${idOf(image)} / /` }, { tag });
     return tag;
   }
 
+  private async mentionsOnBuild({ Id }: Inspected): Promise<boolean> {
+    const steps = await dial<{ CreatedBy?: string }[]>(this.engine.docker, { path: `/images/${Id}/history` });
+    return steps.some(({ CreatedBy }) => CreatedBy?.includes("ONBUILD"));
+  }
+
+  /** The official image with packages added, or else this machine's programs, or else the official image as it is. */
+  private async defaultBase(toolchain: boolean): Promise<string> {
+    const official = officialBase(this.options);
+    const tagFor = (kind: string) => tagOf("base", [kind, official, ...BASE_RECIPES.map((name) => shipped(name))]);
+    const [whole, partial] = [tagFor("whole"), tagFor("partial")];
+    for (const tag of toolchain ? [whole] : [whole, partial]) if (await this.find(tag)) return tag;
+
+    const obstacle = await this.obstacleTo(() => this.extendOfficial(official, whole));
+    if (!obstacle) return whole;
+
+    const { assemble, systemPath } = await import("./rootfs.js");
+    const path = systemPath(this.options.env);
+    const lacking = TOOLCHAIN_PROGRAMS.filter((name) => !findProgram(name, path));
+    const tag = lacking.length === 0 ? whole : partial;
+    const localObstacle = await this.obstacleTo(async () => {
+      if (process.platform !== "linux") throw new Error("that needs Linux");
+      if (toolchain && lacking.length > 0) throw new Error(`this machine has no ${lacking.join(" or ")}`);
+      this.options.onProgress?.(`Assembling a base image from this machine's programs (${obstacle})`);
+      const context = contextOf(["images/Containerfile.offline"]);
+      await this.build(context, { tag }, (folder) => assemble(join(folder, "rootfs"), path));
+    });
+    if (!localObstacle) return tag;
+
+    if (!toolchain && (await this.find(official))) {
+      this.options.onProgress?.(`Using ${official} without Python, git and strace (${obstacle})`);
+      return official;
+    }
+    const message = `Cannot build on ${official} (${obstacle}), nor assemble a base here (${localObstacle}).`;
+    throw new PortholeError("image", message, "Let the engine reach the network, and run without --offline.");
+  }
+
+  private async extendOfficial(official: string, tag: string): Promise<void> {
+    if (this.options.offline) throw new Error("the run is offline");
+    await this.obtain(official);
+    this.options.onProgress?.("Adding Python and git to the base image");
+    await this.build(contextOf(["images/Containerfile.base"]), { tag, args: { BASE_IMAGE: official }, online: true });
+  }
+
+  /** Gives why the step failed, if it did and another way may still work. */
+  private async obstacleTo(step: () => Promise<void>): Promise<string | undefined> {
+    try {
+      await step();
+      return undefined;
+    } catch (error) {
+      this.options.signal.throwIfAborted();
+      if (error instanceof PortholeError) throw error;
+      return printable(reasonOf(error));
+    }
+  }
+
   private async build(
-    names: readonly string[],
+    context: Context,
     job: Omit<Build, "folder" | "containerfile">,
     addMore?: (folder: string) => Promise<void>,
   ): Promise<void> {
     const { build } = await import("./build.js");
     const folder = makeFolder(stagingRoot(this.options.env), this.owner);
     try {
-      writeFiles(
-        folder,
-        names.map((name) => ({ name, bytes: shipped(name, this.options), executable: false })),
-      );
+      for (const [name, bytes] of Object.entries(context)) {
+        await mkdir(dirname(join(folder, name)), { recursive: true });
+        await writeFile(join(folder, name), bytes);
+      }
       await addMore?.(folder);
-      await build(this.engine, { ...job, folder, containerfile: String(names[0]) }, this.options.signal);
+      const [containerfile = ""] = Object.keys(context);
+      await build(this.engine, { ...job, folder, containerfile }, this.options.signal);
     } finally {
       await removeFolder(folder);
     }
@@ -154,4 +201,8 @@ export class Images {
     this.configs.set(image.Id, image.Config);
     return image;
   }
+}
+
+function idOf(image: Inspected): string {
+  return image.Id.replace("sha256:", "");
 }

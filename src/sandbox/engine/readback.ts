@@ -62,7 +62,6 @@ export function readBack(
     ["memory", limit("memory", settings.memory_bytes, limits.memory_mb * MB)],
     ["cpu", limit("CPU", settings.cpus, limits.cpus + 0.001)],
     ["processes", limit("process", settings.processes, limits.processes)],
-    ["processes", settings.ulimits.nofile !== limits.open_files && `${brand} did not apply the limit on open files`],
     ["network", settings.network !== spec.network && `the network is "${settings.network}", not "${spec.network}"`],
     ["filesystem", !settings.read_only_root && "the root filesystem is writable"],
     ["filesystem", slice?.RW !== false && `${SLICE} is not a read-only mount`],

@@ -7,77 +7,116 @@ import { promisify } from "node:util";
 import { findProgram } from "../../host/programs.js";
 import { shipped } from "./recipe.js";
 
+/** All but `required` is taken if this machine has it. */
 interface Recipe {
   files: Record<string, string>;
   folders: string[];
-  without_busybox: string[];
-  python_left_out: string[];
+  required: string[];
+  programs: string[];
+  data: string[];
+  /** The places where distributions keep their bundle of certificate authorities. */
+  certificates: string[];
+  left_out: Record<"data" | "npm" | "python", string[]>;
+  python_packages: string[];
 }
+
+const PYTHON_PLACES = `
+import importlib.util, json, os, sys
+specs = filter(None, map(importlib.util.find_spec, sys.argv[1:]))
+packages = [(spec.submodule_search_locations or [spec.origin])[0] for spec in specs if spec.origin]
+print(json.dumps([os.path.realpath(sys._base_executable), os.path.dirname(os.__file__), *packages]))`;
 
 /** The system's own programs come first: those of a version manager are often scripts that lead elsewhere. */
 export function systemPath(env: NodeJS.ProcessEnv): string {
   return `/usr/bin:/bin:${env.PATH ?? ""}`;
 }
 
-export async function assemble(root: string, searchPath: string, toolchain: boolean): Promise<void> {
+export async function assemble(root: string, searchPath: string): Promise<void> {
   const recipe: Recipe = JSON.parse(shipped("images/offline.json").toString());
-  const tree = new Tree(root);
-  const need = (name: string) => {
-    const path = findProgram(name, searchPath);
-    if (path) return path;
-    throw new Error(`${name} is not installed on this machine`);
-  };
+  const rootfs = new Rootfs(root);
+  const find = (name: string) => findProgram(name, searchPath);
 
   for (const folder of recipe.folders) await mkdir(join(root, folder), { recursive: true });
-  for (const [path, text] of Object.entries(recipe.files)) await writeFile(await tree.place(path), text);
+  await rootfs.link("/bin", "usr/bin");
+  for (const [path, text] of Object.entries(recipe.files)) await rootfs.write(path, text);
+  for (const path of recipe.data.filter(existsSync)) await rootfs.addData(path, recipe.left_out.data);
+  const bundle = recipe.certificates.find(existsSync);
+  if (bundle) {
+    await rootfs.addData(bundle, []);
+    for (const path of recipe.certificates) await rootfs.link(path, bundle);
+  }
 
-  await tree.addProgram(process.execPath, "/usr/local/bin/node");
+  for (const name of [...recipe.required, ...recipe.programs]) {
+    const path = find(name);
+    if (path) await rootfs.addProgram(path, `/usr/bin/${name}`);
+    else if (recipe.required.includes(name)) throw new Error(`${name} is not installed on this machine`);
+  }
+
+  const [git, python, busybox] = ["git", "python3", "busybox"].map(find);
+  await addNode(rootfs, find("npm"), recipe);
+  if (git) await addGit(rootfs, git);
+  if (python) await addPython(rootfs, python, recipe);
+  if (busybox) {
+    await rootfs.addProgram(busybox, "/usr/bin/busybox");
+    for (const applet of await lines(busybox, "--list")) await rootfs.link(`/usr/bin/${applet}`, "busybox");
+  }
+  await rootfs.addLibraries();
+}
+
+async function addNode(rootfs: Rootfs, npmOnPath: string | undefined, recipe: Recipe): Promise<void> {
+  await rootfs.addProgram(process.execPath, "/usr/local/bin/node");
   // A distribution's Node keeps some of its built-in modules in files.
   for (const [, path = ""] of JSON.stringify(process.config).matchAll(/NODE_SHARED_BUILTIN_\w+=([^"]+)/g)) {
-    if (existsSync(path)) await tree.addFolder(dirname(path), []);
+    if (existsSync(path)) await rootfs.addData(dirname(path), []);
   }
 
-  if (toolchain) {
-    await tree.addProgram(need("git"), "/bin/git");
-    await mkdir(join(root, "usr/share/git-core/templates"), { recursive: true });
-    await addPython(tree, need("python3"), recipe);
-  }
+  // The npm that came with this Node is sure to run on it.
+  const launcher = findProgram("npm", dirname(process.execPath)) ?? npmOnPath;
+  const cli = launcher && (await realpath(launcher));
+  if (!cli?.endsWith("/bin/npm-cli.js")) return;
+  const npm = dirname(dirname(cli));
+  await rootfs.addData(npm, recipe.left_out.npm);
+  // Debian's npm has its dependencies beside it, and its Node looks for them there.
+  if (!existsSync(join(npm, "node_modules/semver"))) await rootfs.addData(dirname(npm), recipe.left_out.npm);
+  for (const name of ["npm", "npx"]) await rootfs.link(`/usr/local/bin/${name}`, `${npm}/bin/${name}-cli.js`);
+}
 
-  const busybox = findProgram("busybox", searchPath);
-  if (busybox) {
-    await tree.addProgram(busybox, "/bin/busybox");
-    for (const applet of await lines(busybox, "--list")) await tree.link(`/bin/${applet}`, "busybox");
-  } else {
-    need("sh");
-    for (const name of recipe.without_busybox) {
-      const path = findProgram(name, searchPath);
-      if (path) await tree.addProgram(path, `/bin/${name}`);
-    }
+async function addGit(rootfs: Rootfs, git: string): Promise<void> {
+  const [helpers = ""] = await lines(git, "--exec-path");
+  await rootfs.addProgram(git, "/usr/bin/git");
+  await rootfs.write("/usr/share/git-core/templates/description", "");
+  for (const name of ["git", "git-upload-pack", "git-receive-pack"]) {
+    await rootfs.link(join(helpers, name), "/usr/bin/git");
   }
-  await tree.link("/usr/bin/env", "/bin/env");
-  await tree.addLibraries();
+  const http = join(helpers, "git-remote-http");
+  if (!existsSync(http)) return;
+  await rootfs.addProgram(http, http);
+  await rootfs.link(`${http}s`, http);
 }
 
 /** Python finds its library from the path of its executable, so both keep their places. */
-async function addPython(tree: Tree, python: string, recipe: Recipe): Promise<void> {
-  const where = "import os, sys; print(os.path.realpath(sys._base_executable)); print(os.path.dirname(os.__file__))";
-  const [executable = "", library = ""] = await lines(python, "-I", "-c", where);
-  await tree.addProgram(executable, executable);
-  await tree.addFolder(library, recipe.python_left_out);
-  for (const name of ["python3", "python"]) await tree.link(`/usr/local/bin/${name}`, executable);
+async function addPython(rootfs: Rootfs, python: string, recipe: Recipe): Promise<void> {
+  const [places = ""] = await lines(python, "-I", "-c", PYTHON_PLACES, ...recipe.python_packages);
+  const [executable, library, ...packages]: [string, string, ...string[]] = JSON.parse(places);
+  await rootfs.addProgram(executable, executable);
+  await rootfs.addData(library, recipe.left_out.python);
+  for (const path of packages) await rootfs.addData(path, []);
+  for (const name of ["python3", "python"]) await rootfs.link(`/usr/bin/${name}`, executable);
+  for (const [name, module] of Object.entries({ pip: "pip", pip3: "pip", pytest: "pytest" })) {
+    if (!packages.some((path) => basename(path) === module)) continue;
+    await rootfs.write(`/usr/bin/${name}`, `#!/bin/sh\nexec /usr/bin/python3 -m ${module} "$@"\n`, 0o755);
+  }
 }
 
-class Tree {
+/** The first to take a path keeps it. */
+class Rootfs {
   private readonly binaries: string[] = [];
   private readonly taken = new Set<string>();
 
   constructor(private readonly root: string) {}
 
-  /** Makes room for a path of the image, and gives its place on this machine. */
-  async place(path: string): Promise<string> {
-    this.taken.add(path);
-    await mkdir(join(this.root, dirname(path)), { recursive: true });
-    return join(this.root, path);
+  async write(path: string, text: string, mode = 0o644): Promise<void> {
+    await writeFile(await this.place(path), text, { mode });
   }
 
   async link(path: string, target: string): Promise<void> {
@@ -89,13 +128,14 @@ class Tree {
     await this.copy(source, path);
   }
 
-  async addFolder(path: string, leftOut: string[]): Promise<void> {
+  /** Copies a file or a folder to the same path. Times are kept, or Python would compile its library at every start. */
+  async addData(path: string, leftOut: string[]): Promise<void> {
     const filter = (source: string) => {
       if (leftOut.includes(basename(source)) || source.endsWith(".a") || !existsSync(source)) return false;
       if (source.endsWith(".so")) this.binaries.push(source);
       return true;
     };
-    await cp(path, await this.place(path), { recursive: true, dereference: true, filter });
+    await cp(path, await this.place(path), { recursive: true, dereference: true, preserveTimestamps: true, filter });
   }
 
   /** The image has no ld.so.cache, so every library goes beside libc, where the loader looks unasked. */
@@ -108,6 +148,10 @@ class Tree {
     });
     const home = dirname(needs.find(({ name }) => name.startsWith("libc."))?.path ?? "/lib/libc.so");
     for (const { name, path } of needs) await this.copy(path, name.startsWith("/") ? name : join(home, name));
+    // Since glibc 2.34 these hold nothing, but the native modules of packages still ask for them.
+    for (const name of ["libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1"]) {
+      if (existsSync(join(home, name))) await this.copy(join(home, name), join(home, name));
+    }
   }
 
   private async copy(source: string, path: string): Promise<void> {
@@ -115,6 +159,13 @@ class Tree {
     const target = await this.place(path);
     await copyFile(source, target);
     await chmod(target, 0o755);
+  }
+
+  /** Makes room for a path of the image, and gives its place on this machine. */
+  private async place(path: string): Promise<string> {
+    this.taken.add(path);
+    await mkdir(join(this.root, dirname(path)), { recursive: true });
+    return join(this.root, path);
   }
 }
 

@@ -38,7 +38,7 @@ const CALLER = `
   }
   const answer = (question) => (question.host ? reaches(question) : isLimitedTo(question.processes));`;
 
-type Image = Pick<Order, "image" | "custom">;
+type Image = Pick<Order, "image">;
 
 /** A guard that cannot be tested counts as a gap. */
 export async function testGuards(launcher: Launcher, image: Image, processes: number): Promise<Gap[]> {

@@ -1,6 +1,6 @@
 import { PortholeError } from "../../contract/errors.js";
 import { sha256 } from "../../contract/protocol.js";
-import { type Overrides, shipped, TOOLCHAIN } from "../engine/recipe.js";
+import { type Overrides, shipped } from "../engine/recipe.js";
 import { StartError, WORKER } from "../sandbox.js";
 import type { Launcher } from "./launcher.js";
 import { persist, startProbe } from "./probe.js";
@@ -17,7 +17,6 @@ export interface WorkerImage {
   id: string;
   /** What Pods ask for. */
   image: string;
-  custom: boolean;
 }
 
 /** A cluster cannot build, so the worker on another base is looked for beside the default one, under a longer tag. */
@@ -35,10 +34,9 @@ export async function inspectImage(
   name: string | undefined,
   overrides: Overrides,
 ): Promise<WorkerImage> {
-  const custom = name !== undefined && name !== TOOLCHAIN;
   const build = `Build it with \`porthole image build ${name ? `${name} ` : ""}--tag ${reference.split("@")[0]}\`.`;
   const { hash, found } = await persist(async () => {
-    const probe = await startProbe(launcher, { image: reference, role: "worker", custom }, WORKER_HASH);
+    const probe = await startProbe(launcher, { image: reference, role: "worker" }, WORKER_HASH);
     return { hash: await probe.ask().finally(probe.destroy), found: containerOf(probe.pod)?.imageID ?? "" };
   }).catch((cause: unknown) => {
     throw explain(cause, reference, build);
@@ -51,7 +49,7 @@ export async function inspectImage(
   const id = /sha256:[0-9a-f]{64}$/.exec(found)?.[0] ?? found;
   // An image that was loaded into a node, and not pulled, cannot be asked for by its digest.
   const { repository } = parts(reference);
-  return { id, custom, image: found.endsWith(`${repository}@${id}`) ? `${repository}@${id}` : reference };
+  return { id, image: found.endsWith(`${repository}@${id}`) ? `${repository}@${id}` : reference };
 }
 
 function explain(cause: unknown, reference: string, build: string): unknown {
@@ -59,8 +57,10 @@ function explain(cause: unknown, reference: string, build: string): unknown {
     return new PortholeError("image", cause.message, `${build} ${cause.remedy}`, { cause });
   }
   if (!(cause instanceof StartError)) return cause;
-  if (/\/porthole\/node|"node"/.test(cause.message)) {
-    return new PortholeError("image", `The image ${reference} holds no worker.`, build, { cause });
+  if (cause.message.includes("/porthole/lib/")) {
+    return new PortholeError("image", `The image ${reference} holds no worker of this version of porthole.`, build, {
+      cause,
+    });
   }
   const remedy = "`kubectl get events` and `kubectl describe quota` in the namespace say more.";
   return new PortholeError("engine", `The cluster cannot start a Pod (${cause.kind}): ${cause.message}`, remedy, {

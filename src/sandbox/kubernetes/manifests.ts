@@ -1,11 +1,12 @@
 // What every Pod is asked to be. It passes the `restricted` Pod Security profile.
 
 import type { V1Pod, V1PodSpec, V1Secret, V1Volume } from "@kubernetes/client-node";
+import { nodeCommand, sharedMemoryKb, USER, writableFolders } from "../container.js";
 import { type Gap, type Limits, type StagedFile, StartError } from "../sandbox.js";
 
 export const CONTAINER = "worker";
 
-const USER = 65_532;
+const OWN_FOLDERS = ["/tmp", "/dev/shm", "/workspace", "/home/worker"];
 const MAX_SECRET_BYTES = 2 ** 20;
 
 /** The last resort. A worker's clock stops while it waits for a model, so its budget is no bound on its Pod's life. */
@@ -20,10 +21,8 @@ export interface Order {
   role: "worker" | "canary";
   /** What Node is started with. */
   args: string[];
-  limits: Pick<Limits, "memory_mb" | "cpus" | "scratch_mb">;
+  limits: Omit<Limits, "processes">;
   files: readonly StagedFile[];
-  /** The image is built on one of the user's own. */
-  custom?: boolean;
 }
 
 export interface Placement {
@@ -33,7 +32,8 @@ export interface Placement {
 
 /** `name` is that of the Pod, and of the Secret that holds its files. */
 export function podSpec(name: string, order: Order, { runtime, offline }: Placement): V1PodSpec {
-  const { memory_mb, cpus, scratch_mb } = order.limits;
+  const { memory_mb, cpus } = order.limits;
+  const folders = writableFolders(order.limits);
   const millicores = (count: number) => `${Math.ceil(count * 1000)}m`;
   return {
     restartPolicy: "Never",
@@ -55,10 +55,7 @@ export function podSpec(name: string, order: Order, { runtime, offline }: Placem
         name: CONTAINER,
         image: order.image,
         imagePullPolicy: offline ? "Never" : undefined,
-        // gVisor cannot start a program that it may not read.
-        command: [/runsc|gvisor/.test(runtime ?? "") ? "node" : "/porthole/node", ...order.args],
-        // An image's NODE_OPTIONS could load code into the worker, or open its debugger.
-        env: order.custom ? [{ name: "NODE_OPTIONS", value: "" }] : [],
+        command: [...nodeCommand(order.limits, /runsc|gvisor/.test(runtime ?? "")), ...order.args],
         workingDir: "/slice",
         stdin: true,
         stdinOnce: true,
@@ -76,15 +73,15 @@ export function podSpec(name: string, order: Order, { runtime, offline }: Placem
         volumeMounts: [
           // A Secret's volume is made of links into a hidden folder. A path within it holds plain files.
           { name: "slice", mountPath: "/slice", subPath: "slice", readOnly: true },
-          { name: "scratch", mountPath: "/tmp" },
+          ...folders.map(({ name, path }) => ({ name, mountPath: path })),
           { name: "shared-memory", mountPath: "/dev/shm" },
         ],
       },
     ],
     volumes: [
       { name: "slice", ...windowVolume(name, order.files) },
-      { name: "scratch", emptyDir: { medium: "Memory", sizeLimit: `${scratch_mb}Mi` } },
-      { name: "shared-memory", emptyDir: { medium: "Memory", sizeLimit: "256Ki" } },
+      ...folders.map(({ name, size_mb }) => ({ name, emptyDir: { medium: "Memory", sizeLimit: `${size_mb}Mi` } })),
+      { name: "shared-memory", emptyDir: { medium: "Memory", sizeLimit: `${sharedMemoryKb(order.limits)}Ki` } },
     ],
   };
 }
@@ -115,7 +112,12 @@ export function additions({ spec }: V1Pod): Gap[] {
   const [own, ...others] = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].sort(
     (a, b) => Number(b.name === CONTAINER) - Number(a.name === CONTAINER),
   );
-  const mounts = (own?.volumeMounts ?? []).filter(({ mountPath }) => !/^\/(slice|tmp|dev\/shm)$/.test(mountPath));
+  const inMemory = (spec?.volumes ?? [])
+    .filter(({ emptyDir }) => emptyDir?.medium === "Memory")
+    .map(({ name }) => name);
+  const mounts = (own?.volumeMounts ?? []).filter(
+    ({ name, mountPath }) => mountPath !== "/slice" && !(OWN_FOLDERS.includes(mountPath) && inMemory.includes(name)),
+  );
   return [
     ...mounts.map(({ mountPath }): Gap => ({ guard: "filesystem", cause: `the cluster mounted ${mountPath}` })),
     ...others.map(({ name }): Gap => ({ guard: "network", cause: `the cluster added the container ${name}` })),

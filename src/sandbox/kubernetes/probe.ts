@@ -18,14 +18,14 @@ export interface Probe {
 /** `source` is a script that defines the function `answer`. */
 export async function startProbe(
   launcher: Launcher,
-  order: Pick<Order, "image" | "role" | "custom">,
+  order: Pick<Order, "image" | "role">,
   source: string,
 ): Promise<Probe> {
   const script = `${source}
     require("readline").createInterface({ input: process.stdin })
       .on("line", async (line) => console.log(JSON.stringify(await answer(JSON.parse(line)))))
       .on("close", () => process.exit());`;
-  const limits = { memory_mb: 128, cpus: 1, scratch_mb: 1 };
+  const limits = { memory_mb: 128, cpus: 1, scratch_mb: 1, open_files: 1024 };
   const { pod, stdin, stdout, stderr, destroy } = await launcher.launch({
     ...order,
     args: ["--eval", script],

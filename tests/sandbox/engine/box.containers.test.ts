@@ -28,6 +28,24 @@ describe.each(engines)("$kind", (engine) => {
     expect(await left()).toEqual(NOTHING);
   });
 
+  test("a workspace and a home are the worker's own, of the sizes asked for, and the ulimits hold", async () => {
+    const { start } = await open(engine);
+    const { box, sh } = await start([], { limits: { ...limits, workspace_mb: 16, open_files: 4096 } });
+    const fits = (folder: string, mb: number) =>
+      `head -c ${mb}m /dev/zero > ${folder}/big 2>/dev/null; echo $?; rm ${folder}/big`;
+    const sizes = [
+      fits("/workspace", 15),
+      fits("/workspace", 17),
+      fits("~worker", 7),
+      fits("~worker", 9),
+      fits("/dev/shm", 32),
+    ];
+    expect(await sh(sizes.join("; "))).toBe("0\n1\n0\n1\n0");
+    expect(await sh("stat -c '%u %a' /workspace /home/worker")).toBe("65532 755\n65532 755");
+    expect(await sh("cp /bin/echo /workspace && /workspace/echo ran; ulimit -Hn; ulimit -Hc")).toBe("ran\n4096\n0");
+    expect(box.gaps.map(({ guard }) => guard)).not.toContain("filesystem");
+  });
+
   test("running out of memory is named as such, unless a gap says that there is no limit", async () => {
     const { box, js } = await (await open(engine)).start();
     const answer = await js("return Array.from({ length: 40 }, () => Buffer.alloc(1e7, 1)).length");

@@ -15,6 +15,9 @@ import type { TestEngine } from "../../rig/engines.js";
 
 export const limits = { memory_mb: 192, cpus: 1, processes: 96, open_files: 256, scratch_mb: 8 };
 
+/** Debian's busybox-static, whose shell has the other tools built in. */
+export const BUSYBOX = "/bin/busybox";
+
 export const NOTHING = { containers: 0, volumes: 0, folders: 0 };
 
 export const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));

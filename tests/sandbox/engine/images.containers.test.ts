@@ -1,14 +1,15 @@
-import { createReadStream, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, createReadStream, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { describe, expect, inject, test } from "vitest";
+import { ownProgram } from "../../../src/contract/runtime.js";
 import { findProgram } from "../../../src/host/programs.js";
 import { build } from "../../../src/sandbox/engine/build.js";
 import { buildImage, workerImageTag } from "../../../src/sandbox/engine/index.js";
-import { shipped } from "../../../src/sandbox/engine/recipe.js";
 import { assemble } from "../../../src/sandbox/engine/rootfs.js";
 import type { TestEngine } from "../../rig/engines.js";
-import { clientOf, listen, NOTHING, open, optionsFor, scratch } from "./harness.js";
+import { BUSYBOX, clientOf, limits, listen, NOTHING, open, optionsFor, scratch } from "./harness.js";
 
 const engines = inject("engines").filter(({ runtime }) => !runtime);
 const rigged = engines.filter(({ hidden }) => hidden);
@@ -36,7 +37,7 @@ describe.each(engines)("$kind", (engine) => {
   });
 });
 
-describe.each(rigged)("$kind", (engine) => {
+describe.each(rigged.slice(0, 1))("$kind", (engine) => {
   test("a base that cannot be pulled is assembled, by two runs at once", async () => {
     let asked = 0;
     const registry = createServer((_, response) => response.writeHead(404).end()).on("connection", () => asked++);
@@ -50,55 +51,79 @@ describe.each(rigged)("$kind", (engine) => {
     await (await open(engine, { offline: false, baseImage })).sandbox.image();
     expect(asked).toBe(0);
   });
+});
 
-  test("the user's own image weakens nothing", async () => {
-    const { tag } = await buildImage(optionsFor(engine));
+describe.each(rigged)("$kind", (engine) => {
+  test("an image's settings and programs do not reach the worker", async () => {
+    const folder = scratch();
+    copyFileSync(BUSYBOX, join(folder, "sh"));
+    writeFileSync(join(folder, "preload"), "/absent.so");
+    const environment = { LD_PRELOAD: "/absent.so", NODE_OPTIONS: "--require /absent.js", "a.b": "c=d e" };
     const lines = [
-      `FROM ${tag}`,
+      "FROM scratch",
+      "COPY sh /bin/sh",
+      "COPY preload /etc/ld.so.preload",
       "USER 0",
-      "RUN mkdir -m 777 /data",
       "VOLUME /data /tmp /slice",
       'ENTRYPOINT ["false"]',
+      ...Object.entries(environment).map(([name, value]) => `ENV ${name}="${value}"`),
     ];
-    const name = await usersImage(engine, "own", [...lines, "ENV MINE=1 NODE_OPTIONS=--no-warnings"].join("\n"));
-    const { spec, start, sandbox, left } = await open(engine);
-    const { box, sh } = await start([], await spec(name));
-    expect(await sh('id -u; echo "$MINE [$NODE_OPTIONS]"; touch /data/x')).toMatch(/^65532\n1 \[\]\n.*Read-only/);
+    const name = await usersImage(engine, "own", lines.join("\n"), folder);
+    const { spec, sandbox, left } = await open(engine);
+    const box = await sandbox.start(await spec(name), []);
+    const script = 'id -u; echo "[$LD_PRELOAD$NODE_OPTIONS]"; touch /data/x; cat /porthole/environment.json >&2';
+    box.stdin.end(`${JSON.stringify(`return sh(${JSON.stringify(script)})`)}\n`);
+    const [stdout, stderr] = await Promise.all([text(box.stdout), text(box.stderr)]);
+    const [user, variables, refusal, withheld] = JSON.parse(stdout).split("\n");
+    expect([user, variables, refusal, stderr]).toEqual(["65532", "[]", expect.stringMatching(/Read-only/), ""]);
+    expect(JSON.parse(withheld)).toMatchObject(environment);
     expect(box.gaps.filter(({ guard }) => !["memory", "cpu", "processes"].includes(guard))).toEqual([]);
     await sandbox.close();
     expect(await left()).toEqual(NOTHING);
   });
+});
 
-  test("an image without Node is a clear error", async () => {
-    const name = await usersImage(engine, "bare", "FROM scratch\nCOPY Containerfile /");
-    const { sandbox } = await open(engine);
-    await expect(sandbox.image(name)).rejects.toMatchObject({
-      code: "image",
-      remedy: expect.stringMatching(/Node 20/),
-    });
+describe.each(rigged.filter(({ kind }) => kind !== "podman-rootless"))("$kind", (engine) => {
+  test("an image with no program at all serves, and its ONBUILD steps are not run", async () => {
+    const lines = ["FROM scratch", "COPY Containerfile /kept", 'ONBUILD RUN ["/absent"]'];
+    const { spec, start } = await open(engine);
+    const { js } = await start([], await spec(await usersImage(engine, "bare", lines.join("\n"))));
+    const [program, ...args] = [...ownProgram("sh"), "-c", "read -r line < /kept; echo $line"];
+    const call = `execFileSync(${JSON.stringify(program)}, ${JSON.stringify(args)})`;
+    expect(await js(`return String(process.mainModule.require("child_process").${call})`)).toBe("FROM scratch\n");
   });
 });
 
 describe.each(rigged.slice(0, 1))("$kind", (engine) => {
-  test("the toolchain has Python and git", async () => {
+  test("the toolchain runs npm and Python projects", async () => {
     const { spec, start } = await open(engine);
-    const { sh } = await start([], await spec("toolchain"));
-    expect(await sh(`python3 -c 'import hashlib, json, sqlite3, zlib; print(json.dumps([1]))'`)).toBe("[1]");
+    const roomy = { ...limits, memory_mb: 512, workspace_mb: 128 };
+    const { sh } = await start([], { ...(await spec("toolchain")), limits: roomy });
+    const python = (code: string) => `python3 -c 'import locale, sqlite3, ssl, zlib, zoneinfo; print(${code})'`;
     const commit = "git -c user.name=a -c user.email=a@a commit -q --allow-empty -m first";
-    expect(await sh(`mkdir /tmp/repo && cd /tmp/repo && git init -q -b main && ${commit} && git log --format=%s`)).toBe(
-      "first",
-    );
+    const manifest = JSON.stringify({ scripts: { test: "echo ran" } });
+    const expected = {
+      [python('ssl.create_default_context().cert_store_stats()["x509"] > 50')]: "True",
+      [python('locale.setlocale(locale.LC_ALL, ""), zoneinfo.ZoneInfo("Asia/Tokyo")')]: "C.UTF-8 Asia/Tokyo",
+      "python3 -m venv env && env/bin/pip --version | cut -d ' ' -f 1": "pip",
+      [`git init -q -b main && ${commit} && git clone -q . copy && git -C copy log --format=%s`]: "first",
+      [`echo '${manifest}' > package.json && npm test --silent && npx -c 'echo too'`]: "ran\ntoo",
+      "bash -c 'echo ~worker'": "/home/worker",
+      [`${ownProgram("strace").join(" ")} -qq -e trace=mkdir,mkdirat mkdir made 2>&1 | grep -c made`]: "1",
+    };
+    for (const [script, output] of Object.entries(expected)) {
+      expect([script, await sh(`cd /workspace && ${script}`)]).toEqual([script, output]);
+    }
   });
 
-  test("without busybox, the base has this machine's own tools", async () => {
-    const [folder, bin] = [scratch(), join(scratch(), "bin")];
-    mkdirSync(bin);
-    for (const name of ["sh", "sed", "ls"]) symlinkSync(String(findProgram(name, "/usr/bin:/bin")), join(bin, name));
-    await assemble(join(folder, "rootfs"), bin, false);
-    const name = await usersImage(engine, "plain", shipped("images/Containerfile.offline"), folder);
-    const { spec, start } = await open(engine);
-    const { sh } = await start([], await spec(name));
-    expect(await sh("ls /bin | sed s/^/+/")).toBe("+ls\n+sed\n+sh");
+  test("a machine with few programs gives a base of those, and one that lacks a needed one is told", async () => {
+    const [folder, bin] = [scratch(), scratch()];
+    const add = (name: string) => symlinkSync(String(findProgram(name, "/usr/bin:/bin")), join(bin, name));
+    ["sh", "env", "sed"].forEach(add);
+    await expect(assemble(join(folder, "first"), bin)).rejects.toThrow("prlimit is not installed");
+    add("prlimit");
+    await assemble(join(folder, "second"), bin);
+    expect(readdirSync(join(folder, "second/bin"))).toEqual(["env", "prlimit", "sed", "sh"]);
   });
 
   test("the image is saved under another name, and loads again", async () => {

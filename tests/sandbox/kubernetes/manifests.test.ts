@@ -18,7 +18,7 @@ test("long image names make tags that are valid, and still differ", () => {
 });
 
 test("a volume or a container that a webhook adds is a gap", () => {
-  const limits = { memory_mb: 128, cpus: 1, scratch_mb: 1 };
+  const limits = { memory_mb: 128, cpus: 1, scratch_mb: 1, open_files: 64, workspace_mb: 100 };
   const spec = podSpec("a", { image: "w", role: "worker", args: [], limits, files: [] }, {});
   expect(additions({ spec })).toEqual([]);
   spec.containers[0]?.volumeMounts?.push({ name: "token", mountPath: "/var/run/cloud" });
