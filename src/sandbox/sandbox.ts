@@ -22,6 +22,11 @@ export interface Sandbox {
    * and outlives the box.
    */
   startOnFolder(spec: BoxSpec, folder: string): Promise<FolderBox>;
+  /**
+   * Waits for a sign of life from the backend, and rejects with a PortholeError if it has frozen. Ask before a worker
+   * is blamed for its silence or its end.
+   */
+  checkHealth?(): Promise<void>;
   /** Destroys every box that is left, and stops whatever was started for the run. */
   close(): Promise<void>;
 }

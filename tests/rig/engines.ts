@@ -37,7 +37,7 @@ const INIT = `
   { read -r _ <&3; kill $engine; sleep 15; kill -9 $engine; } &
   wait $engine`;
 
-export async function startEngine(kind: EngineKind): Promise<RunningEngine> {
+export async function startEngine(kind: EngineKind): Promise<RunningEngine & { signal(name: NodeJS.Signals): void }> {
   const dir = mkdtempSync(join(tmpdir(), "porthole-rig-"));
   chmodSync(dir, 0o755);
   const [socket, hidden, log] = [join(dir, "engine/api.sock"), join(dir, "hidden"), join(dir, "log")];
@@ -75,6 +75,8 @@ export async function startEngine(kind: EngineKind): Promise<RunningEngine> {
     ...(kind === "gvisor" && { runtime: "runsc" }),
     hidden,
     stop,
+    // The engine's own process is in this group, and its containers are not.
+    signal: (name) => void process.kill(-Number(child.pid), name),
   };
 }
 

@@ -4,6 +4,7 @@ import { inspect } from "node:util";
 import type Docker from "dockerode";
 import { messageOf } from "../../contract/errors.js";
 import { type Address, dialer } from "./address.js";
+import { Connections } from "./connections.js";
 
 /** The newest API whose requests and answers this code was written for. */
 const API_VERSION = "1.44";
@@ -28,20 +29,24 @@ export interface EngineInfo {
 export interface Engine {
   docker: Docker;
   address: Address;
+  connections: Connections;
   brand: "Docker" | "Podman";
   version: string;
   info: EngineInfo;
   close(): Promise<void>;
 }
 
-/** A signal for one request, so that an engine which stops answering cannot hang the run. */
+/** How long an engine that still answers pings may take over one request. One that does not is given up far sooner. */
+export const PATIENCE_S = 180;
+
 export function patience(): AbortSignal {
-  return AbortSignal.timeout(60_000);
+  return AbortSignal.timeout(PATIENCE_S * 1000);
 }
 
 export async function connectTo(address: Address, env: NodeJS.ProcessEnv, abortSignal: AbortSignal): Promise<Engine> {
+  const connections = new Connections(dialer(address, env));
   const agent = Object.assign(new Agent({ keepAlive: true }), {
-    createConnection: dialer(address, env),
+    createConnection: () => connections.open(),
     // dockerode dumps each request's options, to any depth, for a debug log that is off. That would walk every open
     // socket, and cost half as much as the container itself.
     [inspect.custom]: () => "agent",
@@ -64,6 +69,7 @@ export async function connectTo(address: Address, env: NodeJS.ProcessEnv, abortS
     return {
       docker,
       address,
+      connections,
       brand,
       version: info.ServerVersion?.replace(/\+.*/, "") ?? "",
       info,
@@ -127,7 +133,7 @@ export function attach(docker: Docker, id: string): Promise<Duplex> {
 export async function remove(target: { remove(options: object): Promise<unknown> }): Promise<void> {
   for (let tries = 0; tries < 3; tries++) {
     try {
-      await target.remove({ force: true, v: true, abortSignal: AbortSignal.timeout(20_000) });
+      await target.remove({ force: true, v: true, abortSignal: patience() });
       return;
     } catch (error) {
       // A conflict with the container's own exit passes. A missing container or a dead engine does not.

@@ -9,6 +9,7 @@ import type { Overrides } from "./recipe.js";
 import { stagingRoot } from "./staging.js";
 import { sweep } from "./sweep.js";
 import { sharesHostNetwork } from "./traits.js";
+import { Watchdog } from "./watchdog.js";
 
 /** Keeps track of all that is under way on one engine, so that `close` leaves nothing. */
 export class EngineSandbox implements Sandbox {
@@ -16,6 +17,7 @@ export class EngineSandbox implements Sandbox {
   readonly sharesHostNetwork: boolean;
   private readonly images: Images;
   private readonly launcher: Launcher;
+  private readonly watchdog: Watchdog;
   private readonly boxes = new Set<Box>();
   private readonly pending = new Set<Promise<unknown>>();
   private readonly closing = new AbortController();
@@ -30,6 +32,7 @@ export class EngineSandbox implements Sandbox {
     this.name = `${engine.brand} ${engine.version}`;
     this.sharesHostNetwork = sharesHostNetwork(engine, options.runtime);
     this.signal = AbortSignal.any([this.closing.signal, ...(options.signal ? [options.signal] : [])]);
+    this.watchdog = new Watchdog(engine, options);
     this.images = new Images(engine, { ...options, signal: this.signal }, owner);
     this.launcher = new Launcher(engine, this.images, options, owner);
     void this.track(() => sweep(engine.docker, stagingRoot(options.env), owner)).catch(() => {});
@@ -61,7 +64,8 @@ export class EngineSandbox implements Sandbox {
       const started = await this.launcher.launch(spec, files, lent);
       const box: EngineBox = {
         ...started,
-        fill: (late) => started.fill(late).catch((error) => Promise.reject(this.launcher.explain(error))),
+        fill: (late) =>
+          started.fill(late).catch((error) => Promise.reject(this.watchdog.verdict ?? this.launcher.explain(error))),
         destroy: () => started.destroy().then(() => void this.boxes.delete(box)),
       };
       this.boxes.add(box);
@@ -71,11 +75,16 @@ export class EngineSandbox implements Sandbox {
     });
   }
 
+  checkHealth(): Promise<void> {
+    return this.watchdog.check();
+  }
+
   close(): Promise<void> {
     this.closing.abort(new PortholeError("engine", "The sandbox is closed.", "Open another."));
-    this.closed ??= Promise.allSettled([...this.pending, ...[...this.boxes].map((box) => box.destroy())]).then(() =>
-      this.engine.close(),
-    );
+    this.closed ??= Promise.allSettled([...this.pending, ...[...this.boxes].map((box) => box.destroy())]).then(() => {
+      this.watchdog.stop();
+      return this.engine.close();
+    });
     return this.closed;
   }
 
@@ -85,6 +94,8 @@ export class EngineSandbox implements Sandbox {
     this.pending.add(work);
     try {
       return await work;
+    } catch (error) {
+      throw this.watchdog.verdict ?? error;
     } finally {
       this.pending.delete(work);
     }

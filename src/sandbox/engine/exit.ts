@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import type { Exit } from "../sandbox.js";
-import { dial, type Engine, statusOf } from "./client.js";
+import { dial, type Engine, patience, statusOf } from "./client.js";
 
 /** How long after its output ends a container may still be listed as running. */
 const EXIT_MS = 5000;
@@ -14,16 +14,18 @@ const SIGKILLED = 137;
 
 /** Asks rather than waits: Podman's /wait alone takes longer than a whole start. */
 export async function exitOf(engine: Engine, container: Docker.Container): Promise<Exit> {
-  const abortSignal = AbortSignal.timeout(EXIT_MS);
   try {
-    for (let pauseMs = 5; ; pauseMs = Math.min(2 * pauseMs, 200)) {
-      const ended = await container.inspect({ abortSignal });
+    for (let waitedMs = 0; waitedMs < EXIT_MS; ) {
+      const ended = await container.inspect({ abortSignal: patience() });
       if (!ended.State.Running) {
         const starved = ended.State.OOMKilled || (await unreportedOom(engine, ended));
         return { cause: starved ? "out-of-memory" : "exited", code: ended.State.ExitCode };
       }
+      const pauseMs = Math.min(5 + waitedMs, 200);
       await sleep(pauseMs);
+      waitedMs += pauseMs;
     }
+    return { cause: "connection-lost", code: null };
   } catch (error) {
     return { cause: statusOf(error) === 404 ? "exited" : "connection-lost", code: null };
   }

@@ -2,7 +2,7 @@ import { PortholeError, systemCode } from "../../contract/errors.js";
 import { OWNER_LABEL, RUN_LABEL } from "../../host/owner.js";
 import { type BoxSpec, type SandboxOptions, type StagedFile, StartError } from "../sandbox.js";
 import { type Created, type EngineBox, startBox } from "./box.js";
-import { create, type Engine, reasonOf, remove, statusOf } from "./client.js";
+import { create, type Engine, PATIENCE_S, reasonOf, remove, statusOf } from "./client.js";
 import { byBind, byVolume, type Delivery, seesFolder } from "./delivery.js";
 import { hardened, type Order } from "./hardening.js";
 import type { Images } from "./images.js";
@@ -47,6 +47,10 @@ export class Launcher {
     if (["ENOENT", "ECONNREFUSED"].includes(systemCode(cause) ?? "")) {
       const message = `${brand} has stopped answering: ${reasonOf(cause)}`;
       return new PortholeError("engine", message, "Start it again, and resume the run.", { cause });
+    }
+    if (systemCode(cause) === "ABORT_ERR") {
+      const message = `${brand} answers, but is overloaded or stuck: it took over ${PATIENCE_S} s to start a worker.`;
+      return new PortholeError("engine", message, "Lower --concurrency or restart it, and resume the run.", { cause });
     }
     if (statusOf(cause) === 404 && /no such image|image not known/i.test(reasonOf(cause))) {
       const message = `${brand} does not have the worker image: ${reasonOf(cause)}`;

@@ -14,7 +14,7 @@ const START_MS = 20_000;
 const KEEPER = `
   exec 3<&0
   "$@" & service=$!
-  { read -r _ <&3; kill $service; } 2>/dev/null &
+  { read -r _ <&3; kill $service; kill -CONT $service; } 2>/dev/null &
   exec 2>/dev/null
   wait $service
   kill $!
