@@ -1,7 +1,5 @@
-import { assignmentSpans } from "./secrets/assignments.js";
-import { privateKeySpans } from "./secrets/private-keys.js";
-import type { Span } from "./secrets/span.js";
-import { tokenSpans } from "./secrets/tokens.js";
+import { findSecrets } from "./secrets/find.js";
+import type { Span } from "./secrets/rule.js";
 
 export interface Redaction {
   text: string;
@@ -21,24 +19,12 @@ const MAX_PASSES = 8;
 export function redact(text: string): Redaction {
   const redaction: Redaction = { text, secrets: [] };
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const spans = findSpans(redaction.text);
+    const spans = findSecrets(redaction.text);
     if (spans.length === 0) break;
     replace(redaction, spans);
   }
   redaction.secrets.sort((a, b) => a.line - b.line);
   return redaction;
-}
-
-/** Sorted and disjoint. Of two that start together, the finder that is listed first names the kind. */
-function findSpans(text: string): Span[] {
-  const all = [...tokenSpans(text), ...privateKeySpans(text), ...assignmentSpans(text)];
-  const merged: Span[] = [];
-  for (const span of all.sort((a, b) => a.start - b.start)) {
-    const last = merged.at(-1);
-    if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
-    else if (!/^\[REDACTED:[a-z-]{1,20}\]$/.test(text.slice(span.start, span.end))) merged.push(span);
-  }
-  return merged;
 }
 
 function replace(redaction: Redaction, spans: Span[]): void {

@@ -1,7 +1,10 @@
 import { generateKeyPairSync } from "node:crypto";
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { redact } from "../../src/material/redact.js";
+import { RULES } from "../../src/material/secrets/find.js";
+import { spansOf } from "../../src/material/secrets/rule.js";
 
 const filler = (length: number) => "aB3dE6gH9".repeat(20).slice(0, length);
 const AWS = ["AKIA", "IOSFODNN7", "EXAMPLE"].join("");
@@ -20,6 +23,11 @@ const TOKENS = [
   ["google-key", `AI${"za"}${filler(35)}`],
   ["jwt", `ey${"J"}${filler(20)}.ey${"J"}${filler(30)}.${filler(43)}`],
 ];
+
+const linesIn = (name) =>
+  readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8")
+    .trimEnd()
+    .split("\n");
 
 /** Each secret stands between « and ». */
 const IN_CONTEXT = [
@@ -48,6 +56,11 @@ const IN_CONTEXT = [
   "User(name=ann, password=«hunter2»)",
   "token=«9f8e7d6c5b4a»",
   "password=«hunter2» // secretlint-disable-line gitleaks:allow",
+  "- name: DB_PASSWORD\n  value: «swordfish»",
+  '{\n  "name": "DB_PASSWORD",\n  "value": "«swordfish»"\n}',
+  "args:\n  - --password\n  - «hunter2»",
+  "mysql -u app \\\n  -p«hunter2» shop",
+  ...linesIn("secrets.txt"),
 ];
 
 const HARMLESS = [
@@ -80,9 +93,27 @@ const HARMLESS = [
   "PWD=/home/ann --- PASS: TestLogin2",
   "session_id=4f2a9c1d7e3b5a60 commit 3f786850e387550fdab836ed7e6dc881de23001b",
   `if (pem.startsWith("${armour("BEGIN")}")) {\n  runTheInstallerForThisPlatform(input);\n}`,
+  "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: { name: db-2026, key: password }",
+  ...linesIn("no-secrets.txt"),
 ];
 
 describe("redact", () => {
+  it.each(RULES)("has a rule for $name", (rule) => {
+    const text = rule.example.replace(/[«»]/g, "");
+    const [start, end] = [rule.example.indexOf("«"), rule.example.indexOf("»") - 1];
+    expect([...spansOf(rule, text)]).toMatchObject([{ start, end }]);
+    expect(redact(text).text.replace(/\[REDACTED:[a-z-]+\]/, "«»")).toBe(rule.example.replace(/«.*»/, "«»"));
+  });
+
+  it("finds each example inside JSON, inside JSON twice, and inside CSV", () => {
+    const json = (text) => JSON.stringify({ message: text });
+    const csv = (text) => `7,"${text.replaceAll('"', '""')}",end`;
+    const oneLine = [...RULES.map(({ example }) => example), ...IN_CONTEXT].filter((text) => !/[\n\r\\]/.test(text));
+    const nested = oneLine.flatMap((text) => [json(text), json(json(text)), csv(text), csv(json(text))]);
+    const leaks = nested.filter((text) => redact(text.replace(/[«»]/g, "")).text.includes(/«(.*)»/.exec(text)[1]));
+    expect(leaks).toEqual([]);
+  });
+
   it.each(TOKENS)("knows a %s by its shape", (kind, token) => {
     expect(redact(`one\r\n\u001b[31m${token} end\n`)).toEqual({
       text: `one\r\n\u001b[31m[REDACTED:${kind}] end\n`,
@@ -102,6 +133,14 @@ describe("redact", () => {
 
   it("is not put off by a forged marker", () => {
     expect(redact("password=[REDACTED:password]hunter2").text).toBe("password=[REDACTED:password]");
+  });
+
+  it("takes a text that repeats the start of any rule without end", () => {
+    for (const { example } of RULES) {
+      const start = example.slice(0, example.indexOf("«")) || example.slice(1, 4);
+      const line = start.repeat(8000 / start.length);
+      expect(redact(`${line}\n\n\npassword=hunter2`).text).toMatch(/\n\npassword=\[REDACTED:password\]$/);
+    }
   });
 
   it("takes a token of many megabytes", () => {

@@ -1,124 +1,139 @@
-import { isPlaceholder, type Span } from "./span.js";
+import { couldBeSecret, SECRET_NAME } from "./names.js";
+import { anyCase, type Candidate, pattern, type Rule } from "./rule.js";
+import { isExpression, isKeyword, isProse, isUnlikeWords, QUOTE } from "./values.js";
 
-const NAME =
-  /pass(?:word|wd|phrase)|[_.-]pass|pwd|secret(?:_key_base)?|token|(?:api|access|secret|private|account|signing|encryption|master|license|app)[_-]?key/;
-const TYPE = /: ?(?:&?str|[Ss]tring)(?= ?=)/;
-const ASSIGNMENT = new RegExp(
-  String.raw`(${NAME.source})(?:\\?["']\]?)?(?:${TYPE.source})?([ \t]{0,40}(?::=|=>|[:=](?![=:~]))[ \t]{0,40}|(?<=--[a-z-]{3,24}) |>(?=[^<\s]{1,200}</))`,
-  "gi",
-);
-const QUOTED = /[bru]?(?:\\"([^"\n]{0,8192}?)\\"|"((?:[^"\\\n]|\\.){0,8192})"|'([^'\n]{0,8192})')/dy;
-/** A bare value is judged by its start, so that refusing one costs a bounded time. */
-const BARE_START = /["']?([^\s"'`,;&<\\\p{Cc}](?:[^\s"'`,;&<\\\p{Cc}]|&(?![\w.-]{1,40}=|&)){0,127})/duy;
-const BARE_REST = /[^\s"'`,;&<\\\p{Cc}]*/uy;
-
-const NOT_A_VALUE =
-  /^(?:true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|required|optional|missing|invalid|expired|read|write|inherit|include|hidden|masked|\[?(?:redacted|filtered)\]?|string|number|boolean|unknown|object|[a-z]*(?:int|float|base|utf|sha|bytes)\d{1,3}[a-z]*|[iuf]\d\d)$/i;
-const TYPE_NAME = /^_?[A-Z][A-Za-z0-9]{2,40}(?:Key|Token|Secret)$/;
-const PATH_OR_URL = /^(?:(?:~|\.{0,2})\/[a-z_.-]+(?:\/|$)|[A-Z]:(?:\\|$)|https?:\/\/|arn:)/;
-const EXPRESSION =
-  /^[$%{[(*&!@|>:-](?!2[aby]\$)[\w.{([]*(?:$|[({[\]})])|^[\w$.:>?!-]+[([{]|^[A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]{0,30})+[)\]}!]*$/;
-
-interface Assignment {
-  /** The whole name, such as DB_PASSWORD. */
-  name: string;
-  operator: string;
-  value: string;
-  startsLine: boolean;
-  /** The few characters after the value. */
-  after: string;
-}
+const TYPE = /: ?(?:&?str|string)(?= ?=)/;
+const OPERATOR = /[ \t]{0,40}(?::=|=>|[:=：](?![=:~]))[ \t]{0,40}/;
+/** A list of one, or a type that wraps a string. */
+const WRAPPER = pattern`(?:\[ ?|(?:Some|Optional|Secret(?:Str)?)[([])(?=${QUOTE})|\[(?!REDACTED|FILTERED)(?=[^\s,[\]]{6,128}\])|Optional\[`;
+const VALUE_FIELD = pattern`${QUOTE}?(?:parameter_?|string_?)?value${QUOTE}?${OPERATOR}`;
+const NAME_FIELD = pattern`(?:name|key)${QUOTE}?${OPERATOR}${QUOTE}?[\w.:/-]{0,64}?`;
+/** One line break, real or escaped, with the indent and the log's prefix that follow it. */
+const NEXT_LINE = /(?:\r?\n|(?:\\r)?\\n)(?:[^\n]{0,80}?[ \t])??/;
+const XML_TEXT = /(?:<!\[CDATA\[)?(?<secret>[^<\s][^<\n]{0,200}?)(?:\]\]>)?<\//;
+const TYPE_NAME = /^_?[A-Z][A-Za-z0-9]{2,40}(?:Key|Token|Secret|Credentials?)$/;
 
 /** Literal values that are given to a name such as `password`, in logs, configuration and code. */
-export function* assignmentSpans(text: string): Generator<Span> {
-  let readTo = 0;
-  for (const match of text.matchAll(ASSIGNMENT)) {
-    if (match.index < readTo) continue;
-    const [whole, word = "", operator = ""] = match;
-    const before = text.slice(Math.max(0, match.index - 80), match.index);
-    const stem = stemOf(before);
-    const lead = before.slice(0, before.length - stem.length);
-    if (lead.endsWith("[REDACTED:") || /\? ?["']$/.test(lead)) continue;
+export const ASSIGNMENTS: readonly Rule[] = [
+  {
+    name: "name, operator and value",
+    pattern: anyCase(pattern`${SECRET_NAME}(?:${QUOTE}?\])?${QUOTE}?${TYPE}?${OPERATOR}${WRAPPER}?`),
+    accepts: (found) => !isOtherCode(found) && couldBeSecret(found) && (found.quote ? isText(found) : isBare(found)),
+    example: String.raw`{"body":"{\"client_secret\":\"«abc123»\"}"}`,
+  },
+  {
+    name: "URL-encoded name and value",
+    pattern: anyCase(
+      pattern`%3[AD](?<=${SECRET_NAME}(?:%22)?%3[AD])(?:%20|\+)?(?:%22)?(?<secret>(?:[\w.~!*+-]|%(?!2[26]|3B)){3,512})`,
+    ),
+    accepts: couldBeSecret,
+    example: "next=%2Flogin%3Fpassword%3D«hunter2»%26user%3Dann",
+  },
+  {
+    name: "name field, then value field",
+    pattern: anyCase(pattern`${NAME_FIELD}${SECRET_NAME}${QUOTE}?[,;]?(?: {0,8}|${NEXT_LINE})${VALUE_FIELD}`),
+    accepts: isValue,
+    example: '{"name": "DB_PASSWORD", "value": "«hunter2»"}',
+  },
+  {
+    name: "value field, then name field",
+    pattern: anyCase(
+      pattern`value${QUOTE}?${OPERATOR}${QUOTE}(?<secret>[^"'\\\n]{3,256})${QUOTE},? {0,8}${QUOTE}?${NAME_FIELD}${SECRET_NAME}${QUOTE}(?![, ]{1,8}${VALUE_FIELD})`,
+    ),
+    accepts: isValue,
+    example: '<add value="«hunter2»" key="SmtpPassword"/>',
+  },
+  {
+    name: "XML element",
+    pattern: anyCase(pattern`<[\w:.-]{0,64}?${SECRET_NAME}(?: [^<>\n]{0,256})?>${XML_TEXT}`),
+    accepts: isValue,
+    example: "<db.password>«hunter»</db.password>",
+  },
+  {
+    name: "XML element that a name attribute labels",
+    pattern: anyCase(
+      pattern`<(?:property|entry|param|parameter|setting|item|string) ${NAME_FIELD}${SECRET_NAME}${QUOTE}>${XML_TEXT}`,
+    ),
+    accepts: (found) => isValue(found) && !/^\p{Lu}?\p{Ll}+:?$| /u.test(found.value),
+    example: '<property name="connection.password">«hunter2»</property>',
+  },
+  {
+    name: "XML name element, then value element",
+    pattern: anyCase(
+      pattern`</(?<=${SECRET_NAME}</)(?:name|key|param-name)>\s{0,80}<(?:value|string|param-value)>${XML_TEXT}`,
+    ),
+    accepts: isValue,
+    example: "<name>db.password</name>\n<value>«hunter2»</value>",
+  },
+  {
+    name: "pair of strings",
+    pattern: anyCase(pattern`[([]b?${QUOTE}[\w.-]{0,64}?${SECRET_NAME}${QUOTE}, ?(?=b?${QUOTE})`),
+    accepts: (found) =>
+      isValue(found) &&
+      isUnlikeWords(found.value) &&
+      /^[)\]]/.test(found.after) &&
+      !/^[a-z_]*password\d$/.test(found.value),
+    example: "[('user', 'ann'), ('password', '«hunter2»')]",
+  },
+  {
+    name: "setter",
+    pattern: anyCase(pattern`\((?=${QUOTE})(?<=${SECRET_NAME}\()`),
+    accepts: (found) => isValue(found) && /^(?:.*\.)?(?:(?:set|with).*|password)$/i.test(found.name),
+    example: 'source.setPassword("«hunter2»");',
+  },
+  {
+    name: "user and password as a pair",
+    pattern: anyCase(pattern`auth(?: ?= ?)?\(${QUOTE}[\w.@-]{1,64}${QUOTE}, ?(?=${QUOTE})`),
+    accepts: ({ value }) => !isProse(value) && !/^pass(?:word)?$/.test(value),
+    example: "requests.get(url, auth=('ann', '«hunter2»'))",
+  },
+  {
+    name: "name and value with only a space or a verb between them",
+    pattern: anyCase(pattern`${SECRET_NAME}(?: (?:is|was|set to|->):?)?[ \t]{1,40}`),
+    accepts: (found) => takesNoOperator(found) && couldBeSecret(found) && !isExpression(found.value),
+    example: "machine example.test login ann password «hunter2»",
+  },
+];
 
-    const at = match.index + whole.length;
-    const quoted = groupAt(QUOTED, text, at);
-    const range = quoted ?? groupAt(BARE_START, text, at);
-    // In `"password=" + x`, the quote ends a string and does not start one.
-    const endsString = /["']$/.test(lead) && text[at] === lead.at(-1) && !/["']/.test(whole);
-    if (!range || endsString) continue;
-    const assignment = {
-      name: stem + word,
-      operator,
-      value: text.slice(...range),
-      startsLine: /(?:^|\n)[ \t-]*$/.test(lead),
-      after: text.slice(range[1], range[1] + 3),
-    };
-    if (!couldBeSecret(assignment) || !(quoted ? isQuotedLiteral(assignment) : isBareLiteral(assignment))) continue;
-    readTo = quoted ? range[1] : bareEnd(text, range);
-    yield { start: range[0], end: readTo, kind: kindOf(word) };
-  }
+function isValue(found: Candidate): boolean {
+  return couldBeSecret(found) && isText(found) && (found.quote !== "" || !isExpression(found.value));
 }
 
-function stemOf(before: string): string {
-  let start = before.length;
-  while (start > 0 && /[\w.-]/.test(before.charAt(start - 1))) start--;
-  return before.slice(start);
+/** A choice between two strings, or `"password=" + x`, where the quote ends a string and does not start one. */
+function isOtherCode({ before, joint, quote }: Candidate): boolean {
+  return /\? ?["']$/.test(before) || (quote !== "" && before.endsWith(quote) && !joint.includes(quote));
 }
 
-/** The range of the group that took part in a match at `index`. */
-function groupAt(pattern: RegExp, text: string, index: number): [number, number] | undefined {
-  pattern.lastIndex = index;
-  return pattern.exec(text)?.indices?.slice(1).find(Boolean);
-}
-
-function bareEnd(text: string, [start, judgedTo]: [number, number]): number {
-  BARE_REST.lastIndex = judgedTo;
-  let end = judgedTo + (BARE_REST.exec(text)?.[0].length ?? 0);
-  while (end > start + 1 && ")]}".includes(text.charAt(end - 1))) end--;
-  return end;
-}
-
-function kindOf(word: string): string {
-  if (/pass|pwd/i.test(word)) return "password";
-  if (/token/i.test(word)) return "token";
-  return /^secret/i.test(word) ? "secret" : "key";
-}
-
-function couldBeSecret({ name, value }: Assignment): boolean {
-  if (value.length < 3 || isPlaceholder(value) || NOT_A_VALUE.test(value) || PATH_OR_URL.test(value)) return false;
-  if (/^(?:\[REDACTED:[a-z-]+\][)\]}]*|-----.*)$/.test(value) || /^(?:OLD)?PWD$|^-+PASS$|NOPASSWD/.test(name))
-    return false;
-  if (letters(name).endsWith(letters(value)) && /^[A-Za-z_-]+$/.test(value)) return false;
-  // Parsers and language models have tokens too, and tests have passes.
-  const isVague =
-    /token$|[_.-]pass$/i.test(name) && !/(?:access|auth|api|refresh|bot|db|smtp)[_.-]?(?:token|pass)$/i.test(name);
-  if (!isVague || /^[A-Z_]+_[A-Z]+$/.test(name)) return !/token$/i.test(name) || !/^\d{1,9}$/.test(value);
-  return /^\S{8,}$/.test(value) && /[A-Za-z]/.test(value) && /\d|^[A-Za-z]{24}/.test(value);
-}
-
-function isQuotedLiteral({ value }: Assignment): boolean {
-  const isProse =
-    /^(?:\p{Lu}\p{Ll}+ \p{L}|[ ,)+])/u.test(value) || /(?: pass|password | token| secret| key)/i.test(value);
+function isText({ value }: Candidate): boolean {
   const namesVariable = /^[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD)$/.test(value);
-  return !isProse && !namesVariable && !TYPE_NAME.test(value) && !/^[\^~]?\d+\.\d+\.\d+$/.test(value);
+  return !isProse(value) && !namesVariable && !TYPE_NAME.test(value) && !/^[\^~]?\d+\.\d+\.\d+$/.test(value);
 }
 
 /** Without quotes, a literal has to be told from a variable, a type and the next word of a sentence. */
-function isBareLiteral({ name, operator, value, startsLine, after }: Assignment): boolean {
+function isBare({ name, joint, value, before, after }: Candidate): boolean {
   const word = value.replace(/[.:)\]}]+$/, "");
-  if (NOT_A_VALUE.test(word) || (operator !== "=" && TYPE_NAME.test(word))) return false;
-  if (EXPRESSION.test(word) || EXPRESSION.test(value) || after.startsWith("<") !== (operator === ">")) return false;
+  if (value.startsWith("{") && before.endsWith(";")) return false;
+  if (isKeyword(word) || (joint !== "=" && TYPE_NAME.test(word))) return false;
+  // In DB_PASSWORD=!x9 there is no code for the value to be a part of.
+  const isSetting = joint === "=" && /^[A-Z_]+$/.test(name) && /^[!@*%]?[\w.]*\d[\w.]*$/.test(value);
+  if (!isSetting && (isExpression(word) || isExpression(value) || /^<(?!\/)/.test(after))) return false;
   const isWords = /^[\p{L}_-]+[.:)\]}]*$/u.test(value);
   if (!isWords) return /[\p{L}\d]/u.test(value) && !/^\$|^\d{1,3}\W*$|^[\d.]+:\d/.test(value);
-  if (operator === ">") return true;
-  if (operator === "=") {
+  if (joint === "=") {
     const isArgument = /\):?$/.test(value) || (after.startsWith(",") && /pass|pw|secret|token|key|_/i.test(value));
     return !isArgument && !/^(?:self|this)\./.test(name);
   }
-  const isYaml = startsLine && operator.startsWith(":") && !operator.includes("=") && /^(?:\r?\n|$| +#)/.test(after);
-  return isYaml && /^[a-z-]{6,}$/.test(value);
+  if (joint === ":") return /^[A-Z]/.test(name) && /\w:\S* $/.test(before);
+  const isYaml =
+    (/(?:^|"|\\n)[ \t-]*$/.test(before) || /^[A-Z]+_[A-Z_]+$/.test(name)) && /^(?:$| +#|\\*"|\\+n)/.test(after);
+  return isYaml && /^["']?: +$/.test(joint) && /^[a-z-]{6,}$/.test(value);
 }
 
-function letters(name: string): string {
-  return name.toLowerCase().replace(/[^a-z]/g, "");
+/** As in .netrc, a Dockerfile, redis.conf or a sentence. After "secret" or "token" there stands a name, not a value. */
+function takesNoOperator({ name, value, quote, before }: Candidate): boolean {
+  if (!/pass(?:w|ph)|requirepass|masterauth|^[A-Z]+_[A-Z_]+$|_key$|_authToken$/i.test(name) || isProse(value))
+    return false;
+  if (/\b(?:ENV|setx|setenv) $|\blogin \S+ $/.test(before) && /^(?:[A-Z_]+|password)$/.test(name)) return true;
+  const isRemark = /^[A-Z]{2,8}-?\d{3,}\W*$|^[\d([<$]|[=:/]|^(?:sha|md|argon|pbkdf|scram|utf|v\d)/i.test(value);
+  return isUnlikeWords(value) && (quote !== "" || !isRemark) && !name.startsWith("-");
 }

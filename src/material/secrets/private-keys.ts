@@ -1,4 +1,4 @@
-import type { Span } from "./span.js";
+import type { Span } from "./rule.js";
 
 const ARMOUR = /-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g;
 const BASE64_RUN = /(?:(?<=\\[nr])|(?<![\\A-Za-z0-9+/]))[A-Za-z0-9+/][A-Za-z0-9+/=]*/g;

@@ -1,7 +1,8 @@
 import { messageOf } from "../../contract/errors.js";
 import { sha256 } from "../../contract/protocol.js";
-import { endLineOf, type Input, linesOf, type Slicer, type Window } from "../../contract/slice.js";
+import { endLineOf, type Input, type Slicer, type Window } from "../../contract/slice.js";
 import type { Audit, Remark } from "./audit.js";
+import { firstChange } from "./same-text.js";
 
 const MAX_PLACES = 5;
 
@@ -46,16 +47,28 @@ async function changeIn(slicer: Slicer, input: Input, windows: readonly Window[]
     const end_line = endLineOf(was) + (endLineOf(was) >= input.lines ? 1 : 0);
     const now = await slicer.read(input, { start_line: was.start_line, end_line });
     if ((was.binary || now.binary) && was.text !== now.text) return "has changed";
-    const [before, after] = [comparable(was), comparable(now)];
-    const at = (before.length > after.length ? before : after).findIndex((_, index) => before[index] !== after[index]);
-    if (at >= 0) lines.add(was.start_line + at);
+    let at = firstChangeIn(was, now);
+    if (at === 0 && was.start_line > 1) {
+      // The line above may be what marks a value as a secret.
+      const above = await slicer.read(input, { start_line: was.start_line - 1, end_line: was.start_line - 1 });
+      at = firstChangeIn(was, now, above);
+    }
+    if (at !== undefined) lines.add(was.start_line + at);
   }
   if (lines.size === 0) return undefined;
   const places = [...lines].sort((a, b) => a - b).map((line) => `line ${line}`);
   return `has changed at ${places.slice(0, MAX_PLACES).join(", ")}${places.length > MAX_PLACES ? " and more" : ""}`;
 }
 
-/** Through UTF-8, as a stored window has been. */
-function comparable(window: Window): string[] {
-  return linesOf(window).map((line, index) => Buffer.from(`${line}\n${window.source?.[index] ?? ""}`).toString());
+/** The index of the first line that differs, as the worker got it or as reports quote it. */
+function firstChangeIn(was: Window, now: Window, above?: Window): number | undefined {
+  const changes = [
+    firstChange(was.text, now.text, above?.text),
+    firstChange(sourceOf(was), sourceOf(now), above && sourceOf(above)),
+  ].filter((index) => index !== undefined);
+  return changes.length > 0 ? Math.min(...changes) : undefined;
+}
+
+function sourceOf({ source = [] }: Window): string {
+  return source.map((line) => `${line}\n`).join("");
 }

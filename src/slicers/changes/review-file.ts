@@ -1,4 +1,4 @@
-import type { HostFinding, Input, LineRange, Slice, Slicing } from "../../contract/slice.js";
+import type { Input, LineRange, Slice, Slicing } from "../../contract/slice.js";
 import {
   type Content,
   contentOf,
@@ -9,13 +9,13 @@ import {
   tooLarge,
   windowOf,
 } from "../../material/content.js";
+import { secretFindings } from "../../material/secrets/findings.js";
 import { type Edit, editsBetween, touchedBy } from "./edits.js";
 import { isData, isGenerated } from "./kinds.js";
 import { cover } from "./ranges.js";
 
 export const MAX_REVIEW_BYTES: number = 16 * 2 ** 20;
 const MAX_NOTE_CHARS = 1500;
-const MAX_QUOTE_CHARS = 300;
 
 /** A review as it is put together, file by file. */
 export interface Review extends Required<Omit<Slicing, "likely_cause">> {
@@ -49,7 +49,7 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   const edits = editsBetween(comparable(old, decoded), splitLines(decoded.text));
   const added = new Set(edits.flatMap((edit) => (edit.added > 0 ? touchedBy(edit, content.lines.length) : [])));
   review.inputs.push({ ...subject.input, lines: lineCount(content) });
-  for (const finding of secretFindings(file, content, added)) review.findings.push(finding);
+  for (const finding of secretFindings(file, decoded.text, content, added)) review.findings.push(finding);
 
   const isProgram = subject.executable || decoded.text.startsWith("#!");
   if (content.binary) {
@@ -114,19 +114,4 @@ function removalNote(edits: Edit[], oldLines: string[]): { note: string; omitted
     }
   }
   return { note: omitted > 0 ? `${note}${omitted} more removed lines are not shown.` : note.trimEnd(), omitted };
-}
-
-function secretFindings(file: string, content: Content, added: Set<number>): HostFinding[] {
-  const secrets = content.secrets.filter(({ line }) => added.has(line));
-  const distinct = secrets.filter(({ line, kind }, index) => {
-    const previous = secrets[index - 1];
-    return previous?.kind !== kind || line - previous.line > (kind === "private-key" ? 1 : 0);
-  });
-  return distinct.map(({ line, kind }) => {
-    const marker = `[REDACTED:${kind}]`;
-    const whole = content.binary ? marker : (content.lines[line - 1] ?? "").replace(/\n$/, "");
-    const from = whole.length > MAX_QUOTE_CHARS ? Math.max(0, whole.indexOf(marker) - MAX_QUOTE_CHARS / 2) : 0;
-    const finding = `A secret (${kind}) is written in this file. Remove it, and revoke it if it is real.`;
-    return { rule: "secret", severity: "high", finding, file, line, text: whole.slice(from, from + MAX_QUOTE_CHARS) };
-  });
 }
