@@ -2,9 +2,9 @@ import { copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ownerId } from "../../src/host/owner.js";
+import { stagingRoot } from "../../src/host/staging.js";
 import { build } from "../../src/sandbox/engine/build.js";
 import type { Engine } from "../../src/sandbox/engine/client.js";
-import { stagingRoot } from "../../src/sandbox/engine/staging.js";
 import { sharesHostNetwork } from "../../src/sandbox/engine/traits.js";
 import type { TestEngine } from "../rig/engines.js";
 import { BUSYBOX, clientOf } from "../sandbox/engine/harness.js";

@@ -4,10 +4,11 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import type Docker from "dockerode";
+import { removeFolder } from "../../host/staging.js";
 import type { StagedFile } from "../sandbox.js";
 import { socketPath } from "./address.js";
 import { create, dial, type Engine, hasSecurityOption, patience, remove } from "./client.js";
-import { removeFolder, writeFiles } from "./staging.js";
+import { writeFiles } from "./staging.js";
 
 export const SLICE = "/slice";
 

@@ -1,12 +1,12 @@
 import { PortholeError } from "../../contract/errors.js";
 import { ownerId } from "../../host/owner.js";
+import { stagingRoot } from "../../host/staging.js";
 import type { Box, BoxSpec, EmptyBox, FolderBox, Sandbox, SandboxOptions, StagedFile } from "../sandbox.js";
 import type { EngineBox } from "./box.js";
 import type { Engine } from "./client.js";
 import { Images } from "./images.js";
 import { Launcher } from "./launcher.js";
 import type { Overrides } from "./recipe.js";
-import { stagingRoot } from "./staging.js";
 import { sweep } from "./sweep.js";
 import { sharesHostNetwork } from "./traits.js";
 import { Watchdog } from "./watchdog.js";

@@ -4,6 +4,7 @@ import type Docker from "dockerode";
 import { PortholeError } from "../../contract/errors.js";
 import { printable } from "../../contract/text.js";
 import { findProgram } from "../../host/programs.js";
+import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
 import type { SandboxOptions } from "../sandbox.js";
 import type { Build } from "./build.js";
 import { dial, type Engine, reasonOf, statusOf } from "./client.js";
@@ -21,7 +22,6 @@ import {
   workerImageTag,
   workerLayer,
 } from "./recipe.js";
-import { makeFolder, removeFolder, stagingRoot } from "./staging.js";
 
 type Inspected = Docker.ImageInspectInfo;
 

@@ -1,12 +1,12 @@
 import { PortholeError, systemCode } from "../../contract/errors.js";
 import { OWNER_LABEL, RUN_LABEL } from "../../host/owner.js";
+import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
 import { type BoxSpec, type SandboxOptions, type StagedFile, StartError } from "../sandbox.js";
 import { type Created, type EngineBox, startBox } from "./box.js";
 import { create, type Engine, PATIENCE_S, reasonOf, remove, statusOf } from "./client.js";
 import { byBind, byVolume, type Delivery, seesFolder } from "./delivery.js";
 import { hardened, type Order } from "./hardening.js";
 import type { Images } from "./images.js";
-import { makeFolder, removeFolder, stagingRoot } from "./staging.js";
 
 const CPU_REFUSED = /controller .?cpu.? is not available|cpu\.max|cpu\.cfs_|CPU CFS/i;
 

@@ -4,8 +4,6 @@ import { PortholeError } from "../../contract/errors.js";
 import { makeReadable, onDisk } from "../../host/staging.js";
 import type { StagedFile } from "../sandbox.js";
 
-export { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
-
 /** Windows are small, and a waiting container is served sooner without a trip through the thread pool for each call. */
 export function writeFiles(folder: string, files: readonly StagedFile[]): void {
   for (const { name } of files) {

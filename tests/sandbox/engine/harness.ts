@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { assert, onTestFinished } from "vitest";
+import { stagingRoot } from "../../../src/host/staging.js";
 import { discover } from "../../../src/sandbox/engine/discover.js";
 import { openEngine } from "../../../src/sandbox/engine/index.js";
-import { stagingRoot } from "../../../src/sandbox/engine/staging.js";
 import type { Box, BoxSpec, StagedFile } from "../../../src/sandbox/sandbox.js";
 import type { TestEngine } from "../../rig/engines.js";
 

@@ -3,9 +3,10 @@ import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { fateOf, ownerId } from "../../../src/host/owner.js";
+import { makeFolder } from "../../../src/host/staging.js";
 import { byBind } from "../../../src/sandbox/engine/delivery.js";
 import { workerImageTag } from "../../../src/sandbox/engine/recipe.js";
-import { makeFolder, writeFiles } from "../../../src/sandbox/engine/staging.js";
+import { writeFiles } from "../../../src/sandbox/engine/staging.js";
 import { file, scratch } from "./harness.js";
 
 test("staged files are readable inside a private parent, whatever the umask", () => {
