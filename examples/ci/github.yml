@@ -6,6 +6,7 @@ on: pull_request
 permissions:
   contents: read
   security-events: write
+  actions: read # the upload needs this in a private repository
 
 jobs:
   review:

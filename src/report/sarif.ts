@@ -5,7 +5,7 @@ import type { Finding, RunResult, Span } from "../contract/result.js";
 import type { Severity } from "../contract/severity.js";
 import { clip, printable } from "../contract/text.js";
 import { VERSION } from "../host/package.js";
-import { anchorOf, CAVEAT, unreadOf } from "./outline.js";
+import { anchorOf, CAVEAT, openFindings, unreadOf } from "./outline.js";
 
 const SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json";
 const MAX_TEXT_CHARS = 2000;
@@ -20,13 +20,12 @@ const GRADES: Record<Severity, { level: Result.level; score: string }> = {
 };
 
 export function sarifReport(run: RunResult): string {
-  const rules = rulesOf(run);
+  // Code scanning ignores `suppressions`, and would open an alert for a finding that was accepted.
+  const findings = openFindings(run);
+  const rules = rulesOf(findings, run.job);
   const ruleIndex = new Map(rules.map(({ id }, index) => [id, index]));
-  const seen = new Map<string, number>();
-  const results = run.findings.map((finding): Result => {
-    const { fingerprint, severity, workers, second_opinion, suppressed, citations } = finding;
-    const occurrence = (seen.get(fingerprint) ?? 0) + 1;
-    seen.set(fingerprint, occurrence);
+  const results = findings.map((finding): Result => {
+    const { fingerprint, severity, workers, second_opinion, citations } = finding;
     const [first, ...others] = citations.map(({ file, line, text }) =>
       locationOf(file, { start_line: line, end_line: line }, text),
     );
@@ -38,21 +37,20 @@ export function sarifReport(run: RunResult): string {
       message: message(finding.finding),
       locations: first ? [first] : anchor ? [locationOf(anchor.file, anchor)] : [],
       ...(others.length > 0 && { relatedLocations: others.map((location, id) => ({ id, ...location })) }),
-      // Code scanning tells alerts apart by the first of these alone.
-      partialFingerprints: { primaryLocationLineHash: `${fingerprint}:${occurrence}`, "porthole/v1": fingerprint },
-      ...(suppressed && { suppressions: [{ kind: "external", justification: "Listed in the --suppress file." }] }),
+      // The upload adds `primaryLocationLineHash` from the checkout, and warns of one that is not its own.
+      partialFingerprints: { "porthole/v1": fingerprint },
       properties: { severity, workers, second_opinion },
     };
   });
+  // Code scanning refuses an unsuccessful run whole. That is right only when it has no alert to open.
+  const executionSuccessful = run.status === "complete" || results.length > 0;
   const log: Log = {
     $schema: SCHEMA,
     version: "2.1.0",
     runs: [
       {
         tool: { driver: { name: "porthole", semanticVersion: VERSION, rules } },
-        invocations: [
-          { executionSuccessful: run.status === "complete", toolExecutionNotifications: notifications(run) },
-        ],
+        invocations: [{ executionSuccessful, toolExecutionNotifications: notifications(run) }],
         results,
         properties: { job: run.job, run_id: run.run_id, status: run.status, digest: run.digest },
       },
@@ -61,10 +59,10 @@ export function sarifReport(run: RunResult): string {
   return `${JSON.stringify(log, null, 2)}\n`;
 }
 
-/** Code scanning grades rules and not results, so a rule takes the grade of its worst finding that is open. */
-function rulesOf({ findings, job }: RunResult): ReportingDescriptor[] {
+/** Code scanning grades rules and not results, so a rule takes the grade of its worst finding. */
+function rulesOf(findings: readonly Finding[], job: string): ReportingDescriptor[] {
   const worst = new Map<string, Severity>();
-  for (const finding of findings.toSorted((a, b) => Number(a.suppressed ?? false) - Number(b.suppressed ?? false))) {
+  for (const finding of findings) {
     if (!worst.has(ruleIdOf(finding))) worst.set(ruleIdOf(finding), finding.severity);
   }
   return [...worst].map(([id, severity]) => ({
@@ -97,6 +95,11 @@ function notifications(run: RunResult): Notification[] {
     ...unreadOf(run).map(({ file, reason, required }) =>
       note(required ? "error" : "note", `Not read: ${file}: ${reason}`, file),
     ),
+    ...run.findings
+      .filter(({ suppressed }) => suppressed)
+      .map(({ fingerprint, finding, citations }) =>
+        note("note", `Suppressed ${fingerprint}: ${finding}`, citations[0]?.file),
+      ),
     ...run.warnings.map((warning) => note("warning", warning)),
     ...run.notes.map((text) => note("note", text)),
   ];

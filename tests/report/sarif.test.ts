@@ -13,33 +13,35 @@ test.each(["plain", ...HOSTILE])("is valid with %j in every field", (text) => {
 test("the schema refuses an unknown level, and a name that is not encoded", () => {
   const log = logOf();
   log.runs[0].results[0].level = "fatal";
-  placeOf(log.runs[0].results[1]).artifactLocation.uri = "a b.js";
+  placeOf(log.runs[0].results[0]).artifactLocation.uri = "a b.js";
   expect(sarifErrors(log)).toEqual([expect.stringContaining("/level"), expect.stringContaining("/uri")]);
 });
 
 test("gives each finding its rule, place and fingerprint", () => {
   const { results, tool } = logOf().runs[0];
-  expect(results[1]).toMatchObject({
+  expect(results[0]).toMatchObject({
     ruleId: "injection",
     level: "error",
     message: { text: "plain" },
-    partialFingerprints: { primaryLocationLineHash: "0123456789abcdef:1", "porthole/v1": "0123456789abcdef" },
   });
-  expect(placeOf(results[1]).region).toEqual({ startLine: 12, endLine: 12, snippet: { text: "cited plain" } });
-  expect(placeOf(results[2]).region).toEqual({ startLine: 60, endLine: 69 });
+  expect(results[0].partialFingerprints).toEqual({ "porthole/v1": "0123456789abcdef" });
+  expect(placeOf(results[0]).region).toEqual({ startLine: 12, endLine: 12, snippet: { text: "cited plain" } });
+  expect(placeOf(results[1]).region).toEqual({ startLine: 60, endLine: 69 });
   for (const { ruleId, ruleIndex } of results) expect(tool.driver.rules[ruleIndex].id).toBe(ruleId);
 });
 
-test("marks a suppressed finding, which does not raise its rule's grade", () => {
+test("opens no alert for a suppressed finding, which does not raise its rule's grade", () => {
   const { results, tool } = logOf().runs[0];
-  expect(results.map(({ suppressions }) => suppressions?.[0].kind)).toEqual(["external", undefined, undefined]);
+  expect(sampleRun().findings.map(({ suppressed }) => suppressed)).toEqual([true, undefined, undefined]);
+  expect(results.map(({ properties }) => properties.severity)).toEqual(["high", "low"]);
   expect(tool.driver.rules.map(({ properties }) => properties["security-severity"])).toEqual(["8.0", "2.0"]);
+  expect(JSON.stringify(logOf().runs[0].invocations)).toContain(`Suppressed ${sampleRun().findings[0].fingerprint}`);
 });
 
-test("tells apart two findings on lines that read the same", () => {
-  const finding = sampleRun().findings[1];
-  const { results } = logOf("plain", { findings: [finding, finding] }).runs[0];
-  expect(new Set(results.map((result) => result.partialFingerprints.primaryLocationLineHash)).size).toBe(2);
+test("lets code scanning take the findings of an incomplete run", () => {
+  const [{ invocations, properties }] = logOf().runs;
+  expect([properties.status, invocations[0].executionSuccessful]).toEqual(["incomplete", true]);
+  expect(invocations[0].toolExecutionNotifications[0]).toMatchObject({ level: "error" });
 });
 
 test.each([
