@@ -2,6 +2,7 @@
 # A worker with a shell, and no network, looks into a package before you install it.
 version: 1
 inputs: [inputs]
+ignore_files: false # or a .gitignore among the inputs could hide a file
 slices: { by: directory }
 workers:
   - name: inspect

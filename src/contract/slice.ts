@@ -87,6 +87,8 @@ export const slicing = z.object({
   likely_cause: citation.nullable().optional(),
   /** Remarks for the report, such as what a baseline had that the inputs lack. */
   notes: z.array(text).optional(),
+  /** The note that says what the inputs' own ignore files hid. An all-clear must repeat it. */
+  hidden: text.optional(),
 });
 export type Slicing = z.infer<typeof slicing>;
 

@@ -118,5 +118,5 @@ async function slicerFor(
     return changeSlicer({ paths: inputs, cwd, exclude, diff: slices.diff, windowChars: slices.window_chars });
   }
   const { fileSlicer } = await import("../slicers/files/index.js");
-  return fileSlicer({ inputs, cwd, exclude, ignore, slices: sliceFunction ?? slices });
+  return fileSlicer({ inputs, cwd, exclude, ignore, ignoreFiles: data.ignore_files, slices: sliceFunction ?? slices });
 }

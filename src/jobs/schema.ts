@@ -92,6 +92,12 @@ export const jobSchema = z.strictObject({
   name: name.default("job"),
   inputs: z.array(z.string().min(1)).describe("Files, folders and globs, relative to the job file."),
   ignore: z.array(text).default([]).describe("Patterns as in .gitignore."),
+  ignore_files: z
+    .boolean()
+    .optional()
+    .describe(
+      "False for inputs that you do not trust: their own .gitignore and .portholeignore files then hide nothing.",
+    ),
   slices: slices.default({ by: "file" }),
   workers: z.array(workerSchema).min(1),
   plan: z.boolean().default(false).describe("Let the lead's model order the slices."),

@@ -3,6 +3,7 @@ import { chmodSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { endLineOf } from "../../src/contract/slice.js";
+import { compile } from "../../src/jobs/compile.js";
 import { type FileSlicerOptions, type FileSlices, fileSlicer } from "../../src/slicers/files/index.js";
 import { FAKE_TOKEN, folderWith, numbered, write } from "../material/tree.js";
 
@@ -75,8 +76,22 @@ describe("finding files", () => {
     });
     const options = { inputs: ["s"], ignore: [".portholeignore"] };
     expect(await groups(cwd, options)).toEqual(["s/...", "s/build/x", "s/d/top", "s/keep.log"]);
-    expect((await slicerIn(cwd, options).slice({})).notes).toEqual(["Ignore files left out s/a.log, s/top."]);
+    const hidden = "Ignore files left out s/a.log, s/top.";
+    expect(await slicerIn(cwd, options).slice({})).toMatchObject({ notes: [hidden], hidden });
     expect(await groups(cwd, { inputs: ["build", "s/a.log"] })).toEqual(["build/y", "s/a.log"]);
+  });
+
+  it("lets no ignore file hide anything when the job says so", async () => {
+    const directory = folderWith({
+      ".gitignore": "flaw.js\n",
+      "s/.portholeignore": "*",
+      "s/flaw.js": "",
+      "s/x.md": "",
+    });
+    const workers = [{ name: "read", task: "Read it." }];
+    const job = await compile({ directory, inputs: ["s"], ignore_files: false, ignore: ["*.md"], workers });
+    const { inputs, hidden } = await job.slicer.slice({});
+    expect([inputs.map(({ file }) => file), hidden]).toEqual([["s/.portholeignore", "s/flaw.js"], undefined]);
   });
 
   it("lists what it cannot take, and requires only what has content", async () => {

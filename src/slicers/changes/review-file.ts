@@ -18,7 +18,7 @@ export const MAX_REVIEW_BYTES: number = 16 * 2 ** 20;
 const MAX_NOTE_CHARS = 1500;
 
 /** A review as it is put together, file by file. */
-export interface Review extends Required<Omit<Slicing, "likely_cause">> {
+export interface Review extends Required<Omit<Slicing, "likely_cause" | "hidden">> {
   maxSlices: number;
   windowChars: number;
 }

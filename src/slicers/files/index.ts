@@ -40,6 +40,8 @@ export interface FileSlicerOptions {
   exclude?: string[];
   /** Patterns as in .gitignore, matched against the files' names in reports. */
   ignore?: string[];
+  /** False if the inputs' own .gitignore and .portholeignore files are to hide nothing. */
+  ignoreFiles?: boolean;
   slices: FileSlices;
   /** False if no worker needs windows. Then no file is read, unless the slices are made by lines or by a function. */
   windows?: boolean;
@@ -74,7 +76,7 @@ async function sliceTrees(
   if (options.slices.by === "all" && roots.every(({ glob }) => glob === undefined)) {
     return { slices: [{ windows: [], tree: await treeOfRoots(roots, options.cwd) }], inputs: [], unread: [] };
   }
-  const { files, unread, notes } = await findWanted(roots, options);
+  const { files, unread, remarks } = await findWanted(roots, options);
   const found = new Map(files.map((file) => [file.file, file]));
   const groups = planByName(options.slices, files).map((refs) =>
     refs.map((ref) => found.get(ref.file) ?? refuseUnknown(ref)),
@@ -87,7 +89,7 @@ async function sliceTrees(
   const reason = `over --max-slices ${maxSlices}`;
   const over = groups.slice(maxSlices).flatMap((group) => group.map(({ file }) => ({ file, reason, required: true })));
   // Each tree lists what it leaves out. Only a file that would have had a slice of its own is missed here.
-  return { slices, inputs: [], unread: [...(options.slices.by === "file" ? unread : []), ...over], notes };
+  return { slices, inputs: [], unread: [...(options.slices.by === "file" ? unread : []), ...over], ...remarks };
 }
 
 async function sliceFiles(
@@ -96,7 +98,7 @@ async function sliceFiles(
   maxSlices = Infinity,
   signal?: AbortSignal,
 ): Promise<Slicing> {
-  const { files, unread, notes } = await findWanted(roots, options);
+  const { files, unread, remarks } = await findWanted(roots, options);
   const listed = listedFiles(options.slices);
   const isPromised = (file: string) => listed?.has(file) ?? true;
   const ordered = files.toSorted((a, b) => Number(isPromised(b.file)) - Number(isPromised(a.file)));
@@ -128,11 +130,11 @@ async function sliceFiles(
     lines: lineCount(content),
     bytes,
   }));
-  return { slices, inputs, unread: [...leftOut.values()].filter(({ file }) => isPromised(file)), notes };
+  return { slices, inputs, unread: [...leftOut.values()].filter(({ file }) => isPromised(file)), ...remarks };
 }
 
 async function findWanted(roots: Root[], options: FileSlicerOptions) {
-  const { cwd, exclude, ignore = [] } = options;
+  const { cwd, exclude, ignore = [], ignoreFiles = true } = options;
   const patterns = rulesOf(ignore);
   const ignored = new Set<string>();
   const skipIn = (folder: string, name: string) => {
@@ -143,7 +145,7 @@ async function findWanted(roots: Root[], options: FileSlicerOptions) {
       const file = posix.join(name, entry) + (isDirectory ? "/" : "");
       const stated = patterns.test(file);
       if (stated.ignored || stated.unignored) return stated.ignored;
-      if (!isIgnored(posix.join(prefix, entry), isDirectory)) return false;
+      if (!ignoreFiles || !isIgnored(posix.join(prefix, entry), isDirectory)) return false;
       ignored.add(file);
       return true;
     };
@@ -151,13 +153,14 @@ async function findWanted(roots: Root[], options: FileSlicerOptions) {
 
   const { files, unread } = await findFiles(roots, { cwd, exclude, skipIn });
   // Ignore files are part of the material, so what they hid is always told.
-  const notes = ignored.size > 0 ? [`Ignore files left out ${someOf([...ignored])}.`] : [];
+  const hidden = ignored.size > 0 ? `Ignore files left out ${someOf([...ignored])}.` : undefined;
+  const notes = hidden ? [hidden] : [];
   if (files.length === 0) {
     const causes = [...notes, ...unread.slice(0, 3).map(({ file, reason }) => `${file}: ${reason}.`)];
     const message = [`There is no file to read in ${options.inputs.join(", ") || "the inputs"}.`, ...causes].join(" ");
-    throw new PortholeError("input", message, "Name files or folders that hold some, or loosen the ignore rules.");
+    throw new PortholeError("input", message, "Name files or folders that hold some, or set `ignore_files: false`.");
   }
-  return { files, unread, notes };
+  return { files, unread, remarks: { notes, ...(hidden && { hidden }) } };
 }
 
 /** An explicit list promises to cover only the files that it names. */
