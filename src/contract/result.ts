@@ -175,6 +175,18 @@ const disagreement = z.object({
 });
 export type Disagreement = z.infer<typeof disagreement>;
 
+/** The line that a run over logs ends up giving as the cause. */
+const cause = citation.extend({
+  /** `host`: it is `likely_cause`. `model`: a worker's finding took its place, on grounds that the host checked. */
+  chosen_by: z.enum(["host", "model"]),
+  /** The line and its neighbours, as the input has them. */
+  context: z.array(citation.omit({ file: true })),
+  time: text.optional(),
+  /** The fingerprint of the finding that is about it. */
+  explained_by: text.optional(),
+});
+export type Cause = z.infer<typeof cause>;
+
 export const runResult = z.object({
   format: z.literal(1),
   run_id: id,
@@ -184,6 +196,9 @@ export const runResult = z.object({
   status: z.enum(["complete", "incomplete", "interrupted"]),
   /** A finding of this severity or a worse one fails the run. */
   fail_on: severity.nullable(),
+  /** For logs: the line that the scan chose, with no model, or null if nothing is wrong. */
+  likely_cause: citation.nullable().optional(),
+  cause: cause.optional(),
   slices: z.array(sliceSummary),
   /** One for each worker on each slice. */
   results: z.array(taskResult),

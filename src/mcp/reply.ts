@@ -19,6 +19,11 @@ export const replySchema = z.object({
   failed: z
     .boolean()
     .describe("Some finding is as severe as the job's limit. False says little unless it is complete."),
+  likely_cause: z
+    .object({ file: z.string(), line: z.number(), text: z.string() })
+    .nullable()
+    .optional()
+    .describe("For logs: the line that the scan chose, with no model, or null if nothing is wrong."),
   summary: z.string(),
   findings: z
     .array(
@@ -47,6 +52,7 @@ export type Reply = z.infer<typeof replySchema>;
 export function replyFor(run: RunResult, directory: string, withResults: boolean): Reply {
   const places = new Map(run.slices.map((slice) => [slice.slice_id, short(placeOf(slice))]));
   const tasks = run.results.map((task) => ({ ...task, place: places.get(task.slice_id) ?? "" }));
+  const { likely_cause } = run;
   const omitted: Reply["omitted"] = {};
 
   function fit<Entry>(list: string, entries: Entry[], maxChars = MAX_CHARS.otherList): Entry[] {
@@ -86,6 +92,7 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
     parent_run_id: run.parent_run_id,
     status: run.status,
     failed: exitCodeOf(run) === 1,
+    likely_cause: likely_cause && { ...likely_cause, file: short(likely_cause.file), text: short(likely_cause.text) },
     summary: clip(printable(run.summary), MAX_CHARS.summary),
     findings: fit("findings", findings, MAX_CHARS.findings),
     results: fit("results", results, MAX_CHARS.results),

@@ -1,23 +1,25 @@
 import type { Finding, RunResult } from "../contract/result.js";
 import { atLeast } from "../contract/severity.js";
 import { clip, plural, printable } from "../contract/text.js";
+import { describeCause } from "./cause.js";
 import { anchorOf, openFindings } from "./outline.js";
 
 /** GitHub shows this many of each level for one step, and drops the rest. */
 const MAX_OF_A_LEVEL = 10;
 const MAX_MESSAGE_CHARS = 1000;
 
-/** Workflow commands that put the worst findings on their lines. */
+/** Workflow commands that give the likely cause, and put the worst findings on their lines. */
 export function annotations(run: RunResult): string {
   const levelOf = ({ severity }: Finding) =>
     atLeast(severity, run.fail_on ?? "high") ? "error" : severity === "low" ? "notice" : "warning";
+  const cause = run.cause ? [command("notice", { title: "porthole" }, describeCause(run.cause))] : [];
   const lines = ["error", "warning", "notice"].flatMap((level) => {
     const findings = openFindings(run).filter((finding) => levelOf(finding) === level);
     const first = level === "error" && run.status !== "complete" ? [incomplete(run)] : [];
-    const shown = findings.slice(0, MAX_OF_A_LEVEL - first.length);
+    const shown = findings.slice(0, MAX_OF_A_LEVEL - first.length - (level === "notice" ? cause.length : 0));
     return [...first, ...shown.map((finding) => annotate(level, finding, run))];
   });
-  return lines.join("");
+  return [...cause, ...lines].join("");
 }
 
 function annotate(level: string, finding: Finding, run: RunResult): string {

@@ -1,12 +1,13 @@
-import type { Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
+import type { Cause, Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
 import { plural } from "../contract/text.js";
+import { aroundCause, causeRows } from "./cause.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";
 import { code, codeBlock, prose } from "./markdown-text.js";
 import { anchorOf, CAVEAT, costOf, hasOwnOutput, headline, openFindings, outputOf, unreadOf } from "./outline.js";
 
-/** One long section and six short ones keep the report under the 65,536 characters of a GitHub comment. */
+/** One long section and eight short ones keep the report under the 65,536 characters of a GitHub comment. */
 const LONG_SECTION_BYTES = 24_000;
-const SECTION_BYTES = 5000;
+const SECTION_BYTES = 4500;
 const MAX_QUOTED_LINES = 12;
 
 /** For a job summary or a comment. Text from inputs and models reaches it only through markdown-text.ts. */
@@ -16,7 +17,9 @@ export function markdownReport(run: RunResult): string {
   const open = openFindings(run);
   const suppressed = run.findings.length - open.length;
   const summary = run.summary.split("\n").filter((line) => line.trim());
-  const findings = open.map((finding) => findingBlock(finding, run));
+  const { followed, others } = aroundCause(run);
+  const findings = others.map((finding) => findingBlock(finding, run));
+  const consequences = followed.map(({ finding, later }) => findingBlock(finding, run, later));
   const results = run.results.filter(hasOwnOutput).map((task) => `${title(task)}\n\n${outputBlock(task)}`);
   const disagreements = run.disagreements.flatMap(({ slice_id, positions }) =>
     positions.map(
@@ -39,7 +42,9 @@ export function markdownReport(run: RunResult): string {
 
   const blocks = [
     `## porthole ${prose(run.job)}\n\n**${headline(run)}.**`,
+    section("Likely cause", run.cause ? [causeBlock(run.cause)] : []),
     within(SECTION_BYTES, summary.map(prose), "\n\n"),
+    section("What followed", consequences, "\n\n"),
     section("Findings", findings, "\n\n", LONG_SECTION_BYTES),
     section("Results", results, "\n\n", findings.length > 0 ? SECTION_BYTES : LONG_SECTION_BYTES),
     section("Disagreements", disagreements),
@@ -54,10 +59,15 @@ export function markdownReport(run: RunResult): string {
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-function findingBlock(finding: Finding, run: RunResult): string {
+function causeBlock(cause: Cause): string {
+  return `${code(`${cause.file}:${cause.line}`)}\n\n${codeBlock(causeRows(cause).map(({ row }) => row))}`;
+}
+
+/** What followed from the cause is headed by how much `later` it came, and not by its severity. */
+function findingBlock(finding: Finding, run: RunResult, later?: string): string {
   const anchor = anchorOf(finding, run);
   const marks = [
-    `**${finding.severity.toUpperCase()}**`,
+    later ? `**${later}** · ${finding.severity}` : `**${finding.severity.toUpperCase()}**`,
     prose(finding.rule),
     anchor && code(`${anchor.file}:${anchor.start_line}`),
     finding.second_opinion && `confirmed by ${code(finding.second_opinion.model)}`,

@@ -52,7 +52,7 @@ export function sarifReport(run: RunResult): string {
         tool: { driver: { name: "porthole", semanticVersion: VERSION, rules } },
         invocations: [{ executionSuccessful, toolExecutionNotifications: notifications(run) }],
         results,
-        properties: { job: run.job, run_id: run.run_id, status: run.status, digest: run.digest },
+        properties: { job: run.job, run_id: run.run_id, status: run.status, digest: run.digest, cause: run.cause },
       },
     ],
   };

@@ -1,7 +1,8 @@
 import { relative } from "node:path";
-import type { Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
+import type { Cause, Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
 import type { Slicing } from "../contract/slice.js";
 import { clip, plural, printable } from "../contract/text.js";
+import { aroundCause, type Consequence, causeRows } from "./cause.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";
 import { CAVEAT, costOf, hasOwnOutput, openFindings, outputOf, unreadOf } from "./outline.js";
 import type { Style } from "./style.js";
@@ -10,7 +11,7 @@ const MAX_LISTED = 20;
 const MAX_QUOTE_CHARS = 400;
 const MAX_OUTPUT_CHARS = 2000;
 
-/** The summary, the findings with their lines, what was not accepted, and how much was read. */
+/** The likely cause, the summary, the findings with their lines, what was not accepted, and how much was read. */
 export function terminalReport(run: RunResult, directory: string, style: Style): string {
   const places = new Map(run.slices.map((slice) => [slice.slice_id, placeOf(slice)]));
   const title = (task: TaskResult) => `${task.task_id} ${style("dim", printable(places.get(task.slice_id) ?? ""))}`;
@@ -19,14 +20,20 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
   const refused = run.results.filter((task) => !task.accepted);
   const open = openFindings(run);
   const suppressed = run.findings.length - open.length;
+  const { followed, others } = aroundCause(run);
 
   return join([
+    section("Likely cause", run.cause ? causeLines(run.cause, style) : []),
     section("Summary", run.summary.split("\n").map(printable)),
     section(
-      "Findings",
-      open.flatMap((finding, index) => [...(index > 0 ? [""] : []), ...findingLines(finding, run, style)]),
+      "What followed",
+      followed.flatMap((consequence) => consequenceLines(consequence, run, style)),
     ),
-    section("Timeline", timeline(open, style)),
+    section(
+      "Findings",
+      others.flatMap((finding, index) => [...(index > 0 ? [""] : []), ...findingLines(finding, run, style)]),
+    ),
+    section("Timeline", run.cause ? [] : timeline(open, style)),
     section(
       "Results",
       run.results
@@ -83,6 +90,26 @@ export function dryRunReport(
     openFindings(plan).flatMap((finding) => findingLines(finding, { ...plan, fail_on: null }, style)),
     [`Workers would read ${describeCoverage(plan.slices, plan.inputs)}.`, ...leftOut(plan)],
   ]);
+}
+
+function causeLines(cause: Cause, style: Style): string[] {
+  const rows = causeRows(cause).map(({ row, isCause }) =>
+    style(isCause ? "bold" : "dim", clip(printable(row), MAX_QUOTE_CHARS)),
+  );
+  return [`${printable(cause.file)}:${cause.line}`, ...rows];
+}
+
+/** Its severity would only repeat the cause's, so it is given where it can fail the run. */
+function consequenceLines({ finding, later }: Consequence, { fail_on }: RunResult, style: Style): string[] {
+  const marks = [
+    finding.slice_id,
+    finding.related && `same requests as ${finding.related.join(", ")}`,
+    fail_on && `${finding.severity}, fingerprint ${finding.fingerprint}`,
+  ];
+  return [
+    `${later}  ${printable(finding.finding)} ${style("dim", `(${marks.filter(Boolean).join(", ")})`)}`,
+    ...finding.citations.map((citation) => indent(quote(citation, style))),
+  ];
 }
 
 function findingLines(finding: Finding, run: Pick<RunResult, "job" | "fail_on">, style: Style): string[] {

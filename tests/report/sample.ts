@@ -51,6 +51,13 @@ export function sampleRun(text = "plain", changes: Partial<RunResult> = {}): Run
   return {
     ...{ format: 1, run_id: "20260309-021500-3fa9", parent_run_id: text, job: "review", digest: "d".repeat(64) },
     ...{ status: "incomplete", fail_on: "high", summary: `${text}\nLikely cause: ${text}` },
+    cause: {
+      ...{ file, line: 3, text, chosen_by: "host" },
+      context: [
+        { line: 2, text: `before ${text}` },
+        { line: 3, text },
+      ],
+    },
     slices: [
       { slice_id: "s1", file, start_line: 8, end_line: 16 },
       { slice_id: "s2", file, start_line: 60, end_line: 69 },

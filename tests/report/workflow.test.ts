@@ -33,6 +33,7 @@ test.each([
 
 test("annotates open findings, and a run that is not complete", () => {
   expect(annotations(sampleRun("a,b:100%")).split("\n")).toEqual([
+    "::notice title=porthole::Likely cause: src/a,b:100%25.js:3  a,b:100%25",
     "::error title=porthole::The run is incomplete: 1 task with no accepted result, and 1 file not read in full.",
     "::error file=src/a%2Cb%3A100%25.js,line=12,title=porthole%3A injection (high)::a,b:100%25",
     "::notice file=src/a%2Cb%3A100%25.js,line=60,title=porthole%3A a%2Cb%3A100%25 (low)::a,b:100%25",
@@ -42,7 +43,8 @@ test("annotates open findings, and a run that is not complete", () => {
 });
 
 test.each(HOSTILE)("%j adds no command or property to an annotation", (text) => {
-  const [, ...lines] = commandsIn(annotations(sampleRun(text)));
+  const [cause, , ...lines] = commandsIn(annotations(sampleRun(text)));
+  expect(cause).toMatch(/^::notice title=porthole::Likely cause: /);
   expect(lines).toHaveLength(2);
   for (const line of lines) {
     expect(line).toMatch(/^::\w+ file=[^:,]+,line=\d+,title=[^:,]+::/);

@@ -1,4 +1,4 @@
-import type { Citation } from "../../contract/result.js";
+import type { Cause, Citation } from "../../contract/result.js";
 import { linesOf, type Window } from "../../contract/slice.js";
 import { clip } from "../../contract/text.js";
 import { html, type Markup } from "./markup.js";
@@ -25,6 +25,13 @@ export function excerpts(citations: readonly Citation[], windows: readonly Windo
       [...lines].sort(([a], [b]) => a - b),
     );
   });
+}
+
+export function causeExcerpt({ file, line, context }: Cause): Markup {
+  return listing(
+    file,
+    context.map((near) => [near.line, { text: near.text, cited: near.line === line }]),
+  );
 }
 
 /** A window as its worker got it. */

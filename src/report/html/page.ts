@@ -6,6 +6,7 @@ import { readSlicing, readTrace, unlessDamaged } from "../../runs/read.js";
 import type { TraceLine } from "../../runs/trace.js";
 import { describeCoverage, readSlices } from "../coverage.js";
 import { CAVEAT, costOf, headline, openFindings, unreadOf } from "../outline.js";
+import { causeExcerpt } from "./excerpt.js";
 import { disagreementRows, findingCards, refusalRows, resultCards, type Slices } from "./findings.js";
 import { MAP_KEY, mapRows } from "./map.js";
 import { badge, type Content, folded, html, Markup, pairs } from "./markup.js";
@@ -51,13 +52,15 @@ function header(run: RunResult): Markup {
   const look = { 0: open.length > 0 ? "none" : "accepted", 1: "failed", 3: "rejected" }[exitCodeOf(run)];
   const accepted = run.results.filter((task) => task.accepted).length;
   const summary = run.summary.split("\n").map((line) => {
-    const [, lead, rest = line] = /^(What happened|Likely cause|Check next): (.*)/s.exec(line) ?? [];
+    const [, lead, rest = line] =
+      /^(Likely cause|What happened|Check next|The (?:scan|model) chose): (.*)/s.exec(line) ?? [];
     return html`<p>${lead && html`<b>${lead}</b> `}<span>${rest}</span></p>`;
   });
   return html`<header class="${look}"><p class="brand"><b>porthole</b> ${run.job} <code>${run.run_id}</code></p>
     <h1>${headline(run)}</h1>
     <p class="marks"><span class="chips">${counts}</span><span>${accepted} of ${plural(run.results.length, "result")} accepted</span>
     <span>${costOf(run)}</span></p>
+    ${run.cause && causeExcerpt(run.cause)}
     <div class="summary">${summary}</div><p class="quiet">${CAVEAT}</p></header>`;
 }
 
