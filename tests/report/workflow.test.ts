@@ -39,7 +39,7 @@ test("annotates open findings, and a run that is not complete", () => {
     "::notice file=src/a%2Cb%3A100%25.js,line=60,title=porthole%3A a%2Cb%3A100%25 (low)::a,b:100%25",
     "",
   ]);
-  expect(commandsIn(annotations(largeRun(30)))).toHaveLength(10);
+  expect(commandsIn(annotations({ ...largeRun(30), cause: undefined }))).toHaveLength(10);
 });
 
 test.each(HOSTILE)("%j adds no command or property to an annotation", (text) => {
