@@ -46,7 +46,10 @@ async function build() {
   // npm writes this file last, so an install that broke off is done again.
   if (!existsSync("node_modules/.package-lock.json")) {
     console.error("Installing dependencies");
-    const status = await run(["npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit"], toStderr);
+    const status = await run(
+      ["npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"],
+      toStderr,
+    );
     if (status !== 0) return status;
   }
   return run([process.execPath, "scripts/build.mjs"], toStderr);
