@@ -28,15 +28,21 @@ function render(report: IsolationReport, style: Style): string {
   const [heading = "", ...rows] = columns([["", "Probe", "Expected", "Observed", "Control"], ...probes.map(cells)]);
   const table = probes.map(({ status }, index) => rows[index]?.replace(status, style(LOOKS[status], status)));
   const gaps = refusal ? ["Shell and command workers are refused here.", refusal.message, refusal.remedy] : warnings;
-  const held = probes.filter(({ status }) => status === "held").length;
-  const verdict = `${held} of ${plural(probes.length, "promise")} held on ${printable(report.sandbox)}.`;
   const sections = [
     [style("bold", heading), ...table],
     hostSection(report),
     gaps.map(printable),
-    [style(report.ok ? "green" : "red", verdict)],
+    [style(report.ok ? "green" : "red", verdictOf(report))],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
+}
+
+/** A guard can be missing where no probe shows it, and the last line must not then read as a pass. */
+export function verdictOf({ probes, refusal, sandbox }: IsolationReport): string {
+  const held = probes.filter(({ status }) => status === "held").length;
+  const place = printable(sandbox);
+  if (refusal && held === probes.length) return `Isolation is incomplete on ${place}, for the reason above.`;
+  return `${held} of ${plural(probes.length, "promise")} held on ${place}${refusal ? ", and commands are refused" : ""}.`;
 }
 
 function cells({ status, probe, expected, observed, control }: ProbeResult): string[] {

@@ -6,7 +6,7 @@ import type { Models } from "../models/roles.js";
 import { statusOf } from "../sandbox/engine/client.js";
 import { discover } from "../sandbox/engine/discover.js";
 import { workerImageTag } from "../sandbox/engine/recipe.js";
-import { requireRuntime } from "../sandbox/engine/traits.js";
+import { requireUsable } from "../sandbox/engine/traits.js";
 import { startPrivateOllama } from "./ollama.js";
 
 export interface Check {
@@ -65,7 +65,7 @@ function checkNode(version: string): Check {
 async function checkEngine({ env, runtime, setupCommand }: Wanted): Promise<Check[]> {
   const engine = await discover({ env, platform: process.platform, root: "/" }, { runtime });
   try {
-    requireRuntime(engine, runtime);
+    requireUsable(engine, runtime);
     const tag = workerImageTag();
     const built = await engine.docker
       .getImage(tag)

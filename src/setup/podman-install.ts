@@ -6,16 +6,17 @@ import type { SetupContext } from "./context.js";
 /**
  * How each package manager installs Podman. On Debian, Podman only recommends what it needs to run rootless.
  * Asked nothing, apt would settle a conflict by removing a package, as `runc` would Docker's. The others stop.
+ * Rootless Podman 5 needs `passt`, and the pattern lets a release that has no such package go on without it.
  */
 const LINUX_RECIPES: Record<string, string[]> = {
   "apt-get": [
     "apt-get update",
-    "apt-get install -y --no-remove --no-install-recommends podman runc uidmap catatonit fuse-overlayfs slirp4netns busybox-static",
+    "apt-get install -y --no-remove --no-install-recommends podman runc uidmap catatonit fuse-overlayfs slirp4netns busybox-static '?exact-name(passt)'",
   ],
   dnf: ["dnf install -y podman busybox"],
   zypper: ["zypper --non-interactive install podman busybox-static"],
   pacman: ["pacman -S --needed --noconfirm podman busybox"],
-  apk: ["apk add podman busybox-static"],
+  apk: ["apk add podman busybox-static util-linux-misc"],
 };
 
 const MACOS_RECIPES: Record<string, string[]> = { brew: ["brew install podman", "podman machine init --now"] };

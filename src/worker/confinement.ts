@@ -1,6 +1,9 @@
 import { accessSync, constants, readFileSync, statfsSync } from "node:fs";
 import { totalmem } from "node:os";
 import type { Confinement } from "../contract/frames.js";
+import { ownCgroup } from "./cgroup.js";
+
+let cgroupFolder: string | undefined;
 
 /** Asks the kernel what is in force. An engine's word for it is not enough: some accept a limit and ignore it. */
 export function inspectConfinement(): Confinement {
@@ -59,7 +62,8 @@ function limit(text: string): number | null {
 }
 
 function cgroup(file: string): string {
-  return read(`/sys/fs/cgroup/${file}`).trim();
+  cgroupFolder ??= ownCgroup("/sys/fs/cgroup", process.pid);
+  return read(`${cgroupFolder}/${file}`).trim();
 }
 
 function read(path: string): string {

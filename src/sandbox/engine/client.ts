@@ -16,6 +16,7 @@ export interface EngineInfo {
   OSType?: string;
   OperatingSystem?: string;
   KernelVersion?: string;
+  DockerRootDir?: string;
   CgroupDriver?: string;
   CgroupVersion?: string;
   SecurityOptions?: string[] | null;

@@ -90,6 +90,8 @@ export function installedEngine(env: NodeJS.ProcessEnv): "Docker" | "Podman" | u
 function howToGetOne({ env, platform }: Host): string {
   if (platform === "linux" && installedEngine(env) === "Docker")
     return "Docker is installed, but it is not running. Start it: `sudo systemctl start docker`.";
+  if (platform === "linux" && installedEngine(env) === "Podman")
+    return "Podman is installed, but its service does not start. `podman info` says why. For an engine elsewhere, set DOCKER_HOST.";
   const start =
     platform === "linux"
       ? "Start Docker (`sudo systemctl start docker`), or install Podman (`porthole setup`)"

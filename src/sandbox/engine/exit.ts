@@ -36,9 +36,9 @@ async function unreportedOom(engine: Engine, ended: Docker.ContainerInspectInfo)
   if (ended.State.ExitCode !== SIGKILLED || !ended.HostConfig.Memory) return false;
   // Docker 20.10 sets the flag only if the kernel chose the first process, but logs every kill.
   if (engine.brand === "Docker") return (await eventsOf(engine, ended)).includes("oom");
-  if (engine.info.CgroupVersion !== "1") return false;
-  // On cgroup v1, Podman neither sets it nor logs the kill. Except under gVisor, no command can kill the worker or
-  // choose its exit code, so a SIGKILL that Podman did not send is put down to the memory limit.
+  if (engine.info.CgroupVersion !== "1" && Number.parseInt(engine.version, 10) >= 5) return false;
+  // Before 5.0, and on cgroup v1, Podman neither sets it nor logs the kill. Except under gVisor, no command can kill the
+  // worker or choose its exit code, so a SIGKILL that Podman did not send is put down to the memory limit.
   const events = await eventsOf(engine, ended);
   return events.includes("start") && !events.some((action) => ["kill", "stop", "remove"].includes(action));
 }

@@ -8,7 +8,7 @@ import { type Engine, reasonOf } from "./client.js";
 import { discover } from "./discover.js";
 import { EngineSandbox } from "./engine-sandbox.js";
 import type { Overrides } from "./recipe.js";
-import { requireRuntime } from "./traits.js";
+import { requireUsable } from "./traits.js";
 
 export { workerImageTag } from "./recipe.js";
 
@@ -43,7 +43,7 @@ export async function buildImage(
 async function findEngine(options: SandboxOptions): Promise<Engine> {
   const engine = await discover({ env: options.env, platform: process.platform, root: "/" }, options);
   try {
-    requireRuntime(engine, options.runtime);
+    requireUsable(engine, options.runtime);
     return engine;
   } catch (error) {
     await engine.close();

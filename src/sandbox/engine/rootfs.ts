@@ -1,7 +1,7 @@
 // Assembles a root filesystem from this machine's own programs, as images/offline.json says.
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { chmod, copyFile, cp, mkdir, realpath, symlink, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { chmod, copyFile, mkdir, realpath, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { findProgram } from "../../host/programs.js";
@@ -130,12 +130,21 @@ class Rootfs {
 
   /** Copies a file or a folder to the same path. Times are kept, or Python would compile its library at every start. */
   async addData(path: string, leftOut: string[]): Promise<void> {
-    const filter = (source: string) => {
-      if (leftOut.includes(basename(source)) || source.endsWith(".a") || !existsSync(source)) return false;
-      if (source.endsWith(".so")) this.binaries.push(source);
-      return true;
+    await this.place(path);
+    // The files are many and small, and fs.cp would take them one at a time.
+    const add = async (source: string): Promise<void> => {
+      if (leftOut.includes(basename(source)) || source.endsWith(".a") || !existsSync(source)) return;
+      const [target, stats] = [join(this.root, source), statSync(source)];
+      if (stats.isDirectory()) {
+        mkdirSync(target, { recursive: true });
+        await Promise.all(readdirSync(source).map((name) => add(join(source, name))));
+      } else {
+        if (source.endsWith(".so")) this.binaries.push(source);
+        await copyFile(source, target);
+        utimesSync(target, stats.atime, stats.mtime);
+      }
     };
-    await cp(path, await this.place(path), { recursive: true, dereference: true, preserveTimestamps: true, filter });
+    await add(path);
   }
 
   /** The image has no ld.so.cache, so every library goes beside libc, where the loader looks unasked. */

@@ -12,7 +12,20 @@ export function usesGvisor({ info }: Described, runtime = info.DefaultRuntime ??
   return /runsc|gvisor/.test(`${runtime} ${info.Runtimes?.[runtime]?.path}`);
 }
 
-export function requireRuntime({ brand, info }: Described, runtime: string | undefined): void {
+/** Refuses an engine on which no worker could start. */
+export function requireUsable(engine: Described, runtime: string | undefined): void {
+  const { info } = engine;
+  if (info.DockerRootDir?.startsWith("/var/snap/") && hasSecurityOption(info, "apparmor")) {
+    throw new PortholeError(
+      "engine",
+      "This Docker is a snap, and AppArmor lets it start no program under no-new-privileges, which every worker needs.",
+      "Install Docker from its own packages or your distribution's instead, or name another engine in DOCKER_HOST.",
+    );
+  }
+  requireRuntime(engine, runtime);
+}
+
+function requireRuntime({ brand, info }: Described, runtime: string | undefined): void {
   if (runtime === undefined || runtime === info.DefaultRuntime) return;
   // Podman's Docker API accepts a container's choice of runtime, and ignores it.
   if (brand === "Podman") {

@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { requireUsable } from "../../../src/sandbox/engine/traits.js";
+
+const docker =
+  (DockerRootDir: string, ...SecurityOptions: string[]) =>
+  () =>
+    requireUsable(
+      { address: { url: "unix:///none" }, brand: "Docker", info: { DockerRootDir, SecurityOptions } },
+      undefined,
+    );
+
+test("Docker is refused only as a snap under AppArmor", () => {
+  const snap = "/var/snap/docker/common/var-lib-docker";
+  expect(docker(snap, "name=apparmor")).toThrow(/is a snap.*no-new-privileges/);
+  expect(docker(snap, "name=seccomp,profile=builtin")).not.toThrow();
+  expect(docker("/var/lib/docker", "name=apparmor")).not.toThrow();
+});
