@@ -6,6 +6,7 @@ import { printable } from "../../contract/text.js";
 import { findProgram } from "../../host/programs.js";
 import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
 import type { SandboxOptions } from "../sandbox.js";
+import { ANALYSERS, ANALYSERS_CONTAINERFILE, analysersLayers } from "./analysers.js";
 import type { Build } from "./build.js";
 import { dial, type Engine, reasonOf, statusOf } from "./client.js";
 import {
@@ -56,22 +57,34 @@ export class Images {
   }
 
   private async prepare(name: string | undefined): Promise<{ id: string; tag: string }> {
-    const own = name === undefined || name === TOOLCHAIN ? undefined : await this.usersImage(name);
+    const baseName = name === ANALYSERS ? undefined : name;
+    const own = baseName === undefined || baseName === TOOLCHAIN ? undefined : await this.usersImage(baseName);
     // By its id, so that the worker is layered anew when the name moves.
-    const variant = own ? idOf(own) : name;
-    const tag = workerImageTag(variant, this.options);
+    const variant = own ? idOf(own) : baseName;
+    const preparedTag = preparedImageTag(variant, this.options);
+    const layers = name === ANALYSERS ? analysersLayers(preparedTag, this.options) : [];
+    const workerTag = workerImageTag(variant, this.options);
+    const tag = layers.length > 0 ? tagOf("worker", [workerTag, ...layers.map(({ tag }) => tag)]) : workerTag;
     const existing = await this.find(tag);
     if (existing) return { id: existing.Id, tag };
 
     this.options.onProgress?.(`Building the worker image${name ? ` on ${name}` : ""}`);
-    const preparedTag = preparedImageTag(variant, this.options);
     if (!(await this.find(preparedTag))) {
       const RUNTIME_IMAGE = await this.defaultBase(name === TOOLCHAIN);
       const args = { RUNTIME_IMAGE, BASE_IMAGE: own ? await this.plain(own) : RUNTIME_IMAGE };
       await this.build(contextOf(PREPARATION), { tag: preparedTag, args, target: "prepared" });
     }
+    let BASE_IMAGE = preparedTag;
+    for (const layer of layers) {
+      const { Architecture } = await this.inspect(BASE_IMAGE);
+      const fill = (folder: string) => layer.fill(join(folder, "root"), Architecture);
+      if (!(await this.find(layer.tag))) {
+        await this.build(contextOf([ANALYSERS_CONTAINERFILE]), { tag: layer.tag, args: { BASE_IMAGE } }, fill);
+      }
+      BASE_IMAGE = layer.tag;
+    }
     const { Config } = own ?? (await this.inspect(preparedTag));
-    await this.build(workerLayer(Config.Env ?? [], this.options), { tag, args: { BASE_IMAGE: preparedTag } });
+    await this.build(workerLayer(Config.Env ?? [], this.options), { tag, args: { BASE_IMAGE } });
     return { id: (await this.inspect(tag)).Id, tag };
   }
 

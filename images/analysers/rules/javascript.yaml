@@ -1,0 +1,332 @@
+# JavaScript and TypeScript: Express, Koa, Fastify, Hono, NestJS, Next.js, AWS Lambda and the browser.
+# The first rule defines what the others share: where outside input comes from, and what makes it harmless.
+rules:
+  - id: js-sql
+    message: Outside input becomes part of an SQL statement. Pass it as a bound parameter.
+    severity: ERROR
+    languages: &languages [javascript, typescript]
+    mode: taint
+    options: &options
+      taint_assume_safe_indexes: true
+      taint_assume_safe_booleans: true
+      taint_assume_safe_numbers: true
+    pattern-sources: &input
+      - patterns:
+          - pattern: $REQUEST.$PART
+          - metavariable-regex:
+              metavariable: $REQUEST
+              regex: '^(_?req|request|ctx|(ctx|context|c|this)\.req(uest)?)$'
+          - metavariable-regex:
+              metavariable: $PART
+              regex: ^(query|queries|body|params?|payload|headers?|cookies|files?|url|originalUrl|path|nextUrl|json|text|formData|parseBody|get)$
+      - patterns:
+          - pattern: event.$PART
+          - metavariable-regex: { metavariable: $PART, regex: ^(queryStringParameters|pathParameters|body|headers)$ }
+      - patterns:
+          - pattern-inside: function $F(..., @$FROM(...) $VALUE, ...) { ... }
+          - metavariable-regex: { metavariable: $FROM, regex: ^(Query|Param|Body|Headers|Args)$ }
+          - pattern: $VALUE
+      - patterns:
+          - pattern: $PAGE.$PART
+          - metavariable-regex: { metavariable: $PAGE, regex: '^((window|document)\.)?location$' }
+          - metavariable-regex: { metavariable: $PART, regex: ^(search|hash)$ }
+      - pattern-either:
+          - pattern: searchParams
+          - pattern: $URL.searchParams.get(...)
+          - pattern: useSearchParams()
+          - pattern: useParams()
+          - pattern: router.query
+          - pattern: document.referrer
+    pattern-sanitizers:
+      - &converted
+        patterns:
+          - pattern: $F(...)
+          - metavariable-regex:
+              metavariable: $F
+              regex: (?is)^(Number|BigInt|Boolean|Math\.\w+|(.*\.)?(parse(Int|Float)|digest|find(One|By|Unique|First)\w*|\w*(escape|saniti[sz]|safe|valid|slug|quote)(?<!unsafe|unescape)\w*))$
+      - &checked
+        by-side-effect: true
+        patterns:
+          - pattern: $CHECK($VALUE, ...)
+          - metavariable-regex:
+              metavariable: $CHECK
+              regex: (?s)^(.*\.(has|includes|test|isInteger)|(.*\.)?(is(Valid|Safe|Allowed|Inside|Within|Public|Private|UUID|IP)|validate|assert|ensure|check)\w*)$
+          - focus-metavariable: $VALUE
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $DB.$RUN($SQL, ...)
+              - pattern: "$DB.$RUN({ ..., text: $SQL, ... }, ...)"
+              - pattern: "$DB.$RUN({ ..., sql: $SQL, ... }, ...)"
+          - pattern-not: $DB.$RUN({ ... }, ...)
+          - metavariable-regex:
+              metavariable: $RUN
+              regex: '^(query|execute|prepare|raw|\w+Raw|literal|unsafe|.*RawUnsafe)$'
+          - metavariable-regex: { metavariable: $RUN, regex: '^(?!\$(query|execute)Raw$)' }
+          - metavariable-regex:
+              metavariable: $DB
+              regex: '(?is)^(?!(c\.)?req$|.*(service|usecase|command|handler|bus)$)'
+          - focus-metavariable: $SQL
+      - patterns:
+          - pattern: $DB.$RUN($SQL, ...)
+          - metavariable-regex: { metavariable: $DB, regex: '(?i)^(this\.)?(db|database|sqlite|conn|connection)$' }
+          - metavariable-regex: { metavariable: $RUN, regex: ^(all|get|run|each|exec|any|one|many|none|oneOrNone)$ }
+          - focus-metavariable: $SQL
+      - patterns:
+          - pattern: $BUILDER.$CLAUSE($SQL, ...)
+          - metavariable-regex: { metavariable: $CLAUSE, regex: ^(where|andWhere|orWhere|having)$ }
+          - metavariable-regex: { metavariable: $SQL, regex: '^(`|["''].*\+)' }
+          - focus-metavariable: $SQL
+      - pattern: "({ $where: $CODE })"
+
+  - id: js-shell
+    message: Outside input becomes part of a shell command. Pass it in a list of arguments, with no shell.
+    severity: ERROR
+    languages: *languages
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers: [*converted, *checked]
+    pattern-sinks:
+      - patterns:
+          - pattern: $RUN($COMMAND, ...)
+          - metavariable-regex:
+              metavariable: $RUN
+              regex: '^((cp|child_?[pP]rocess|shell(js)?|require\(.*child_process.\))\.)?(exec(Sync|Async|Promise|File|FileSync)?|execaCommand|spawn(Sync)?)$|promisify\(.*exec\)$'
+          - focus-metavariable: $COMMAND
+      - patterns:
+          - pattern-either:
+              - pattern: "$RUN($PROGRAM, $ARGUMENTS, { ..., shell: true, ... }, ...)"
+              - pattern: $RUN($SHELL, ["-c", $ARGUMENTS, ...], ...)
+          - focus-metavariable: $ARGUMENTS
+
+  - id: js-path
+    message: Outside input chooses a file's path, and "../" leads anywhere. Resolve the path, and check that it stays in its folder.
+    severity: ERROR
+    languages: *languages
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers:
+      - *converted
+      - *checked
+      - pattern-either:
+          - pattern: $PATH.basename(...)
+          - pattern: basename(...)
+          - pattern: $PATH.extname(...)
+          - pattern: req.file.path
+      - by-side-effect: true
+        patterns:
+          - pattern-either:
+              - pattern: $VALUE.startsWith(...)
+              - pattern: $VALUE.includes("..")
+              - pattern: $PATH.relative($ROOT, $VALUE)
+          - focus-metavariable: $VALUE
+    pattern-sinks:
+      - patterns:
+          - pattern: $USE($FILE, ...)
+          - pattern-not: "$USE($FILE, { ..., root: $ROOT, ... }, ...)"
+          - metavariable-regex:
+              metavariable: $USE
+              regex: ^((fs\w*(\.promises)?\.)?((read|write|append|copy)File|create(Read|Write)Stream|readdir|unlink|rm|rmdir)(Sync)?|res(ponse)?\.(sendFile|download)|Bun\.file)$
+          - focus-metavariable: $FILE
+
+  - id: js-url
+    message: Outside input chooses where the server sends a request. Check the host against a list.
+    severity: ERROR
+    languages: *languages
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers:
+      - *converted
+      - *checked
+      - &encoded { pattern: encodeURIComponent(...) }
+      # What follows a fixed host, or a fixed path, cannot change the host.
+      - &fixed-host
+        pattern-either:
+          - pattern-regex: '`(https?://[\w.:-]+[/?]|/\w|\$\{[\w.]*([A-Z_]{3}|[bB]ase\w*)\}/)[^`\n]*`'
+          - patterns:
+              - pattern: $START + $REST
+              - metavariable-regex:
+                  metavariable: $START
+                  regex: '["''](https?://[\w.:-]+[/?]|/\w)|[A-Z_]{3,} \+ ["'']/'
+    pattern-sinks:
+      - patterns:
+          - pattern-either: [{ pattern: "$SEND($URL, ...)" }, { pattern: "$SEND({ ..., url: $URL, ... }, ...)" }]
+          - pattern-not: $SEND({ ... }, ...)
+          - metavariable-regex:
+              metavariable: $SEND
+              regex: ^(fetch|page\.goto|(axios|got|needle|superagent|https?|undici|ky|this\.http\w*)(\.(get|post|put|patch|delete|head|request|stream))?)$
+          - &host-not-checked
+            pattern-not-inside: |
+              if (<... $PARSED.hostname ...>) { ... }
+              ...
+          - &origin-not-checked
+            pattern-not-inside: |
+              if (<... $PARSED.origin ...>) { ... }
+              ...
+          - focus-metavariable: $URL
+
+  - id: js-redirect
+    message: Outside input chooses where the user is sent. Allow only paths of this site, or hosts on a list.
+    severity: ERROR
+    languages: *languages
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers:
+      - *converted
+      - *checked
+      - *encoded
+      - *fixed-host
+      - pattern-either: [{ pattern: $REQUEST.originalUrl }, { pattern: $REQUEST.url }, { pattern: $REQUEST.path }]
+      - by-side-effect: true
+        patterns: [{ pattern: $VALUE.startsWith(...) }, { focus-metavariable: $VALUE }]
+    pattern-sinks:
+      - patterns:
+          - pattern: $RESPONSE.redirect(..., $URL)
+          - *host-not-checked
+          - *origin-not-checked
+          - focus-metavariable: $URL
+
+  - id: js-html
+    message: Outside input is written into HTML unescaped. Escape it, or set it as text.
+    severity: ERROR
+    languages: *languages
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers:
+      - *converted
+      - *checked
+      - *encoded
+      - patterns:
+          - pattern: $F(...)
+          - metavariable-regex:
+              metavariable: $F
+              regex: '^(esc|xss|he\.encode|encode\w*|html|\w+\.(query|execute))$'
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: $NODE.innerHTML = $HTML
+              - pattern: $NODE.innerHTML += $HTML
+              - pattern: $NODE.outerHTML = $HTML
+              - pattern: $NODE.insertAdjacentHTML($WHERE, $HTML)
+              - pattern: document.write($HTML)
+              - pattern: $NODE.html($HTML)
+              - pattern: $SANITISER.bypassSecurityTrustHtml($HTML)
+              - pattern: "<$TAG dangerouslySetInnerHTML={{ __html: $HTML }} />"
+          - focus-metavariable: $HTML
+      - patterns:
+          - pattern: "`...${$VALUE}...`"
+          - pattern-regex: '`[^`]*</?(html|body|h\d|p|div|span|a|b|li|td|title|script|input|img|strong|em|pre)\b[^`]*`'
+          - pattern-not-inside: html`...`
+          - focus-metavariable: $VALUE
+      - patterns:
+          - pattern: $START + $VALUE
+          - metavariable-regex:
+              metavariable: $START
+              regex: '(?s).*</?(html|body|h\d|p|div|span|a|b|li|td|title|script|input|img|strong|em|pre)\b'
+          - focus-metavariable: $VALUE
+
+  - id: js-eval
+    message: Outside input is run as code, as a template, or through a deserialiser that can run code. Parse it as data.
+    severity: ERROR
+    languages: *languages
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers: [*converted, *checked]
+    pattern-sinks:
+      - pattern-either: [{ pattern: new Function(...) }, { pattern: new vm.Script(...) }]
+      - patterns:
+          - pattern: $RUN($CODE, ...)
+          - metavariable-regex:
+              metavariable: $RUN
+              regex: ^(eval|Function|require|vm\.run\w+|(\w+\.)?unserialize|(ejs|pug|[hH]andlebars|nunjucks|_)\.(render|compile|renderString|template))$
+          - focus-metavariable: $CODE
+
+  - id: js-built-shell-command
+    message: A shell command is built from a function's argument. Pass it in a list of arguments, with no shell.
+    severity: ERROR
+    languages: *languages
+    paths: &not-tests { exclude: [test, tests, __tests__, spec, "*.test.*", "*.spec.*"] }
+    mode: taint
+    options: *options
+    pattern-sources:
+      - label: ARGUMENT
+        patterns: [{ pattern: "function $F(..., $VALUE, ...) { ... }" }, { focus-metavariable: $VALUE }]
+      - label: BUILT
+        requires: ARGUMENT
+        pattern-either: [{ pattern: "`...${$VALUE}...`" }, { pattern: '"..." + $VALUE' }]
+    pattern-sanitizers: [*converted, *checked]
+    pattern-sinks:
+      - requires: BUILT
+        patterns:
+          - pattern: $RUN($COMMAND, ...)
+          - metavariable-regex: { metavariable: $RUN, regex: '^((cp|child_?[pP]rocess)\.)?exec(Sync|Async)?$' }
+          - focus-metavariable: $COMMAND
+
+  - id: js-mass-assignment
+    message: The whole body of a request is stored, so a caller can set any field, such as a role. Pick the fields.
+    severity: ERROR
+    languages: *languages
+    patterns:
+      - pattern-either:
+          - pattern: Object.assign($MODEL, req.body)
+          - pattern: $MODEL.findByIdAndUpdate($ID, req.body, ...)
+          - pattern: $MODEL.update(req.body, ...)
+          - pattern: "$MODEL.update({ ..., data: req.body, ... })"
+      - metavariable-regex: { metavariable: $MODEL, regex: "(?i).*(user|account|profile|member)" }
+
+  - id: js-unverified-token
+    message: A token's claims are used, and its signature is not verified.
+    severity: ERROR
+    languages: *languages
+    paths: *not-tests
+    pattern-either:
+      - patterns:
+          - pattern: jwt.decode($TOKEN)
+          - pattern-not-inside: function $F(...) { ... jwt.verify(...); ... }
+      - pattern: 'jwt.verify(..., { ..., algorithms: [..., "none", ...], ... }, ...)'
+
+  - id: js-any-origin
+    message: Any site may make requests with the user's credentials. List the origins.
+    severity: ERROR
+    languages: *languages
+    paths: *not-tests
+    pattern-either:
+      - pattern: "({ ..., origin: true, ..., credentials: true, ... })"
+      - patterns:
+          - pattern: $RESPONSE.$SET("Access-Control-Allow-Origin", $REQUEST.headers.origin)
+          - pattern-not-inside: if (...) { ... }
+
+  - id: js-guessable-secret
+    message: A token or password comes from Math.random, which can be predicted. Use node:crypto.
+    severity: ERROR
+    languages: *languages
+    paths: *not-tests
+    patterns:
+      - pattern-either:
+          - pattern: $NAME = <... Math.random() ...>
+          - pattern: function $NAME(...) { ... return <... Math.random() ...>; }
+      - metavariable-regex:
+          metavariable: $NAME
+          regex: "(?i).*(token|secret|password|otp|api_?key|session_?id|(reset|verification)_?code)$"
+
+  - id: js-logged-secret
+    message: A password or a credential is written to the log.
+    severity: ERROR
+    languages: *languages
+    paths: *not-tests
+    patterns:
+      - pattern-either:
+          - pattern: $LOG.$LEVEL(..., $SECRET, ...)
+          - pattern: $LOG.$LEVEL(..., `...${$SECRET}...`, ...)
+          - pattern: $LOG.$LEVEL(..., $TEXT + $SECRET, ...)
+          - pattern: "$LOG.$LEVEL(..., { ..., $KEY: $SECRET, ... }, ...)"
+      - metavariable-regex: { metavariable: $LOG, regex: '^(\w+\.)?(console|log|logger)$' }
+      - metavariable-regex:
+          metavariable: $SECRET
+          regex: '(?i)^(?!has|is)[\w.]*(password|secret|(api|secret|private)_?key|(access|refresh|auth|api|session)_?token|authorization)$'

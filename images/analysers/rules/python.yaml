@@ -1,0 +1,303 @@
+# Python: Flask, Django and its REST framework, FastAPI, aiohttp, Tornado and AWS Lambda.
+# The first rule defines what the others share: where outside input comes from, and what makes it harmless.
+rules:
+  - id: python-sql
+    message: Outside input becomes part of an SQL statement. Pass it as a bound parameter.
+    severity: ERROR
+    languages: [python]
+    mode: taint
+    options: &options
+      taint_assume_safe_indexes: true
+      taint_assume_safe_booleans: true
+      taint_assume_safe_numbers: true
+    pattern-sources: &input
+      - patterns:
+          - pattern: $REQUEST.$PART
+          - metavariable-regex: { metavariable: $REQUEST, regex: '^(self\.|flask\.)?request$' }
+          - metavariable-regex:
+              metavariable: $PART
+              regex: ^(args|form|values|json|get_json|get_data|data|body|files|cookies|headers|query|query_params|path_params|match_info|post|GET|POST|FILES|COOKIES|META)$
+      - patterns:
+          - pattern: |
+              @$APP.$METHOD(...)
+              def $VIEW(..., $VALUE, ...): ...
+          - metavariable-regex: { metavariable: $METHOD, regex: ^(route|get|post|put|delete|patch|websocket)$ }
+          - metavariable-regex: { metavariable: $APP, regex: '^(?!(\w+\.)?mock)' }
+          - metavariable-regex:
+              metavariable: $VALUE
+              regex: '^(?!(self|request|db|session|conn|settings|\w*user|\w*_id|id)$)'
+          - focus-metavariable: $VALUE
+      - patterns:
+          - pattern: "def $VIEW(request, ..., $VALUE, ...): ..."
+          - metavariable-regex: { metavariable: $VIEW, regex: ^(?!test|_) }
+          - metavariable-regex: { metavariable: $VALUE, regex: '^(\w*name|\w*path|slug|key|query|term|url)$' }
+          - focus-metavariable: $VALUE
+      - pattern-either:
+          - pattern: self.get_argument(...)
+          - pattern: self.get_query_argument(...)
+          - pattern: event["queryStringParameters"]
+          - pattern: event["pathParameters"]
+          - pattern: event["body"]
+    pattern-sanitizers:
+      - &converted
+        patterns:
+          - pattern: $F(...)
+          - metavariable-regex:
+              metavariable: $F
+              regex: (?s)^(int|float|bool|len|get_object_or_404|\w+\.(objects|query)\.(get\w*|filter_by|create)|(.*\.)?(UUID|hexdigest|Identifier|Literal|fetch(one|all)|\w*(escape|saniti[sz]e|secure|safe_(?!load)|valid|slugify|quote|clean)(?<!unquote|unescape)\w*))$
+      - &checked
+        by-side-effect: true
+        patterns:
+          - pattern-either:
+              - patterns:
+                  - pattern-either: [{ pattern: $VALUE in $LIST }, { pattern: $VALUE not in $LIST }]
+                  - pattern-not-inside: "for $ITEM in $LIST: ..."
+              - pattern: re.$MATCH($PATTERN, $VALUE, ...)
+              - pattern: $VALUE.isdigit()
+              - pattern: $VALUE.isalnum()
+              - patterns:
+                  - pattern: $CHECK($VALUE, ...)
+                  - metavariable-regex:
+                      metavariable: $CHECK
+                      regex: '(?s)^(.*\.)?_?(fullmatch|match|ip_address|(is_|validate|ensure_|assert_|url_has_allowed)\w*)$'
+          - focus-metavariable: $VALUE
+    pattern-sinks:
+      - patterns:
+          - pattern: $RUN($SQL, ...)
+          - metavariable-regex:
+              metavariable: $RUN
+              regex: (?s)^(.*\.(execute(many|script)?|exec_driver_sql|raw|read_sql(_query)?|fetch(row|val|_all|_one)?)|(sa\.|sqlalchemy\.|db\.)?text|RawSQL)$
+          - metavariable-regex: { metavariable: $SQL, regex: '^(?!(select|update|delete|insert|text)\(|stmt$)' }
+          - focus-metavariable: $SQL
+      - patterns: [{ pattern: "$QUERY.extra(..., where=$SQL, ...)" }, { focus-metavariable: $SQL }]
+
+  - id: python-shell
+    message: Outside input becomes part of a shell command. Pass it in a list of arguments, with no shell.
+    severity: ERROR
+    languages: [python]
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers: [*converted, *checked]
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - pattern: os.system($COMMAND)
+              - pattern: os.popen($COMMAND, ...)
+              - pattern: subprocess.$RUN($COMMAND, ..., shell=True, ...)
+              - pattern: subprocess.$RUN([$SHELL, "-c", $COMMAND, ...], ...)
+              - pattern: subprocess.getoutput($COMMAND)
+              - pattern: subprocess.getstatusoutput($COMMAND)
+              - pattern: asyncio.create_subprocess_shell($COMMAND, ...)
+              - pattern: $SSH.exec_command($COMMAND, ...)
+          - focus-metavariable: $COMMAND
+
+  - id: python-path
+    message: Outside input chooses a file's path, and "../" leads anywhere. Resolve the path, and check that it stays in its folder.
+    severity: ERROR
+    languages: [python]
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers:
+      - *converted
+      - *checked
+      - pattern-either:
+          - pattern: os.path.basename(...)
+          - pattern: pathlib.Path(...).name
+          - pattern: $PATH.suffix
+          - pattern: "os.path.splitext(...)[1]"
+      - by-side-effect: true
+        patterns:
+          - pattern-either:
+              - pattern: $VALUE.startswith(...)
+              - pattern: str($VALUE).startswith(...)
+              - pattern: $VALUE.is_relative_to(...)
+              - pattern: $VALUE.relative_to(...)
+              - pattern: $VALUE.parents
+              - pattern: $VALUE.parent != $ROOT
+              - pattern: os.path.commonpath(<... $VALUE ...>)
+          - focus-metavariable: $VALUE
+    pattern-sinks:
+      - patterns:
+          - pattern-either:
+              - patterns:
+                  - pattern: $USE($FILE, ...)
+                  - metavariable-regex:
+                      metavariable: $USE
+                      regex: ^(open|(io|aiofiles)\.open|(flask\.)?send_file|(web\.)?FileResponse|os\.(remove|unlink|listdir)|shutil\.(rmtree|copy\w*|move))$
+              - patterns:
+                  - pattern: $FILE.$USE(...)
+                  - metavariable-regex: { metavariable: $USE, regex: ^((read|write)_(text|bytes)|unlink)$ }
+              - patterns:
+                  - pattern: $UPLOAD.save($FILE)
+                  - metavariable-regex: { metavariable: $UPLOAD, regex: '(?i)^(f|\w*(file|upload|photo|avatar)\w*)$' }
+          - focus-metavariable: $FILE
+
+  - id: python-url
+    message: Outside input chooses where the server sends a request. Check the host against a list.
+    severity: ERROR
+    languages: [python]
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers:
+      - *converted
+      - *checked
+      # What follows a fixed host, or a fixed path, cannot change the host.
+      - &fixed-host
+        pattern-either:
+          - pattern-regex: 'f(["''])(https?://[\w.:-]+[/?]|/\w|\{[\w.]*([A-Z_]{3}|base\w*)\}/).*?\1'
+          - patterns:
+              - pattern-either:
+                  - pattern: $START + $REST
+                  - pattern: $START % $REST
+                  - pattern: $START.format(...)
+              - metavariable-regex:
+                  metavariable: $START
+                  regex: '["''](https?://[\w.:-]+[/?]|/\w)|[A-Z_]{3,} \+ ["'']/'
+    pattern-sinks:
+      - patterns:
+          - pattern-either: [{ pattern: "$SEND($URL, ...)" }, { pattern: "$SEND(..., url=$URL, ...)" }]
+          - metavariable-regex:
+              metavariable: $SEND
+              regex: ^((requests|httpx|(http_?)?client)\.(get|post|put|patch|delete|head)|(urllib\.request\.)?(urlopen|urlretrieve))$
+          - metavariable-regex: { metavariable: $URL, regex: '^(?!\w+=)' }
+          - &host-not-checked
+            pattern-not-inside: |
+              if <... $PARSED.hostname ...>: ...
+              ...
+          - &netloc-not-checked
+            pattern-not-inside: |
+              if <... $PARSED.netloc ...>: ...
+              ...
+          - pattern-not-inside: |
+              $HOST = <... $PARSED.hostname ...>
+              ...
+          - focus-metavariable: $URL
+
+  - id: python-redirect
+    message: Outside input chooses where the user is sent. Allow only paths of this site, or hosts on a list.
+    severity: ERROR
+    languages: [python]
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers:
+      - *converted
+      - *checked
+      - *fixed-host
+      - pattern-either: [{ pattern: url_for(...) }, { pattern: reverse(...) }, { pattern: $MODEL.get_absolute_url() }]
+      - by-side-effect: true
+        patterns: [{ pattern: $VALUE.startswith(...) }, { focus-metavariable: $VALUE }]
+    pattern-sinks:
+      - patterns:
+          - pattern: $SEND($URL, ...)
+          - metavariable-regex: { metavariable: $SEND, regex: ^(redirect|HttpResponseRedirect|RedirectResponse)$ }
+          - *host-not-checked
+          - *netloc-not-checked
+          - focus-metavariable: $URL
+
+  - id: python-html
+    message: Outside input is written into HTML unescaped. Escape it, or pass it to a template as a value.
+    severity: ERROR
+    languages: [python]
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers: [*converted, *checked, { pattern: format_html(...) }, { pattern: render_template(...) }]
+    pattern-sinks:
+      - pattern-either: [{ pattern: mark_safe(...) }, { pattern: Markup(...) }]
+      - patterns:
+          - pattern: f"..."
+          - pattern-regex: '\bf"""(?:[^"]|"(?!""))*?</?(html|body|h\d|p|div|span|a|b|li|td|title|script|input|img|strong|em|pre)\b[\s\S]*?"""|\bf(["'']).*?</?(html|body|h\d|p|div|span|a|b|li|td|title|script|input|img|strong|em|pre)\b.*'
+      - patterns:
+          - pattern-either:
+              - pattern: $START + $VALUE
+              - pattern: $START % $VALUE
+              - pattern: $START.format(...)
+          - metavariable-regex:
+              metavariable: $START
+              regex: '(?s).*</?(html|body|h\d|p|div|span|a|b|li|td|title|script|input|img|strong|em|pre)\b'
+
+  - id: python-eval
+    message: Outside input is run as code, or as a template. Parse it as data.
+    severity: ERROR
+    languages: [python]
+    mode: taint
+    options: *options
+    pattern-sources: *input
+    pattern-sanitizers: [*converted, *checked]
+    pattern-sinks:
+      - patterns:
+          - pattern: $RUN($CODE, ...)
+          - metavariable-regex:
+              metavariable: $RUN
+              regex: ^(eval|exec|__import__|importlib\.import_module|(flask\.)?render_template_string|(jinja2\.)?Template|\w*env\.from_string)$
+          - focus-metavariable: $CODE
+
+  - id: python-deserialise
+    message: Outside input reaches a deserialiser that can run code. Use JSON, or yaml.safe_load.
+    severity: ERROR
+    languages: [python]
+    mode: taint
+    pattern-sources: *input
+    pattern-sinks:
+      - patterns:
+          - pattern: $LOAD(...)
+          - pattern-not: $LOAD(..., Loader=yaml.SafeLoader)
+          - pattern-not: $LOAD(..., Loader=yaml.CSafeLoader)
+          - metavariable-regex:
+              metavariable: $LOAD
+              regex: ^((pickle|cloudpickle|dill|marshal|joblib)\.loads?|jsonpickle\.decode|yaml\.(unsafe_)?load(_all)?|pd\.read_pickle)$
+
+  - id: python-unverified-token
+    message: A token's claims are used, and its signature is not verified.
+    severity: ERROR
+    languages: [python]
+    paths: &not-tests { exclude: [test, tests, testing, "test_*.py", "*_test.py", conftest.py] }
+    pattern-either:
+      - pattern: 'jwt.decode(..., options={..., "verify_signature": False, ...}, ...)'
+      - pattern: jwt.decode(..., verify=False, ...)
+      - pattern: jwt.decode(..., algorithms=[..., "none", ...], ...)
+
+  - id: python-any-origin
+    message: Any site may make requests with the user's credentials. List the origins.
+    severity: ERROR
+    languages: [python]
+    paths: *not-tests
+    pattern-either:
+      - pattern: $APP.add_middleware(..., allow_origins=["*"], ..., allow_credentials=True, ...)
+      - pattern: CORS(..., origins="*", ..., supports_credentials=True, ...)
+      - pattern: CORS($APP, supports_credentials=True)
+
+  - id: python-guessable-secret
+    message: A token or password comes from the random module, which can be predicted. Use the secrets module.
+    severity: ERROR
+    languages: [python]
+    paths: *not-tests
+    patterns:
+      - pattern-either:
+          - pattern: $NAME = <... random.$DRAW(...) ...>
+          - pattern: |
+              def $NAME(...):
+                ...
+                return <... random.$DRAW(...) ...>
+      - metavariable-regex: { metavariable: $DRAW, regex: ^(?!SystemRandom) }
+      - metavariable-regex:
+          metavariable: $NAME
+          regex: "(?i).*(token|secret|password|otp|api_?key|session_?id|(reset|verification)_?code)$"
+
+  - id: python-logged-secret
+    message: A password or a credential is written to the log.
+    severity: ERROR
+    languages: [python]
+    paths: *not-tests
+    patterns:
+      - pattern-either:
+          - pattern: $LOG.$LEVEL(..., $SECRET, ...)
+          - pattern: $LOG.$LEVEL(f"...{$SECRET}...", ...)
+      - metavariable-regex: { metavariable: $LOG, regex: '(?i)^(\w+\.)?_?(log|logger|logging)$' }
+      - metavariable-regex:
+          metavariable: $SECRET
+          regex: '(?i)^(?!has|is|["''])[\w.\[("'']*(password|secret|(api|secret|private)_?key|(access|refresh|auth|api|session)_?token|authorization)["''\])]*$'
