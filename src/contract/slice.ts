@@ -40,6 +40,8 @@ export const slice = z.object({
   windows: z.array(window),
   /** The exact files that the windows are views of, for a worker with a workspace. */
   tree: treeRef.optional(),
+  /** The one worker that it was made for. */
+  worker: text.optional(),
   /** Counts, levels, positions and times. The lead model reads these, so they hold no text from the input. */
   facts: z.record(text, z.union([text, z.number(), z.boolean()])).optional(),
   /** What the worker should know and cannot see, such as how often an error repeats. */

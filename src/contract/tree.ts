@@ -44,6 +44,21 @@ export const treeRef = z.object({
   name: z.string(),
   /** The files and folders in it that make up the tree. Without it, all of them. */
   only: z.array(z.string()).optional(),
+  /** The files of a tree that is put together, and is no folder. Each is a git object of `path`, or lies at `source`. */
+  files: z
+    .array(
+      z.object({
+        path: z.string(),
+        executable: z.boolean(),
+        object: z.string().optional(),
+        source: z.string().optional(),
+        /** The lines that a change added. */
+        changed: z.array(z.number()).optional(),
+      }),
+    )
+    .optional(),
+  /** The folder of the tree that holds its files as they were before a change. What is found there too is not new. */
+  earlier: z.string().optional(),
 });
 export type TreeRef = z.infer<typeof treeRef>;
 

@@ -66,6 +66,7 @@ async function reviewChange(review: Review, change: TreeChange, blobs: Blobs, ro
     executable,
     bytes,
     before: isComparable ? await blobs.read(before.id) : Buffer.alloc(0),
+    beforeObject: isComparable ? before.id : undefined,
   });
 }
 

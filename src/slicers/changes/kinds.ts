@@ -20,6 +20,10 @@ export function isData(file: string): boolean {
   return DATA.test(file);
 }
 
+export function isTest(file: string): boolean {
+  return TEST.test(file);
+}
+
 export function isInstalledFolder(folder: string): boolean {
   return INSTALLED.includes(posix.basename(folder));
 }
@@ -38,5 +42,5 @@ export function byRisk(a: string, b: string): number {
 function rankOf(file: string): number {
   if (RUNS_BY_ITSELF.test(file)) return 0;
   if (PROSE.test(file)) return 3;
-  return TEST.test(file) ? 2 : 1;
+  return isTest(file) ? 2 : 1;
 }

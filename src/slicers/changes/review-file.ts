@@ -13,14 +13,23 @@ import { secretFindings } from "../../material/secrets/findings.js";
 import { type Edit, editsBetween, touchedBy } from "./edits.js";
 import { isData, isGenerated } from "./kinds.js";
 import { cover } from "./ranges.js";
+import { fitsInTree, type TreeFile, type TreeWorker } from "./trees.js";
+import { weakenings } from "./weakening.js";
 
 export const MAX_REVIEW_BYTES: number = 16 * 2 ** 20;
 const MAX_NOTE_CHARS = 1500;
+const MAX_QUOTE_CHARS = 300;
+
+/** What the job's windows are for. Lines that none holds make a review incomplete only if they could have failed it. */
+export type Windows = "gate" | "hints" | "none";
 
 /** A review as it is put together, file by file. */
 export interface Review extends Required<Omit<Slicing, "likely_cause" | "hidden">> {
   maxSlices: number;
   windowChars: number;
+  windows: Windows;
+  treeWorkers: readonly TreeWorker[];
+  treeFiles: TreeFile[];
 }
 
 export interface Subject {
@@ -29,6 +38,8 @@ export interface Subject {
   bytes: Buffer;
   /** What the file held before the change: empty if it is new, and absent if there is no change to go by. */
   before?: Buffer;
+  /** The git object that `before` came from. */
+  beforeObject?: string;
 }
 
 export function leaveOut(review: Review, file: string, reason: string, required = false): void {
@@ -39,7 +50,7 @@ export function leaveOutHuge(review: Review, { file, bytes }: Subject["input"], 
   leaveOut(review, file, tooLarge(bytes, MAX_REVIEW_BYTES), executable || !(isData(file) || isGenerated(file)));
 }
 
-/** Adds a file's secrets to the review, and each of its changed lines either to a slice or to `unread`. */
+/** Adds a file's secrets to the review, the file to the trees that take it, and each changed line to a slice or to `unread`. */
 export async function reviewFile(review: Review, subject: Subject): Promise<void> {
   const { file } = subject.input;
   const decoded = decode(subject.bytes);
@@ -62,7 +73,23 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   }
   if (old && content.lines.length === 0) return leaveOut(review, file, old.text ? "emptied" : "an empty file");
   if (old && edits.length === 0) return leaveOut(review, file, "only its encoding changed");
-  addSlices(review, { ...subject, executable: isProgram }, content, edits, old && contentOf(old).lines);
+  const marked = { ...subject, executable: isProgram };
+  if (review.treeWorkers.length > 0) {
+    addToTrees(review, marked, decoded.text, [...added]);
+    for (const found of old ? weakenings(file, splitLines(old.text), splitLines(decoded.text), edits) : []) {
+      const text = (content.lines.at(found.line - 1) ?? "").trimEnd().slice(0, MAX_QUOTE_CHARS);
+      review.findings.push({ ...found, file, text });
+    }
+  }
+  if (review.windows !== "none") addSlices(review, marked, content, edits, old && contentOf(old).lines);
+}
+
+function addToTrees(review: Review, { input, executable, beforeObject }: Subject, text: string, changed: number[]) {
+  const { file } = input;
+  const workers = review.treeWorkers.filter(({ takes }) => takes({ file, text, executable })).map(({ name }) => name);
+  if (workers.length === 0) leaveOut(review, file, "no analyser covers it");
+  else if (!fitsInTree(file)) leaveOut(review, file, "no analyser can be given a file of this name", true);
+  else review.treeFiles.push({ input, executable, before: beforeObject, changed, workers });
 }
 
 /** A file that could not be shown before has not been reviewed, so all of it is new. */
@@ -73,15 +100,16 @@ function comparable(old: Decoded | undefined, current: Decoded): string[] {
 function addSlices(review: Review, subject: Subject, content: Content, edits: Edit[], oldLines?: string[]): void {
   const { file } = subject.input;
   const touched = [...new Set(edits.flatMap((edit) => touchedBy(edit, content.lines.length)))];
+  const isGate = review.windows === "gate";
   const { ranges, tooLong } = cover(content.lines, touched, review.windowChars);
   if (tooLong.length > 0) {
     const more = tooLong.length > 1 ? ` and ${tooLong.length - 1} more are` : " is";
-    leaveOut(review, file, `line ${tooLong[0]}${more} too long to show, as in minified code`, true);
+    leaveOut(review, file, `line ${tooLong[0]}${more} too long to show, as in minified code`, isGate);
   }
 
   for (const { core, shown } of ranges) {
     if (review.slices.length >= review.maxSlices) {
-      leaveOut(review, file, `from line ${core.start_line}: over --max-slices ${review.maxSlices}`, true);
+      leaveOut(review, file, `from line ${core.start_line}: over --max-slices ${review.maxSlices}`, isGate);
       return;
     }
     const window = { ...windowOf(file, content, shown), ...(subject.executable && { executable: true }) };
