@@ -3,7 +3,8 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, realpathSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
+import { PortholeError, systemCode } from "../contract/errors.js";
+import { makeFolders, whyUnwritable } from "./folders.js";
 import { cacheHome } from "./home.js";
 import { fateOf, ownerId } from "./owner.js";
 
@@ -14,7 +15,7 @@ export function stagingRoot(env: NodeJS.ProcessEnv): string {
 /** An empty folder that a container's user can read, inside one that no other user of this machine can enter. */
 export function makeFolder(root: string, owner: string): string {
   return onDisk(root, () => {
-    mkdirSync(root, { recursive: true, mode: 0o700 });
+    makeFolders(root, 0o700);
     chmodSync(root, 0o700);
     const folder = join(realpathSync(root), `${owner}.${randomBytes(6).toString("hex")}`);
     makeReadable(folder);
@@ -58,7 +59,7 @@ export function onDisk<T>(root: string, action: () => T): T {
 export function cannotStage(root: string, cause: unknown): PortholeError {
   return new PortholeError(
     "storage",
-    `Cannot stage files in ${root}: ${messageOf(cause)}`,
+    `Cannot stage files in ${root}: ${whyUnwritable(cause)}`,
     "Make that folder writable and free some space, or point XDG_CACHE_HOME at another.",
     { cause },
   );

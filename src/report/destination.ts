@@ -1,8 +1,9 @@
 // The file that a report goes to. It may lie in a stranger's checkout, where any name can be a link.
 
-import { accessSync, closeSync, constants, lstatSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { accessSync, closeSync, constants, lstatSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { messageOf, PortholeError } from "../contract/errors.js";
+import { PortholeError } from "../contract/errors.js";
+import { makeFolders, whyUnwritable } from "../host/folders.js";
 import { isLink, isUnder } from "../host/paths.js";
 import { checkoutAround } from "../slicers/changes/git.js";
 
@@ -35,10 +36,10 @@ function attempt(name: string, remedy: string, action: (path: string) => void): 
   try {
     const link = isDevice(path) ? undefined : isLink(path) ? path : plantedLinkIn(dirname(path));
     if (link) throw new Error(`${link} is a link, and a report is never written through one`);
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolders(dirname(path));
     action(path);
   } catch (cause) {
-    throw new PortholeError("storage", `Cannot write the report ${name}: ${messageOf(cause)}.`, remedy, { cause });
+    throw new PortholeError("storage", `Cannot write the report ${name}: ${whyUnwritable(cause)}.`, remedy, { cause });
   }
 }
 

@@ -1,7 +1,8 @@
-import { appendFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
+import { PortholeError, systemCode } from "../contract/errors.js";
 import { sha256 } from "../contract/protocol.js";
+import { makeFolders, whyUnwritable } from "../host/folders.js";
 
 /**
  * Writes under one run's directory, for its owner's eyes only. Writes are synchronous, so that the trace never
@@ -18,7 +19,7 @@ export class Folder {
   write(files: Record<string, string | Buffer>): Record<string, string> {
     const hashes = Object.entries(files).map(([name, content]) => {
       this.#guarded(name, (path) => {
-        mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+        makeFolders(dirname(path), 0o700);
         writeFileSync(path, content, { mode: 0o600 });
       });
       return [name, sha256(content)];
@@ -50,7 +51,7 @@ export function storageError(path: string, cause: unknown): PortholeError {
   const full = ["ENOSPC", "EDQUOT"].includes(systemCode(cause) ?? "");
   return new PortholeError(
     "storage",
-    `Cannot write to ${path}: ${full ? "the disk is full" : messageOf(cause)}.`,
+    `Cannot write to ${path}: ${whyUnwritable(cause)}.`,
     full
       ? "Free some space. `porthole runs resume` then finishes a run that had begun."
       : "Name a folder that you can write to with --runs-dir.",

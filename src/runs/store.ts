@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { type Dirent, existsSync, lstatSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { PortholeError, systemCode } from "../contract/errors.js";
+import { makeFolders } from "../host/folders.js";
 import { isLink } from "../host/paths.js";
 import { DEFAULT_RUNS_DIR } from "../options/declarations.js";
 import { storageError } from "./folder.js";
@@ -42,7 +43,7 @@ function refusePlantedLink(runsDir: string): void {
 
 function prepare(runsDir: string): void {
   refusePlantedLink(runsDir);
-  if (mkdirSync(runsDir, { recursive: true, mode: 0o700 }) && runsDir.endsWith(join(DEFAULT_RUNS_DIR))) {
+  if (makeFolders(runsDir, 0o700) && runsDir.endsWith(join(DEFAULT_RUNS_DIR))) {
     writeFileSync(join(runsDir, ".gitignore"), "*\n", { mode: 0o600 });
   }
 }

@@ -2,8 +2,9 @@
 import { type BigIntStats, constants, existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { copyFile, mkdir, symlink, unlink } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { messageOf, PortholeError, systemCode } from "../../contract/errors.js";
+import { PortholeError, systemCode } from "../../contract/errors.js";
 import { fsPath, pathText } from "../../contract/tree-stream.js";
+import { makeFolders, whyUnwritable } from "../../host/folders.js";
 import { isUnder } from "../../host/paths.js";
 import { unsafeLinks } from "./links.js";
 import { parentOf } from "./names.js";
@@ -52,7 +53,7 @@ export async function saveFiles(returned: Returned, folder: string): Promise<Sav
   const links = fresh.filter((entry) => entry.kind === "link");
   const out = new OutFolder(resolve(folder));
   try {
-    await mkdir(folder, { recursive: true });
+    makeFolders(resolve(folder));
     for (const entry of fresh) if (entry.kind !== "link") await out.put(entry);
     // Only the links that will be made may vouch for others, so those with no place are taken out first.
     const placed = new Map<string, string>();
@@ -61,7 +62,7 @@ export async function saveFiles(returned: Returned, folder: string): Promise<Sav
     for (const [path, reason] of unsafe) out.refused.push({ path, reason });
     for (const link of links) if (placed.has(link.path) && !unsafe.has(link.path)) await out.write(link);
   } catch (cause) {
-    const message = `The files could not be saved in ${folder}: ${messageOf(cause)}`;
+    const message = `The files could not be saved in ${folder}: ${whyUnwritable(cause)}`;
     throw new PortholeError("storage", message, "Give --out a folder that you can write to, with room.", { cause });
   }
   return { saved: out.saved, refused: out.refused.sort(byPath) };
