@@ -2,6 +2,8 @@ import * as z from "zod";
 import type { JsonSchema } from "../contract/contract.js";
 import { messageOf } from "../contract/errors.js";
 import { SEVERITIES } from "../contract/severity.js";
+import { withinTime } from "../host/time-limit.js";
+import { endlessReference } from "./schema-loops.js";
 
 /** The shape that a worker owes: as JSON Schema for the model and the record, and as a function for the host. */
 export interface Output {
@@ -11,24 +13,35 @@ export interface Output {
 
 type Parsed = { value: unknown } | { problem: string };
 
-export function outputFromZod(type: z.core.$ZodType): Output {
-  const { $schema: _, ...schema } = z.toJSONSchema(type, { io: "input", unrepresentable: "any" });
-  return {
-    schema,
-    async parse(value) {
-      // A user's refinement may throw on a value that it did not expect.
-      const parsed = await z.safeParseAsync(type, value).catch(messageOf);
-      if (typeof parsed === "string") return { problem: parsed };
-      if (parsed.success) return { value: parsed.data };
-      return { problem: word(parsed.error.issues.map(({ path, message }) => [path.join("."), message])) };
-    },
-  };
+const CHECK_LIMIT_MS = 1000;
+const TOO_SLOW = {
+  problem: `checking it took over ${CHECK_LIMIT_MS / 1000} s, as when a pattern backtracks on a text that it does not fit`,
+};
+
+/** A schema's pattern runs on an untrusted answer. One that cannot be checked in time is not accepted. */
+function boundedFor(schema: JsonSchema, parse: Output["parse"]): Output {
+  if (!JSON.stringify(schema).includes('"pattern')) return { schema, parse };
+  return { schema, parse: (value) => withinTime(CHECK_LIMIT_MS, () => parse(value))?.value ?? TOO_SLOW };
 }
 
-/** Throws if `schema` is not a JSON Schema. */
+export function outputFromZod(type: z.core.$ZodType): Output {
+  const { $schema: _, ...schema } = z.toJSONSchema(type, { io: "input", unrepresentable: "any" });
+  return boundedFor(schema, async (value) => {
+    // A user's refinement may throw on a value that it did not expect.
+    const parsed = await z.safeParseAsync(type, value).catch(messageOf);
+    if (typeof parsed === "string") return { problem: parsed };
+    if (parsed.success) return { value: parsed.data };
+    return { problem: word(parsed.error.issues.map(({ path, message }) => [path.join("."), message])) };
+  });
+}
+
+/** Throws if `schema` is not a JSON Schema that can be checked. */
 export async function outputFromJsonSchema(schema: JsonSchema): Promise<Output> {
   const { Ajv2020 } = (await import("ajv/dist/2020.js")).default;
   const { $schema: _, ...draftless } = schema;
+  if (schema.$async) throw new Error("$async is not supported; remove it");
+  const loop = endlessReference(draftless);
+  if (loop !== undefined) throw new Error(`the reference "${loop}" leads back to itself, so no check would end`);
   // Strict mode reports a misspelt keyword, which would otherwise check nothing.
   const ajv = new Ajv2020({
     strict: false,
@@ -38,17 +51,14 @@ export async function outputFromJsonSchema(schema: JsonSchema): Promise<Output> 
     validateSchema: false,
   });
   const validate = ajv.compile(draftless);
-  return {
-    schema: draftless,
-    parse(value) {
-      if (validate(value)) return { value };
-      const errors = (validate.errors ?? []).map(({ instancePath, message, params }): [string, string] => [
-        instancePath.slice(1).replaceAll("/", "."),
-        `${message}${params.allowedValues ? `: ${params.allowedValues.join(", ")}` : ""}`,
-      ]);
-      return { problem: word(errors) };
-    },
-  };
+  return boundedFor(draftless, (value) => {
+    if (validate(value)) return { value };
+    const errors = (validate.errors ?? []).map(({ instancePath, message, params }): [string, string] => [
+      instancePath.slice(1).replaceAll("/", "."),
+      `${message}${params.allowedValues ? `: ${params.allowedValues.join(", ")}` : ""}`,
+    ]);
+    return { problem: word(errors) };
+  });
 }
 
 function word(problems: [path: string, message: string][]): string {
