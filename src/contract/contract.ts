@@ -5,27 +5,44 @@ export const TOOLS = ["read", "search", "shell", "context", "delegate"] as const
 export type ToolName = (typeof TOOLS)[number];
 
 /** All that a worker may do, and what it owes. Every default is filled in. */
-export interface Contract {
+export type Contract = CommandContract | ModelContract;
+
+interface Terms {
   worker: string;
-  /** What a model is asked to do. A contract has this or `command`. */
-  task?: string;
-  command?: string[];
-  tools: ToolName[];
   image?: string;
-  /** It has no network, and reaches the model through the relay, although it runs only porthole's own code. */
+  /** It gets the slice's exact tree, in a writable copy, and not its windows. */
+  workspace?: boolean;
+  /** Variables for the programs that it runs. */
+  env?: Record<string, string>;
+  /** Its model, or its reviewer's, is reached through the relay, although only porthole's own code runs. */
   sealed?: boolean;
-  /** A role, or a model's name. */
-  model: string;
   /** Absent for a command whose output is kept as text. */
   output?: JsonSchema;
   criteria: string[];
   max_words?: number;
+  budget: Budget;
+  on_failure: "retry" | "partial" | "fail";
+}
+
+export interface CommandContract extends Terms {
+  kind: "command";
+  command: string[];
+  /** A shell script that runs first. */
+  prepare?: string;
+  /** Those with which the command's output is a result. */
+  exit_codes: number[] | "any";
+}
+
+export interface ModelContract extends Terms {
+  kind: "model";
+  task: string;
+  /** A role, or a model's name. */
+  model: string;
+  tools: ToolName[];
   /** Patterns for the other inputs that `context` may draw on. */
   scope: string[];
   /** How many levels of children there may be below this worker, and how many children it may start. */
   delegation: { depth: number; children: number };
-  budget: Budget;
-  on_failure: "retry" | "partial" | "fail";
   /**
    * A program that speaks to the lead in the worker's place, as one that had taken the worker over would.
    * The isolation probes use it. No job can set it.
@@ -45,9 +62,27 @@ export interface Budget {
   answer_tokens: number;
   memory_mb: number;
   scratch_mb: number;
+  cpus: number;
+  /** Threads count too. */
+  processes: number;
+}
+
+/** Enough to read a few files. */
+export const WINDOW_LIMITS = { memory_mb: 256, scratch_mb: 64, cpus: 1, processes: 128 } as const;
+
+/** Enough for a real project's install, build and tests. */
+export const WORKSPACE_LIMITS = { memory_mb: 4096, scratch_mb: 2048, cpus: 4, processes: 1024 } as const;
+
+/** A model on a small machine can take many minutes, and so can a test suite. A dead server is found out by other means. */
+export function defaultSeconds({ kind, workspace }: Pick<Contract, "kind" | "workspace">): number {
+  return kind === "command" && !workspace ? 120 : 1800;
+}
+
+export function hasTool(contract: Contract, tool: ToolName): boolean {
+  return contract.kind === "model" && contract.tools.includes(tool);
 }
 
 /** Whether anything but porthole's own code can run in the container. */
 export function runsForeignCode(contract: Contract): boolean {
-  return Boolean(contract.command || contract.image || contract.impostor) || contract.tools.includes("shell");
+  return contract.kind === "command" || Boolean(contract.image || contract.impostor) || hasTool(contract, "shell");
 }

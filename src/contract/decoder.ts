@@ -1,11 +1,13 @@
-import { type WorkerFrame, workerFrame } from "./frames.js";
-import { parseJson } from "./json.js";
+import { streamHeader, type WorkerFrame, workerFrame } from "./frames.js";
+import { isRecord, parseJson } from "./json.js";
+import type { StreamFrame } from "./streams.js";
 
 export interface Breach {
   failure: "output-flood" | "protocol";
   reason: string;
 }
 
+/** The frames of streams count only towards `frameBytes`: each stream has its own reader, with its own limits. */
 export const OUTPUT_LIMITS = { bytes: 16 * 2 ** 20, frameBytes: 2 * 2 ** 20, frames: 500 } as const;
 
 const NEWLINE = 0x0a;
@@ -17,18 +19,28 @@ export class FrameDecoder {
   #frames = 0;
   #line = Buffer.alloc(0);
   #lineBytes = 0;
+  /** What is still to come of a `data` frame. It is handed on piece by piece, so its length costs no memory. */
+  #owed = { stream: 0, bytes: 0 };
 
-  push(chunk: Buffer): WorkerFrame[] {
-    const frames: WorkerFrame[] = [];
-    this.#bytes += chunk.length;
-    if (this.#bytes > OUTPUT_LIMITS.bytes) this.#flood(`${OUTPUT_LIMITS.bytes} bytes`);
+  /** `onLine` sees all that the worker printed, but for its streams. Each line is valid only during the call. */
+  constructor(private readonly onLine: (line: Buffer) => void = () => {}) {}
+
+  push(chunk: Buffer): (WorkerFrame | StreamFrame)[] {
+    const frames: (WorkerFrame | StreamFrame)[] = [];
     for (let start = 0; start < chunk.length && !this.breach; ) {
-      const end = chunk.indexOf(NEWLINE, start);
-      this.#append(chunk.subarray(start, end < 0 ? chunk.length : end));
-      if (end < 0 || this.breach) break;
+      if (this.#owed.bytes > 0) {
+        const payload = chunk.subarray(start, start + this.#owed.bytes);
+        frames.push({ type: "data", stream: this.#owed.stream, payload });
+        this.#owed.bytes -= payload.length;
+        start += payload.length;
+        continue;
+      }
+      const end = chunk.indexOf(NEWLINE, start) + 1;
+      this.#append(chunk.subarray(start, end || chunk.length));
+      if (end === 0 || this.breach) break;
       const frame = this.#takeFrame();
       if (frame) frames.push(frame);
-      start = end + 1;
+      start = end;
     }
     return frames;
   }
@@ -37,6 +49,7 @@ export class FrameDecoder {
   #append(part: Buffer): void {
     const needed = this.#lineBytes + part.length;
     if (needed > OUTPUT_LIMITS.frameBytes) {
+      this.onLine(this.#line.subarray(0, this.#lineBytes));
       this.#flood(`${OUTPUT_LIMITS.frameBytes} bytes in one line`);
       return;
     }
@@ -44,11 +57,22 @@ export class FrameDecoder {
     this.#lineBytes += part.copy(this.#line, this.#lineBytes);
   }
 
-  #takeFrame(): WorkerFrame | undefined {
+  #takeFrame(): WorkerFrame | StreamFrame | undefined {
     const line = this.#line.subarray(0, this.#lineBytes);
     this.#lineBytes = 0;
-    if (++this.#frames > OUTPUT_LIMITS.frames) return this.#flood(`${OUTPUT_LIMITS.frames} messages`);
     const json = parseJson(line);
+    const header = "value" in json && isRecord(json.value) && "stream" in json.value && json.value;
+    const ofStream = header ? streamHeader.safeParse(header).data : undefined;
+    if (ofStream?.type === "data") {
+      this.#owed = ofStream;
+      return undefined;
+    }
+    if (ofStream) return ofStream;
+
+    this.onLine(line);
+    this.#bytes += line.length;
+    if (this.#bytes > OUTPUT_LIMITS.bytes) return this.#flood(`${OUTPUT_LIMITS.bytes} bytes`);
+    if (++this.#frames > OUTPUT_LIMITS.frames) return this.#flood(`${OUTPUT_LIMITS.frames} messages`);
     if ("problem" in json) return this.#malformed(json.problem);
     return workerFrame.safeParse(json.value).data ?? this.#malformed("is not a message of the protocol");
   }

@@ -1,7 +1,10 @@
 // What the lead and a worker say to each other: one JSON object a line, on the container's stdin and stdout.
+// A stream's bytes follow their line as they are on the way out. On the way in they are Base64, since Podman takes
+// some bytes on stdin for keystrokes.
 // The worker imports only the types, which keeps zod out of the image.
 import * as z from "zod";
 import type { JsonSchema, ToolName } from "./contract.js";
+import { MAX_PAYLOAD_BYTES, type StreamFrame } from "./streams.js";
 
 const count = z.int().min(0);
 const text = z.string().max(2000);
@@ -31,6 +34,10 @@ const confinement = z.strictObject({
 });
 export type Confinement = z.infer<typeof confinement>;
 
+/** The limits at which a program gets an error, and is not stopped. */
+const softLimit = z.enum(["processes", "scratch"]);
+export type SoftLimit = z.infer<typeof softLimit>;
+
 export const workerFrame = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("ready"), confinement }),
   z.strictObject({ type: z.literal("mounted"), sha256: text }),
@@ -40,22 +47,39 @@ export const workerFrame = z.discriminatedUnion("type", [
   // What the worker says that it did.
   z.strictObject({ type: z.literal("called"), usage }),
   z.strictObject({ type: z.literal("used"), tool: text, detail: text }),
-  // Its last word.
+  // The end of a program that the lead had it run, and the limits that the program ran into.
+  z.strictObject({ type: z.literal("exited"), code: count.max(255), hit: z.array(softLimit).max(2) }),
+  // A model's last word.
   z.strictObject({ type: z.literal("answer"), attempt_id: text, text: z.string(), cut_off: z.boolean() }),
   z.strictObject({
     type: z.literal("failed"),
-    failure: z.enum([...modelFault.options, "budget-spent", "gave-up", "command-failed"]),
+    failure: z.enum([...modelFault.options, "budget-spent", "gave-up"]),
     reason: text,
   }),
 ]);
 export type WorkerFrame = z.infer<typeof workerFrame>;
 
+/** The line of a stream's frame from a worker. */
+export const streamHeader = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("data"), stream: count, bytes: count.min(1).max(MAX_PAYLOAD_BYTES) }),
+  z.strictObject({ type: z.literal("taken"), stream: count, bytes: count.min(1) }),
+  z.strictObject({ type: z.enum(["end", "close"]), stream: count }),
+]);
+
+export type LeadStreamFrame = Exclude<StreamFrame, { type: "data" }> | { type: "data"; stream: number; base64: string };
+
 export type LeadFrame =
   | { type: "hello" }
   /** The worker ends itself unless it hears from the lead again within this time. */
   | { type: "live"; ms: number }
-  | { type: "task"; attempt_id: string; files: MountedFile[]; work: Work }
-  | ({ type: "reply" } & LeadReply);
+  /** `tree` is the stream on which a workspace arrives. */
+  | { type: "task"; attempt_id: string; files: MountedFile[]; env?: Record<string, string>; tree?: number }
+  | ({ type: "think" } & ModelWork)
+  | { type: "impersonate"; argv: string[] }
+  | ({ type: "reply" } & LeadReply)
+  /** A program or a shell script, and the numbers of its three streams. */
+  | { type: "run"; program: string[] | string; stdin: number; stdout: number; stderr: number }
+  | { type: "send-changes"; stream: number; with_bytes: boolean };
 
 export interface LeadReply {
   /** An HTTP status. */
@@ -71,13 +95,11 @@ export interface MountedFile {
   file: string;
   start_line: number;
   binary: boolean;
+  /** In a workspace the files are exact, so the redacted text that a model may read comes here. */
+  text?: string;
 }
 
-export type Work =
-  ModelWork | { kind: "command"; argv: string[]; stdin: string } | { kind: "impostor"; argv: string[] };
-
 export interface ModelWork {
-  kind: "model";
   /** Null when calls go through the relay. */
   endpoint: string | null;
   model: string;

@@ -16,6 +16,8 @@ export type StreamFrame =
   /** The sender neither writes nor reads any more. */
   | { type: "close"; stream: number };
 
+export type NumberedStream = Duplex & { readonly id: number };
+
 /** Calls `sent` once the frame has left this process. */
 type Send = (frame: StreamFrame, sent?: () => void) => void;
 
@@ -27,7 +29,7 @@ export class Streams {
 
   constructor(private readonly send: Send) {}
 
-  open(id: number): Duplex {
+  open(id: number): NumberedStream {
     const stream = new Stream(id, this.send);
     this.#open.set(id, stream);
     stream.once("close", () => {
@@ -36,10 +38,6 @@ export class Streams {
     });
     if (this.#isOver) stream.receive({ type: "close", stream: id });
     return stream;
-  }
-
-  has(id: number): boolean {
-    return this.#open.has(id) || this.#closed.has(id);
   }
 
   /** False for a frame that breaks the rules. One that crossed this end's `close` is dropped. */
@@ -64,7 +62,7 @@ class Stream extends Duplex {
   #wake = () => {};
 
   constructor(
-    private readonly id: number,
+    readonly id: number,
     private readonly send: Send,
   ) {
     super();

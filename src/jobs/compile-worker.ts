@@ -1,10 +1,10 @@
 import ignore from "ignore";
 import type * as z from "zod";
-import type { Contract } from "../contract/contract.js";
+import { type Contract, defaultSeconds, WINDOW_LIMITS, WORKSPACE_LIMITS } from "../contract/contract.js";
 import { messageOf } from "../contract/errors.js";
 import { isRecord } from "../contract/json.js";
 import type { Slice } from "../contract/slice.js";
-import { defaultSeconds, type UserCheck, type Worker } from "../lead/job.js";
+import type { UserCheck, Worker } from "../lead/job.js";
 import { NAMED_OUTPUTS, type Output, outputFromJsonSchema, outputFromZod } from "../validator/output.js";
 import { Mistakes } from "./mistake.js";
 import { ROLES } from "./roles.js";
@@ -23,6 +23,8 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   if (!task && !data.command) throw mistake("task", "A worker needs a task, a role or a command");
   if (task && data.command) throw mistake("command", "A worker has a task or a command, not both");
   if (data.command && data.tools?.length) throw mistake("tools", "A command has no model to use tools");
+  for (const field of ["prepare", "exit_codes"] as const)
+    if (data[field] && !data.command) throw mistake(field, "Only a command has this");
   const stray = Object.keys(data.when).find((key) => !data.after.includes(key.split(".")[0] ?? ""));
   if (stray) throw mistake("when", `"${stray}" must be "worker.field", for a worker that is listed in after`);
 
@@ -45,30 +47,21 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
         : data.second_opinion || undefined;
   if (review && review !== "all" && !JSON.stringify(output?.schema ?? {}).includes('"severity"'))
     throw mistake("second_opinion", "This worker's output has no severity; give true to review every result");
-  const contract: Contract = {
-    worker: data.name,
-    task,
-    command: data.command,
-    tools,
-    image: data.image,
-    sealed: data.sealed,
-    model: data.model,
-    output: output?.schema,
-    criteria: data.criteria,
-    max_words: data.constraints.max_words,
-    scope: data.scope,
-    delegation: data.delegation,
-    budget: {
-      seconds: defaultSeconds(data),
-      tokens: tools.includes("delegate") ? 1_000_000 : 200_000,
-      answer_tokens: 1024,
-      memory_mb: 256,
-      scratch_mb: 64,
-      ...data.budget,
-      steps,
-    },
-    on_failure: data.on_failure,
+  const { name: worker, image, workspace, env, sealed, criteria, on_failure } = data;
+  const budget = {
+    seconds: defaultSeconds({ kind: data.command ? "command" : "model", workspace }),
+    tokens: tools.includes("delegate") ? 1_000_000 : 200_000,
+    answer_tokens: 1024,
+    ...(workspace ? WORKSPACE_LIMITS : WINDOW_LIMITS),
+    ...data.budget,
+    steps,
   };
+  const owed = { output: output?.schema, criteria, max_words: data.constraints.max_words };
+  const terms = { worker, image, workspace, env, sealed, ...owed, budget, on_failure };
+  const { command, prepare, exit_codes = [0], model, scope, delegation } = data;
+  const contract: Contract = command
+    ? { kind: "command", ...terms, command, prepare, exit_codes }
+    : { kind: "model", ...terms, task: task ?? "", model, tools, scope, delegation };
 
   let pattern: RegExp | undefined;
   try {

@@ -7,7 +7,9 @@ import { outputFromZod } from "../validator/output.js";
 import { compileWorker, type WorkerCode } from "./compile-worker.js";
 import type { JobDefinition, WorkerDefinition } from "./definition.js";
 import { Mistakes, parseOrThrow } from "./mistake.js";
-import { type JobData, jobSchema } from "./schema.js";
+import { type JobData, jobSchema, type WorkerData } from "./schema.js";
+
+import { PLAN_PROMPT } from "./triage/prompts.js";
 
 type SliceFunction = Extract<JobDefinition["slices"], (...args: never[]) => unknown>;
 
@@ -28,13 +30,17 @@ export async function compile(definition: JobDefinition, exclude: string[] = [])
     data.workers.map((worker, index) => compileWorker(worker, parts[index]?.code ?? { checks: [] }, index)),
   );
   checkConditions(data, workers);
+  const { summary } = data;
   const has_code = Boolean(sliceFunction) || parts.some(({ code }) => code.output || code.checks.length > 0);
   return {
     name: data.name,
     workers: inStages(workers),
     slicer: await slicerFor(data, sliceFunction, directory, exclude),
-    plan: data.plan,
-    summary: data.summary,
+    plan: data.plan ? PLAN_PROMPT : undefined,
+    summarise:
+      summary === undefined
+        ? undefined
+        : async (...what) => (await import("./triage/summary.js")).summarise(summary, what[0], what[1]),
     budget: data.budget,
     recovery: data.recovery,
     straggler_seconds: data.straggler_seconds,
@@ -118,5 +124,19 @@ async function slicerFor(
     return changeSlicer({ paths: inputs, cwd, exclude, diff: slices.diff, windowChars: slices.window_chars });
   }
   const { fileSlicer } = await import("../slicers/files/index.js");
-  return fileSlicer({ inputs, cwd, exclude, ignore, ignoreFiles: data.ignore_files, slices: sliceFunction ?? slices });
+  const windows = data.workers.some(needsWindows);
+  return fileSlicer({
+    windows,
+    inputs,
+    cwd,
+    exclude,
+    ignore,
+    ignoreFiles: data.ignore_files,
+    slices: sliceFunction ?? slices,
+  });
+}
+
+/** A command in a workspace needs no text, unless its slices are matched by their files or a reviewer reads them. */
+function needsWindows({ command, workspace, match, second_opinion }: WorkerData): boolean {
+  return !command || !workspace || match !== undefined || second_opinion !== false;
 }

@@ -3,7 +3,7 @@ import { PortholeError } from "../contract/errors.js";
 import type { RunResult, SliceSummary } from "../contract/result.js";
 import type { LikelyCause, Slice, Slicing } from "../contract/slice.js";
 import { consolidate } from "../lead/consolidate.js";
-import type { Caller } from "../lead/desk.js";
+import type { Caller } from "../lead/context.js";
 import type { Job } from "../lead/job.js";
 import { numberSlices, sliceInputs, summarise } from "../lead/slices.js";
 import { lastingOptions, type Options, type Settings, settingsFrom } from "../options/settings.js";
@@ -123,11 +123,11 @@ async function conduct(
   record: RunRecord,
   caller: Caller,
 ): Promise<RunResult> {
-  const [{ Desk }, { lead }] = await Promise.all([import("../lead/desk.js"), import("../lead/run.js")]);
-  const desk = new Desk(job, settings, record, caller);
+  const [{ RunContext }, { lead }] = await Promise.all([import("../lead/context.js"), import("../lead/run.js")]);
+  const context = new RunContext(job, settings, record, caller);
   try {
-    return await lead(desk, slicing);
+    return await lead(context, slicing);
   } finally {
-    await desk.close().finally(record.close);
+    await context.close().finally(record.close);
   }
 }

@@ -36,9 +36,22 @@ export const workerSchema = z.strictObject({
   name,
   role: z.enum(["explore", "plan", "code-review"]).optional().describe("A ready-made task, tools and output."),
   task: text.optional().describe("What a model is asked to do. With a role, it adds to the role's task."),
-  command: argv.optional().describe("Runs in /slice with no model. Its stdout is its result."),
+  command: argv.optional().describe("Runs with no model. Its stdout is its result."),
+  prepare: text.optional().describe("A shell script that runs before the command."),
+  exit_codes: z
+    .union([z.literal("any"), z.array(z.int().min(0).max(255)).min(1)], 'Give a list such as [0, 1], or "any"')
+    .optional()
+    .describe("Those with which the command's output is a result. The default is [0]."),
+  workspace: z.boolean().optional().describe("Work in a writable copy of the exact files, not on redacted text."),
+  env: z
+    .record(
+      z.string().regex(/^[^=\0]+$/, "A variable's name is not empty, and has no = in it"),
+      scalar.transform(String).pipe(z.string().regex(/^[^\0]*$/, "A variable cannot hold a NUL")),
+    )
+    .optional()
+    .describe("Variables for the programs that the worker runs."),
   tools: z.array(z.enum(TOOLS)).optional(),
-  image: text.optional().describe('"toolchain" for Python and git, or an image of your own that has Node 20 or later.'),
+  image: text.optional().describe('Any Linux image, or "toolchain".'),
   sealed: z.boolean().optional().describe("Use the relay, even with no shell, command or image."),
   model: text.default("worker").describe('A role ("worker", "lead", "reviewer") or the name of a model.'),
   output: z
@@ -57,6 +70,8 @@ export const workerSchema = z.strictObject({
       answer_tokens: count,
       memory_mb: z.int().min(32),
       scratch_mb: count,
+      cpus: z.number().min(0.01).max(1024),
+      processes: z.int().min(32),
     })
     .partial()
     .default({})

@@ -1,50 +1,118 @@
-import type { TaskResult } from "../contract/result.js";
-import type { Input, Slice } from "../contract/slice.js";
-import type { Desk } from "./desk.js";
-import type { Worker } from "./job.js";
-import type { Ledger } from "./scheduling/ledger.js";
-import type { Permits } from "./scheduling/permits.js";
-import type { Pool } from "./scheduling/pool.js";
+import { setMaxListeners } from "node:events";
+import type { Readable, Writable } from "node:stream";
+import type { Emit, RunEvent } from "../contract/events.js";
+import type { Unread } from "../contract/slice.js";
+import { DEFAULT_ENDPOINT } from "../models/address.js";
+import { Endpoints } from "../models/endpoints.js";
+import { probe } from "../models/probe.js";
+import type { Settings } from "../options/settings.js";
+import { Cache } from "../runs/cache.js";
+import type { RunRecord } from "../runs/record.js";
+import { startPrivateOllama } from "../setup/ollama.js";
+import type { Job } from "./job.js";
+import { TokenBudget } from "./scheduling/token-budget.js";
 
-/** What all the tasks of one run share. */
-export interface Run
-  extends Pick<Desk, "job" | "settings" | "record" | "cache" | "ledger" | "signal" | "emit" | "warn" | "endpoints"> {
-  inputs: readonly Input[];
-  pool: Pool;
-  permits: Permits;
-  /** Starts loading a model that a task is about to need. */
-  warm(model: string): void;
-  /** Runs a task that another one caused. It is `runTask`, passed in because the two call each other. */
-  delegate(task: Task): Promise<TaskResult>;
+/** What a caller gives one run, beside its options. None of it is stored. */
+export interface Caller {
+  signal?: AbortSignal;
+  onEvent?: Emit;
+  /** The streams of the job's command. They are not ended. A slow reader slows the command, as in a pipeline. */
+  stdin?: Readable;
+  stdout?: Writable;
+  stderr?: Writable;
+  /** A folder for the files that were added or changed in the job's workspace. */
+  out?: string;
+  /** A file for all those changes, as a patch. */
+  patch?: string;
 }
 
-/** One worker on one slice. */
-export interface Task {
-  id: string;
-  parentId: string | null;
-  sliceId: string;
-  slice: Slice;
-  /** `slice` is a piece of the slice with that id. */
-  isPart?: boolean;
-  worker: Worker;
-  /** What its model calls are for, in the trace. */
-  role: "worker" | "reviewer" | "recovery";
-  model: string;
-  /** The model that it may be escalated to. */
-  strongest: string;
-  /** Data beside the window: earlier stages' results, or the result to review. */
-  input?: unknown;
-  /** What was wrong with the last answer. */
-  feedback?: string;
-  ledger: Ledger;
-  signal: AbortSignal;
-  /** Resolves when another worker on this slice has finished, with the seconds that this one then has left. */
-  hurry?: Promise<number>;
-}
+/** What the lead works with for the length of one run, and the one signal that ends it all. The first reason wins. */
+export class RunContext {
+  readonly warnings = new Set<string>();
+  /** What turned out, as its tree was listed, to be missing from a workspace. By name. */
+  readonly unread = new Map<string, Unread>();
+  readonly tokens: TokenBudget;
+  readonly cache: Cache;
+  readonly #stop = new AbortController();
+  readonly #cleanUps: (() => unknown)[] = [];
+  #endpoints: Promise<Endpoints> | undefined;
+  #failure: { error: unknown } | undefined;
 
-/** A task below `parent`, named after its worker. It is never escalated past the model that it starts with, or its parent's. */
-export function childOf(run: Run, parent: Task, changes: Pick<Task, "worker"> & Partial<Task>): Task {
-  const { sliceId, slice, role, model, ledger, signal } = parent;
-  const id = run.record.newTaskId(`${parent.id}.${changes.worker.contract.worker}`);
-  return { id, parentId: parent.id, sliceId, slice, role, model, strongest: model, ledger, signal, ...changes };
+  constructor(
+    readonly job: Job,
+    readonly settings: Settings,
+    readonly record: RunRecord,
+    readonly caller: Caller,
+  ) {
+    const { seconds, tokens = Infinity } = job.budget;
+    this.tokens = new TokenBudget(tokens);
+    this.cache = Cache.open(settings.cache, settings.env, job.slicer.roots);
+    setMaxListeners(0, this.signal);
+    const interrupt = () => this.#stop.abort("the run was interrupted");
+    const timer = seconds && setTimeout(() => this.#stop.abort(`the run's ${seconds} s were spent`), seconds * 1000);
+    caller.signal?.addEventListener("abort", interrupt);
+    if (caller.signal?.aborted) interrupt();
+    this.onClose(() => {
+      clearTimeout(timer);
+      caller.signal?.removeEventListener("abort", interrupt);
+      this.cache.trim();
+    });
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  get interrupted(): boolean {
+    return this.caller.signal?.aborted ?? false;
+  }
+
+  /** Never throws, because timers and streams call it. A trace that cannot be written ends the run. */
+  emit(event: RunEvent): void {
+    try {
+      if (!this.#failure) this.record.trace(event);
+      this.caller.onEvent?.(event);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Tells the operator, once however often it is said. */
+  warn(message: string): void {
+    if (!this.warnings.has(message)) this.emit({ type: "warning", message });
+    this.warnings.add(message);
+  }
+
+  fail(error: unknown): void {
+    this.#failure ??= { error };
+    this.#stop.abort("the run could not go on");
+  }
+
+  throwIfFailed(): void {
+    if (this.#failure) throw this.#failure.error;
+  }
+
+  /** Connects on first use, so that a job of commands needs no Ollama. */
+  endpoints(): Promise<Endpoints> {
+    this.#endpoints ??= this.#connect();
+    return this.#endpoints;
+  }
+
+  onClose(cleanUp: () => unknown): void {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  async close(): Promise<void> {
+    (await this.#endpoints?.catch(() => undefined))?.close();
+    await Promise.all(this.#cleanUps.map((cleanUp) => cleanUp()));
+  }
+
+  async #connect(): Promise<Endpoints> {
+    const { endpoints: named, env } = this.settings;
+    const own =
+      named.length === 0 && "problem" in (await probe(DEFAULT_ENDPOINT)) ? await startPrivateOllama(env) : undefined;
+    if (own) this.onClose(own.stop);
+    const urls = named.length > 0 ? named : [own?.url ?? DEFAULT_ENDPOINT];
+    return Endpoints.open({ ...this.settings, urls, warn: (message) => this.warn(message) });
+  }
 }

@@ -1,50 +1,56 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { hasTool } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Input } from "../contract/slice.js";
-import { modelFor } from "../models/roles.js";
 import { openSandbox } from "../sandbox/open.js";
-import type { Run } from "./context.js";
-import type { Desk } from "./desk.js";
+import type { RunContext } from "./context.js";
 import { plan } from "./plan.js";
+import { runTask } from "./run-task.js";
 import { Permits } from "./scheduling/permits.js";
 import { Pool } from "./scheduling/pool.js";
 import { reviewerFor } from "./second-opinion.js";
 import type { Slices } from "./slices.js";
-import { runSlice } from "./stages.js";
-import { runTask } from "./task.js";
+import { modelOf, runSlice } from "./stages.js";
+import type { Runner } from "./task.js";
 
 /**
  * Runs every slice. All tasks start at once: they look in the cache and book containers while the plan is being made,
  * and then wait their turn. The containers are removed while the summary is being written.
  */
-export async function dispatch(desk: Desk, slices: Slices, inputs: readonly Input[]): Promise<TaskResult[]> {
-  const { job, settings, record, cache, ledger, signal } = desk;
+export async function dispatch(context: RunContext, slices: Slices, inputs: readonly Input[]): Promise<TaskResult[]> {
+  const { settings, record, signal } = context;
   // An error in any strand ends the run, and is thrown once the others have wound down.
   const strand = <T>(work: Promise<T>) =>
     work.catch((error: unknown): undefined => {
-      if (!signal.aborted) desk.fail(error);
+      if (!signal.aborted) context.fail(error);
     });
-  const checked = strand(checkModels(desk));
-  const planned = strand(checked.then(() => plan(desk, slices)));
-  const pool = await strand(openPool(desk));
+  const checked = strand(checkModels(context));
+  const planned = strand(checked.then(() => plan(context, slices)));
+  const pool = await strand(openPool(context));
   await checked;
   if (!pool) return planned.then(() => []);
 
   const permits = new Permits(settings.concurrency);
   let warmed = false;
-  const run: Run = {
-    ...{ job, settings, record, cache, ledger, signal, inputs, pool, permits },
-    emit: (event) => desk.emit(event),
-    warn: (message) => desk.warn(message),
-    endpoints: () => desk.endpoints(),
-    delegate: (task) => runTask(run, task),
+  const runner: Runner = {
+    context,
+    inputs,
+    pool,
+    permits,
+    runChild: (parent, changes) => {
+      const { sliceId, slice, role, model, tokens, signal } = parent;
+      const id = record.newTaskId(`${parent.id}.${changes.worker.contract.worker}`);
+      const inherited = { sliceId, slice, role, model, strongest: model, tokens, signal };
+      return runTask(runner, { id, parentId: parent.id, ...inherited, ...changes });
+    },
     // Loading a second model, or one during the plan, could push out the one in use.
     warm: (model) => {
-      if (!warmed) void strand(planned.then(async () => (await desk.endpoints()).warm(model, settings.contextTokens)));
+      if (!warmed)
+        void strand(planned.then(async () => (await context.endpoints()).warm(model, settings.contextTokens)));
       warmed = true;
     },
   };
-  const results = [...slices].map(([id, slice]) => strand(runSlice(run, id, slice)));
+  const results = [...slices].map(([id, slice]) => strand(runSlice(runner, id, slice)));
   const [order = []] = await Promise.all([planned, nextTurn()]);
   permits.open(order);
   const bySlice = await Promise.all(results);
@@ -52,36 +58,35 @@ export async function dispatch(desk: Desk, slices: Slices, inputs: readonly Inpu
   return bySlice.flatMap((tasks) => tasks ?? []);
 }
 
-async function openPool(desk: Desk): Promise<Pool> {
-  const { job, settings, record, signal } = desk;
-  const onProgress = (message: string) => desk.emit({ type: "progress", message });
+async function openPool(context: RunContext): Promise<Pool> {
+  const { job, settings, record, signal } = context;
+  const onProgress = (message: string) => context.emit({ type: "progress", message });
   const pool = new Pool(
     await openSandbox({ ...settings, runId: record.id, signal, onProgress }),
     settings.concurrency,
     signal,
   );
-  desk.onClose(() => pool.close());
+  context.onClose(() => pool.close());
   for (const { contract } of job.workers) await pool.image(contract.image);
   return pool;
 }
 
 /** Finds a missing model before any work is done. */
-async function checkModels(desk: Desk): Promise<void> {
-  const { job } = desk;
-  const { models, maxEscalations } = desk.settings;
-  const thinkers = job.workers.filter(({ contract }) => !contract.command);
+async function checkModels(context: RunContext): Promise<void> {
+  const { job } = context;
+  const { models, maxEscalations } = context.settings;
+  const thinkers = job.workers.flatMap(({ contract }) => (contract.kind === "model" ? [contract] : []));
   const mayEscalate = thinkers.length > 0 && (maxEscalations > 0 || job.recovery.diagnose);
   const needed = [
-    ...thinkers.map(({ contract }) => modelFor(models, contract.model)),
-    thinkers.some(
-      ({ contract }) => contract.tools.includes("delegate") && modelFor(models, contract.model) === models.lead,
-    ) && models.worker,
+    ...thinkers.map((contract) => modelOf(models, contract)),
+    thinkers.some((contract) => hasTool(contract, "delegate") && modelOf(models, contract) === models.lead) &&
+      models.worker,
     (job.plan || mayEscalate) && models.lead,
     ...job.workers.flatMap(({ contract, review }) => {
-      const authors = [modelFor(models, contract.model), ...(mayEscalate ? [models.lead] : [])];
+      const authors = [modelOf(models, contract), ...(mayEscalate ? [models.lead] : [])];
       return review ? authors.map((author) => reviewerFor(models, author)) : [];
     }),
-    job.summary !== undefined && models.synthesis,
+    job.summarise && models.synthesis,
   ];
-  for (const model of needed) if (model) (await desk.endpoints()).digest(model);
+  for (const model of needed) if (model) (await context.endpoints()).digest(model);
 }

@@ -1,7 +1,15 @@
-import type { Contract } from "../contract/contract.js";
+import {
+  type CommandContract,
+  type Contract,
+  defaultSeconds,
+  type ModelContract,
+  WINDOW_LIMITS,
+} from "../contract/contract.js";
+import type { Finding } from "../contract/result.js";
 import type { Severity } from "../contract/severity.js";
-import type { Slice, Slicer } from "../contract/slice.js";
+import type { Slice, Slicer, Slicing } from "../contract/slice.js";
 import type { Output } from "../validator/output.js";
+import type { RunContext } from "./context.js";
 
 /** A job, ready to run. `jobs/` makes one from a definition. */
 export interface Job {
@@ -9,10 +17,12 @@ export interface Job {
   slicer: Slicer;
   /** Each comes after those that it waits for. */
   workers: Worker[];
-  /** Whether the lead's model orders the slices. */
-  plan: boolean;
-  /** What the summary is about. Without it, no model is asked for one. */
-  summary: string | undefined;
+  /** What the lead's model is told, to order the slices. Without it, the slicer's order stands. */
+  plan: string | undefined;
+  /** Has the lead's model sum the findings up. Without it, or without its answer, they are only counted. */
+  summarise:
+    | ((context: RunContext, findings: readonly Finding[], slicing: Slicing) => Promise<string | undefined>)
+    | undefined;
   budget: { tokens?: number; seconds?: number };
   recovery: { retries: number; diagnose: boolean };
   straggler_seconds: number | undefined;
@@ -21,8 +31,8 @@ export interface Job {
   stored: { definition: unknown; directory: string; has_code: boolean };
 }
 
-export interface Worker {
-  contract: Contract;
+export interface Worker<Terms extends Contract = Contract> {
+  contract: Terms;
   output: Output | undefined;
   /** The user's own checks, which run after the validator's. */
   checks: UserCheck[];
@@ -39,36 +49,34 @@ export interface Worker {
 /** A function gives the reason to reject a result. A command gets the result on stdin, and rejects it by failing. */
 export type UserCheck = { command: string[] } | ((result: unknown) => string | undefined | Promise<string | undefined>);
 
-/** A model on a small machine can take many minutes, and a dead server is found out by other means. */
-export function defaultSeconds({ command }: Pick<Contract, "command">): number {
-  return command ? 120 : 1800;
+/** A model that the lead sets to work for its own ends, such as a reviewer. It has no more rights than `parent`. */
+export function modelHelper(
+  parent: Worker,
+  terms: Pick<ModelContract, "worker" | "task" | "model"> & Partial<ModelContract>,
+  output: Output,
+): Worker {
+  const { contract } = parent;
+  const { image, sealed, workspace } = contract;
+  const inherited = contract.kind === "model" ? contract : { scope: [], delegation: { depth: 0, children: 0 } };
+  // A command's time says nothing of what a model needs, and a helper has windows where its parent has a workspace.
+  const seconds = contract.kind === "model" ? contract.budget.seconds : defaultSeconds({ kind: "model" });
+  const budget = { ...contract.budget, ...(workspace && WINDOW_LIMITS), seconds };
+  const { scope, delegation } = inherited;
+  const shared = { kind: "model" as const, tools: [], image, sealed, budget, scope, delegation };
+  return helper(parent, { ...HELPER_TERMS, ...shared, output: output.schema, ...terms }, output);
 }
 
-/** A worker that the lead makes for its own ends, such as a reviewer. It has no more rights than `parent`. */
-export function helperOf(parent: Worker, contract: Partial<Contract>, output: Output | undefined): Worker {
-  const { image, sealed, budget, scope, delegation } = parent.contract;
-  // A command's time says nothing of what a model needs, nor the other way round.
-  const seconds = !contract.command === !parent.contract.command ? budget.seconds : defaultSeconds(contract);
-  return {
-    contract: {
-      worker: parent.contract.worker,
-      model: parent.contract.model,
-      tools: [],
-      criteria: [],
-      on_failure: "retry",
-      output: output?.schema,
-      image,
-      sealed,
-      budget: { ...budget, seconds },
-      scope,
-      delegation,
-      ...contract,
-    },
-    output,
-    checks: [],
-    after: [],
-    matches: () => true,
-    follows: () => true,
-    inScope: parent.inScope,
-  };
+/** A user's check, which runs where `parent` did. */
+export function checkHelper(parent: Worker, command: string[]): Worker {
+  const { kind, image, workspace, env, budget } = parent.contract;
+  const seconds = kind === "command" ? budget.seconds : defaultSeconds({ kind: "command", workspace });
+  const own: Pick<CommandContract, "kind" | "command" | "exit_codes"> = { kind: "command", command, exit_codes: [0] };
+  const contract = { ...HELPER_TERMS, ...own, worker: "check", image, workspace, env, budget: { ...budget, seconds } };
+  return helper(parent, contract, undefined);
+}
+
+const HELPER_TERMS: Pick<Contract, "criteria" | "on_failure"> = { criteria: [], on_failure: "retry" };
+
+function helper({ inScope }: Worker, contract: Contract, output: Output | undefined): Worker {
+  return { contract, output, checks: [], after: [], matches: () => true, follows: () => true, inScope };
 }

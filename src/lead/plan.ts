@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { clip } from "../contract/text.js";
 import { choice, object } from "../models/schemas.js";
-import { consult } from "./consult.js";
-import type { Desk } from "./desk.js";
-import { PLAN_PROMPT } from "./prompts.js";
+import { askLeadModel } from "./ask-lead-model.js";
+import type { RunContext } from "./context.js";
 import { type Slices, summarise } from "./slices.js";
 
 const MAX_CANDIDATES = 30;
@@ -12,27 +11,27 @@ const answer = z.object({ slices: z.array(z.string()).min(1) });
 
 /**
  * The order in which to work. The lead's model sees summaries of the slices and never their text. It can do no harm:
- * the scanner's strongest slice stays first, and those that it leaves out are read last.
+ * the slicer's best slice stays first, and those that it leaves out are read last.
  */
-export async function plan(desk: Desk, slices: Slices): Promise<string[]> {
+export async function plan(context: RunContext, slices: Slices): Promise<string[]> {
   const scanned = [...slices.keys()];
-  const chosen = desk.job.plan && scanned.length > 1 ? await askLead(desk, slices) : undefined;
+  const chosen = context.job.plan && scanned.length > 1 ? await askLead(context, context.job.plan, slices) : undefined;
   const order = [...new Set([...scanned.slice(0, 1), ...(chosen ?? []), ...scanned])];
-  desk.emit({ type: "planned", order, by: chosen ? "lead" : "scanner" });
+  context.emit({ type: "planned", order, by: chosen ? "lead" : "scanner" });
   return order;
 }
 
-async function askLead(desk: Desk, slices: Slices): Promise<string[] | undefined> {
+async function askLead(context: RunContext, instruction: string, slices: Slices): Promise<string[] | undefined> {
   const candidates = summarise(slices).slice(0, MAX_CANDIDATES);
   const ids = candidates.map(({ slice_id }) => slice_id);
   const lines = candidates.map(({ slice_id, file, start_line, end_line, facts = {} }) => {
     const details = Object.entries(facts).map(([name, value]) => `${name}=${value}`);
     return `${slice_id}: ${JSON.stringify(clip(file, 100))} lines ${start_line}-${end_line} ${details.join(" ")}`;
   });
-  desk.emit({ type: "progress", message: `Planning with ${desk.settings.models.lead}` });
-  const planned = await consult(desk, {
+  context.emit({ type: "progress", message: `Planning with ${context.settings.models.lead}` });
+  const planned = await askLeadModel(context, {
     role: "lead",
-    system: PLAN_PROMPT,
+    system: instruction,
     user: lines.join("\n"),
     format: object({ slices: { type: "array", items: choice(ids), minItems: 1, maxItems: ids.length } }),
     answerTokens: 50 + 10 * ids.length,
@@ -46,7 +45,7 @@ async function askLead(desk: Desk, slices: Slices): Promise<string[] | undefined
     },
   });
   if ("value" in planned) return planned.value;
-  if (!desk.signal.aborted)
-    desk.warn(`The lead's plan was unusable (${planned.problem}), so the scanner's order was used.`);
+  if (!context.signal.aborted)
+    context.warn(`The lead's plan was unusable (${planned.problem}), so the scanner's order was used.`);
   return undefined;
 }

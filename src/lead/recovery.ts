@@ -1,137 +1,93 @@
-import { setTimeout as sleep } from "node:timers/promises";
+// Carries out what the recovery policy decides for a task.
 import * as z from "zod";
+import { hasTool } from "../contract/contract.js";
 import { DIAGNOSES, type Diagnosis } from "../contract/events.js";
-import type { Attempt, Failure, TaskResult } from "../contract/result.js";
+import type { Attempt, TaskResult } from "../contract/result.js";
 import { outputFromZod } from "../validator/output.js";
-import { childOf, type Run, type Task } from "./context.js";
-import { helperOf } from "./job.js";
+import { modelHelper } from "./job.js";
 import { recoveryTask } from "./prompts.js";
+import { pause, RecoveryPolicy, type Rule, ruleFor } from "./recovery-policy.js";
 import { widen } from "./resize.js";
-
-const BACK_OFF_MS = 250;
-const MAX_BACK_OFF_MS = 10_000;
-/** Tries that the machinery lost, with no fault of the task's, are counted apart from the job's retries. */
-const MAX_MISHAPS = 6;
-
-type Rule = Diagnosis | "mishap" | "unclear" | "final";
-
-const RULES: Record<Failure, Rule> = {
-  "endpoint-lost": "mishap",
-  "quota-full": "mishap",
-  throttled: "mishap",
-  evicted: "mishap",
-  "connection-lost": "mishap",
-  unschedulable: "transient",
-  "start-failed": "transient",
-  "mount-mismatch": "transient",
-  "model-unreachable": "transient",
-  "model-error": "transient",
-  crash: "transient",
-  timeout: "transient",
-  "output-flood": "transient",
-  protocol: "transient",
-  "gave-up": "unclear",
-  "budget-spent": "unclear",
-  "out-of-memory": "beyond-scope",
-  "command-failed": "beyond-scope",
-  "prepare-failed": "beyond-scope",
-  "check-broken": "beyond-scope",
-  "window-too-large": "beyond-scope",
-  // The stage splits the window, and runs each half as a task of its own.
-  "prompt-too-long": "final",
-  straggler: "final",
-  cancelled: "final",
-};
-
-/** The same command on the same files does the same again. */
-const REPEATABLE: ReadonlySet<string | null> = new Set<Failure>(["timeout", "output-flood"]);
+import { isOfKind, type Runner, type Task } from "./task.js";
 
 const opinion = z.object({ diagnosis: z.enum(DIAGNOSES), advice: z.string().max(400) });
 
-/** Decides what follows each attempt of one task that was not accepted. Every way on has a count that runs out. */
 export class Recovery {
   /** Set when nothing is left to try. */
   needsPerson = false;
-  readonly #used = { mishaps: 0, retries: 0, escalations: 0, widenings: 0, opinions: 0 };
+  readonly #policy: RecoveryPolicy;
 
+  /** `attempts` and `children` are the task's own lists, which grow. A recovery worker joins the children. */
   constructor(
-    private readonly run: Run,
-    private readonly children: TaskResult[],
-  ) {}
-
-  /** The task to try next, if any. */
-  async next(task: Task, attempts: readonly Attempt[]): Promise<Task | undefined> {
-    const last = attempts.at(-1);
-    const rule = last && ruleFor(task, last);
-    if (!last || !rule || rule === "final" || task.signal.aborted) return undefined;
-    if (rule === "mishap" && this.#used.mishaps < MAX_MISHAPS) {
-      return this.#retry(task, last.cause === "endpoint-lost" ? 0 : 2 ** this.#used.mishaps * 2, "mishaps");
-    }
-    const next =
-      task.worker.contract.on_failure === "retry" &&
-      ((await this.#treat(task, rule, last.reason)) ?? (await this.#askWhy(task, rule, attempts)));
-    if (next) return next;
-    this.needsPerson = true;
-    this.#announce(task, "beyond-scope", "nothing is left to try");
-    return undefined;
+    private readonly runner: Pick<Runner, "context" | "inputs" | "runChild">,
+    { worker: { contract }, role }: Pick<Task, "worker" | "role">,
+    private readonly history: { attempts: readonly Attempt[]; children: TaskResult[] },
+  ) {
+    const { job, settings } = runner.context;
+    const allowed = {
+      retries: job.recovery.retries,
+      escalations: settings.maxEscalations,
+      mayWiden: hasTool(contract, "context"),
+      mayDiagnose: job.recovery.diagnose && role === "worker",
+    };
+    this.#policy = new RecoveryPolicy(contract.on_failure === "retry" ? allowed : { retries: 0, escalations: 0 });
   }
 
-  async #treat(task: Task, rule: Rule, feedback: string | null): Promise<Task | undefined> {
-    const { job, settings } = this.run;
-    const used = this.#used;
-    if (rule === "transient" && used.retries < job.recovery.retries)
-      return this.#retry(task, 2 ** used.retries, "retries");
-    if (rule === "missing-information" && used.widenings++ === 0 && task.worker.contract.tools.includes("context")) {
-      const slice = await widen(task.slice, this.run);
-      if (slice) return this.#announce({ ...task, slice }, rule, "trying again with a wider window");
-    }
-    const helpedByStrength =
-      rule === "structural" || rule === "missing-information" || (rule === "unclear" && !job.recovery.diagnose);
-    if (helpedByStrength && used.escalations < settings.maxEscalations) {
-      used.escalations++;
-      const escalated = { ...task, model: task.strongest, feedback: feedback ?? undefined };
-      return this.#announce(escalated, "structural", `trying again with ${task.strongest}`);
-    }
-    return undefined;
-  }
-
-  /** Asks a recovery worker, once. If that fails too, the task simply ends. */
-  async #askWhy(task: Task, rule: Rule, attempts: readonly Attempt[]): Promise<Task | undefined> {
-    const { run } = this;
-    if (rule !== "unclear" || !run.job.recovery.diagnose || task.role !== "worker" || this.#used.opinions++ > 0)
-      return undefined;
-    const { contract } = task.worker;
-    const budget = { ...contract.budget, steps: 1, tokens: run.settings.contextTokens };
-    const terms = { worker: "recovery", task: recoveryTask(contract), on_failure: "fail" as const, budget };
-    const result = await run.delegate(
-      childOf(run, task, {
-        worker: helperOf(task.worker, terms, outputFromZod(opinion)),
-        role: "recovery",
-        model: task.strongest,
-        input: attempts.map(({ model, cause, reason }) => ({ model, cause, reason })),
-      }),
+  /** The task to try after `last`, if any. */
+  async next(task: Task, last: Attempt, hasHadEffect: boolean): Promise<Task | undefined> {
+    if (task.signal.aborted) return undefined;
+    return this.#follow(
+      task,
+      hasHadEffect ? "beyond-scope" : ruleFor(task.worker.contract, last),
+      last.reason ?? undefined,
     );
-    this.children.push(result);
-    const found = opinion.safeParse(result.result).data;
-    return found && this.#treat({ ...task, feedback: found.advice }, found.diagnosis, found.advice);
   }
 
-  async #retry(task: Task, waitUnits: number, counter: "mishaps" | "retries"): Promise<Task> {
-    this.#used[counter]++;
-    this.#announce(task, "transient", "trying again");
-    await sleep(Math.min(waitUnits * BACK_OFF_MS, MAX_BACK_OFF_MS), undefined, { signal: task.signal }).catch(() => {});
-    return task;
+  async #follow(task: Task, rule: Rule, feedback: string | undefined): Promise<Task | undefined> {
+    const { context, inputs } = this.runner;
+    const announce = (diagnosis: Diagnosis, action: string) =>
+      context.emit({ type: "recovery", task_id: task.id, diagnosis, action });
+    const step = this.#policy.next(rule);
+    switch (step.action) {
+      case "retry":
+        announce("transient", "trying again");
+        await pause(step.wait_ms, task.signal);
+        return task;
+      case "widen": {
+        const slice = await widen(task.slice, context.job.slicer, inputs);
+        if (!slice) return this.#follow(task, rule, feedback);
+        announce("missing-information", "trying again with a wider window");
+        return { ...task, slice };
+      }
+      case "escalate":
+        announce("structural", `trying again with ${task.strongest}`);
+        return { ...task, model: task.strongest, feedback };
+      case "diagnose": {
+        const { diagnosis = "beyond-scope", advice } = (await this.#askWhy(task)) ?? {};
+        return this.#follow({ ...task, feedback: advice }, diagnosis, advice);
+      }
+      case "give-up":
+        this.needsPerson = true;
+        announce("beyond-scope", "nothing is left to try");
+        return undefined;
+      case "end":
+        return undefined;
+    }
   }
 
-  #announce(task: Task, diagnosis: Diagnosis, action: string): Task {
-    this.run.emit({ type: "recovery", task_id: task.id, diagnosis, action });
-    return task;
+  async #askWhy(task: Task): Promise<z.infer<typeof opinion> | undefined> {
+    if (!isOfKind(task, "model")) return undefined;
+    const { contract } = task.worker;
+    const { attempts, children } = this.history;
+    const budget = { ...contract.budget, steps: 1, tokens: this.runner.context.settings.contextTokens };
+    const terms = { worker: "recovery", task: recoveryTask(contract), model: task.strongest, budget };
+    const result = await this.runner.runChild(task, {
+      worker: modelHelper(task.worker, { ...terms, on_failure: "fail" }, outputFromZod(opinion)),
+      role: "recovery",
+      model: task.strongest,
+      input: attempts.map(({ model, cause, reason }) => ({ model, cause, reason })),
+    });
+    children.push(result);
+    return opinion.safeParse(result.result).data;
   }
-}
-
-function ruleFor({ worker: { contract } }: Task, { outcome, cause }: Attempt): Rule {
-  if (contract.command && (outcome === "rejected" || REPEATABLE.has(cause))) return "beyond-scope";
-  if (outcome === "failed") return RULES[cause as Failure];
-  // A worker that may ask for more lines, and cites one that it lacks, has shown what it needs.
-  return cause === "citation" && contract.tools.includes("context") ? "missing-information" : "structural";
 }

@@ -1,18 +1,17 @@
 import { PortholeError } from "../contract/errors.js";
-import { endLineOf, linesOf, type Slice, type Window } from "../contract/slice.js";
-import type { Run } from "./context.js";
+import { endLineOf, type Input, linesOf, type Slice, type Slicer, type Window } from "../contract/slice.js";
 
 const WIDEN_BY_LINES = 40;
 
 /** The slice with more lines on both sides of each window. Undefined if there are none to add. */
-export async function widen(slice: Slice, run: Run): Promise<Slice | undefined> {
-  const windows = await Promise.all(slice.windows.map((window) => widenWindow(window, run)));
+export async function widen(slice: Slice, slicer: Slicer, inputs: readonly Input[]): Promise<Slice | undefined> {
+  const windows = await Promise.all(slice.windows.map((window) => widenWindow(window, slicer, inputs)));
   return windows.some((window, index) => window.text !== slice.windows[index]?.text)
     ? { ...slice, windows }
     : undefined;
 }
 
-async function widenWindow(window: Window, { inputs, job }: Run): Promise<Window> {
+async function widenWindow(window: Window, slicer: Slicer, inputs: readonly Input[]): Promise<Window> {
   const input = inputs.find(({ file }) => file === window.file);
   if (!input || window.binary) return window;
   const range = {
@@ -20,7 +19,7 @@ async function widenWindow(window: Window, { inputs, job }: Run): Promise<Window
     end_line: endLineOf(window) + WIDEN_BY_LINES,
   };
   try {
-    return { ...(await job.slicer.read(input, range)), changed: window.changed, suspects: window.suspects };
+    return { ...(await slicer.read(input, range)), changed: window.changed, suspects: window.suspects };
   } catch (error) {
     if (error instanceof PortholeError) return window;
     throw error;

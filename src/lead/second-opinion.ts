@@ -4,10 +4,10 @@ import { atLeast } from "../contract/severity.js";
 import type { Models } from "../models/roles.js";
 import { outputFromZod } from "../validator/output.js";
 import { findingsOf } from "./consolidate.js";
-import { childOf, type Run } from "./context.js";
-import { helperOf } from "./job.js";
+import { modelHelper } from "./job.js";
 import { reviewerTask } from "./prompts.js";
 import { type Solution, solve } from "./solve.js";
+import type { Runner } from "./task.js";
 
 const MAX_ROUNDS = 2;
 
@@ -19,17 +19,23 @@ const opinion = z.object({
 export type Reviewed = Solution & Pick<TaskResult, "second_opinion">;
 
 /** Has another model check an accepted result. It sees the result, and none of the steps that led there. */
-export async function secondOpinion(run: Run, first: Solution): Promise<Reviewed> {
-  if (!needsReview(run, first)) return first;
+export async function secondOpinion(runner: Runner, first: Solution): Promise<Reviewed> {
+  const { context } = runner;
+  if (!needsReview(first, context.settings.suppress)) return first;
   let solution = first;
   // A revision is reviewed whatever it says, or withdrawing a finding would be a way round the reviewer.
   for (let round = 1; solution.verdict.accepted; round++) {
     const { task, verdict, granted } = solution;
     const { contract } = task.worker;
-    const model = reviewerFor(run.settings.models, task.model);
+    const model = reviewerFor(context.settings.models, task.model);
     if (model === task.model)
-      run.warn(`Second opinions come from ${model}, which also gave the first. Name another with --reviewer-model.`);
-    const tools = contract.tools.some((tool) => tool !== "context") ? (["read", "search"] as const) : [];
+      context.warn(
+        `Second opinions come from ${model}, which also gave the first. Name another with --reviewer-model.`,
+      );
+    const tools =
+      contract.kind === "model" && contract.tools.some((tool) => tool !== "context")
+        ? (["read", "search"] as const)
+        : [];
     const terms = {
       worker: "reviewer",
       task: reviewerTask(contract),
@@ -37,16 +43,14 @@ export async function secondOpinion(run: Run, first: Solution): Promise<Reviewed
       model,
       tools: [...tools],
     };
-    const review = await run.delegate(
-      childOf(run, task, {
-        worker: helperOf(task.worker, terms, outputFromZod(opinion)),
-        slice: { ...task.slice, windows: [...task.slice.windows, ...granted] },
-        input: verdict.value,
-        role: "reviewer",
-        model,
-        strongest: model,
-      }),
-    );
+    const review = await runner.runChild(task, {
+      worker: modelHelper(task.worker, terms, outputFromZod(opinion)),
+      slice: { ...task.slice, windows: [...task.slice.windows, ...granted] },
+      input: verdict.value,
+      role: "reviewer",
+      model,
+      strongest: model,
+    });
     solution = { ...solution, children: [...solution.children, review] };
 
     const said = opinion.safeParse(review.result).data;
@@ -54,10 +58,11 @@ export async function secondOpinion(run: Run, first: Solution): Promise<Reviewed
     const issues = said?.issues.join("; ") || "it gave no reason";
     if (!said) return overruled(solution, `no second opinion could be had: ${review.reason}`);
     if (said.verdict === "reject") return overruled(solution, `the reviewer rejected it: ${issues}`);
-    if (round === MAX_ROUNDS || contract.command) return overruled(solution, `the reviewer did not agree: ${issues}`);
+    if (round === MAX_ROUNDS || contract.kind === "command")
+      return overruled(solution, `the reviewer did not agree: ${issues}`);
 
     const feedback = `${JSON.stringify(verdict.value)}. A reviewer found: ${issues}`;
-    const revised = await solve(run, { ...task, feedback });
+    const revised = await solve(runner, { ...task, feedback });
     solution = {
       ...revised,
       attempts: [...solution.attempts, ...revised.attempts],
@@ -68,11 +73,11 @@ export async function secondOpinion(run: Run, first: Solution): Promise<Reviewed
 }
 
 /** What the operator has accepted already needs nobody else's opinion. */
-function needsReview(run: Run, solution: Solution): boolean {
+function needsReview(solution: Solution, suppress: readonly string[]): boolean {
   const floor = solution.task.worker.review;
   if (floor === undefined || floor === "all") return floor === "all";
   return findingsIn(solution).some(
-    ({ severity, fingerprint }) => atLeast(severity, floor) && !run.settings.suppress.includes(fingerprint),
+    ({ severity, fingerprint }) => atLeast(severity, floor) && !suppress.includes(fingerprint),
   );
 }
 

@@ -1,5 +1,7 @@
 import type { SliceSummary, Span } from "../contract/result.js";
 import { endLineOf, type Slice, type Slicing, type Window } from "../contract/slice.js";
+import { someOf } from "../material/find.js";
+import { nameWindows } from "../material/stage.js";
 import type { Job } from "./job.js";
 
 /** By id, best first. */
@@ -14,7 +16,25 @@ export async function sliceInputs(job: Job, options: { maxSlices?: number; signa
     file,
     reason: `no worker takes ${start_line === end_line ? `line ${start_line}` : `lines ${start_line}-${end_line}`}`,
   }));
-  return { ...slicing, slices: [...taken], unread: [...slicing.unread, ...unread] };
+  const notes = [...(slicing.notes ?? []), ...alterationNotes(job, [...taken])];
+  return { ...slicing, slices: [...taken], unread: [...slicing.unread, ...unread], ...(notes.length > 0 && { notes }) };
+}
+
+/** A command with no workspace gets windows, which are not always the files that it expects. */
+function alterationNotes(job: Job, slices: readonly Slice[]): string[] {
+  return job.workers.flatMap(({ contract, matches }) => {
+    if (contract.kind !== "command" || contract.workspace) return [];
+    const windows = slices.filter(matches).flatMap((slice) => nameWindows(slice.windows));
+    const altered = {
+      redacted: windows.filter(({ text }) => text.includes("[REDACTED:")),
+      renamed: windows.filter(({ file, name }) => !`/${file}`.endsWith(`/${name}`)),
+    };
+    return Object.entries(altered).flatMap(([how, own]) => {
+      const files = someOf([...new Set(own.map(({ file }) => file))]);
+      const note = `The command "${contract.worker}" got these files ${how}: ${files}. \`workspace: true\` gives it the exact ones.`;
+      return own.length > 0 ? [note] : [];
+    });
+  });
 }
 
 /** How many workers take the slice without waiting for another. */
@@ -27,9 +47,9 @@ export function numberSlices({ slices }: Slicing): Slices {
 }
 
 export function summarise(slices: Slices): SliceSummary[] {
-  return [...slices].map(([slice_id, { windows, facts, time }]) => {
+  return [...slices].map(([slice_id, { windows, tree, facts, time }]) => {
     const spans = windows.map(spanOf);
-    const [first = { file: "", start_line: 1, end_line: 0 }] = spans;
+    const [first = { file: tree?.name ?? "", start_line: 1, end_line: 0 }] = spans;
     return {
       slice_id,
       ...first,

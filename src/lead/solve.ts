@@ -1,14 +1,14 @@
-import type { Attempt, TaskResult } from "../contract/result.js";
+import type { Attempt, Effects, TaskResult } from "../contract/result.js";
 import type { NamedWindow } from "../material/stage.js";
 import type { Verdict } from "../validator/validate.js";
-import { attempt } from "./attempt/attempt.js";
-import { cancelled } from "./attempt/supervise.js";
-import type { Run, Task } from "./context.js";
-import { Memory } from "./memory.js";
+import { AnswerCache } from "./answer-cache.js";
+import { attempt, cancelled } from "./attempt/attempt.js";
 import { Recovery } from "./recovery.js";
+import { type Runner, type Task, usesCallersStreams } from "./task.js";
 
 export interface Solution {
   verdict: Verdict;
+  effects?: Effects;
   attempts: Attempt[];
   children: TaskResult[];
   /** The task as it was last tried, which recovery may have changed. */
@@ -19,42 +19,43 @@ export interface Solution {
 }
 
 /** The attempt loop: look in the cache, try, and recover, until an answer is accepted or nothing is left to try. */
-export async function solve(run: Run, first: Task): Promise<Solution> {
-  const attempts: Attempt[] = [];
-  const children: TaskResult[] = [];
-  const memory = await Memory.of(run, first);
-  const recalled = await memory.recall(children);
-  if (recalled) {
+export async function solve(runner: Runner, first: Task): Promise<Solution> {
+  const history = { attempts: [] as Attempt[], children: [] as TaskResult[] };
+  const cache = await AnswerCache.of(runner, first);
+  const hit = await cache?.recall(history.children);
+  if (hit) {
     // The answer may be an escalation's, and its reviewer must not be the model that gave it.
-    const task = { ...first, model: recalled.attempts[0]?.model ?? first.model };
-    return { ...recalled, children, task, granted: [], cached: true };
+    const task = { ...first, model: hit.attempts[0]?.model ?? first.model };
+    return { ...history, ...hit, task, granted: [], cached: true };
   }
-  if (!first.worker.contract.command) run.warm(first.model);
+  if (first.worker.contract.kind === "model") runner.warm(first.model);
 
-  const recovery = new Recovery(run, children);
-  let verdict: Verdict | undefined;
-  for (let task: Task | undefined = first; task; task = await recovery.next(task, attempts)) {
-    const tried = await attempt(run, task);
+  const recovery = new Recovery(runner, first, history);
+  let last: Pick<Solution, "verdict" | "effects"> | undefined;
+  for (let task = first; ; ) {
+    const tried = await attempt(runner, task);
     if (!tried) {
-      const why = task.signal.aborted ? cancelled(task).reason : "the token budget was spent";
-      const earlier = verdict?.accepted === false ? `${verdict.reason}; not tried again` : "not started";
-      verdict = { ...verdict, accepted: false, check: "cancelled", reason: `${earlier}: ${why}` };
-      break;
+      const why = task.signal.aborted ? cancelled(task.signal).reason : "the token budget was spent";
+      const earlier = last?.verdict.accepted === false ? `${last.verdict.reason}; not tried again` : "not started";
+      const verdict = { accepted: false as const, check: "cancelled", reason: `${earlier}: ${why}` };
+      return { ...history, ...last, verdict: { ...verdict, value: last?.verdict.value }, task: first, granted: [] };
     }
-    attempts.push(tried.attempt);
-    children.push(...tried.children);
+    history.attempts.push(tried.attempt);
+    history.children.push(...tried.children);
     const { cause, reason } = tried.attempt;
-    verdict = tried.verdict ?? {
-      accepted: false,
-      check: `${cause}`,
-      reason: `${cause}: ${reason}`,
-      value: verdict?.value,
-    };
-    if (verdict.accepted) {
-      if (task.slice === first.slice) memory.keep(tried);
-      return { verdict, attempts, children, task, granted: tried.granted };
+    const failure = { accepted: false as const, check: `${cause}`, reason: `${cause}: ${reason}` };
+    last = { verdict: tried.verdict ?? { ...failure, value: last?.verdict.value }, effects: tried.effects };
+    if (last.verdict.accepted) {
+      if (task.slice === first.slice) cache?.keep(tried);
+      return { ...history, ...last, task, granted: tried.granted };
     }
+    // A command that has used the caller's own streams cannot be run on them again.
+    const next = await recovery.next(
+      task,
+      tried.attempt,
+      tried.effects.command !== undefined && usesCallersStreams(runner.context.caller, task),
+    );
+    if (!next) return { ...history, ...last, task: first, granted: [], needsPerson: recovery.needsPerson };
+    task = next;
   }
-  if (!verdict) throw new Error("a task ended before its first attempt");
-  return { verdict, attempts, children, task: first, granted: [], needsPerson: recovery.needsPerson };
 }

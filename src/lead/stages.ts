@@ -1,17 +1,19 @@
+import type { Contract } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Slice } from "../contract/slice.js";
-import { modelFor } from "../models/roles.js";
+import { type Models, modelFor } from "../models/roles.js";
 import { leastOverflow } from "./attempt/briefing.js";
-import type { Run, Task } from "./context.js";
 import type { Worker } from "./job.js";
 import { halve } from "./resize.js";
-import { blockTask, runTask } from "./task.js";
+import { blockTask, runTask } from "./run-task.js";
+import { isOfKind, type Runner, type Task } from "./task.js";
 
 const MAX_HALVINGS = 6;
 const TOO_LARGE = "not started: the slice is far too long for the model. Make smaller slices, or grant the read tool";
 
 /** Runs all the job's workers on one slice: side by side, but for those that wait for others. */
-export async function runSlice(run: Run, sliceId: string, slice: Slice): Promise<TaskResult[]> {
+export async function runSlice(runner: Runner, sliceId: string, slice: Slice): Promise<TaskResult[]> {
+  const { context } = runner;
   const running = new Map<string, Promise<TaskResult[]>>();
   const swarms = new Map<string, Swarm>();
 
@@ -20,11 +22,11 @@ export async function runSlice(run: Run, sliceId: string, slice: Slice): Promise
     const earlier = await Promise.all(worker.after.map((name) => running.get(name) ?? []));
     if (earlier.some((results) => results.length === 0)) return [];
     const swarmName = worker.after.toSorted().join();
-    const swarm = swarms.get(swarmName) ?? new Swarm(run.job.straggler_seconds);
+    const swarm = swarms.get(swarmName) ?? new Swarm(context.job.straggler_seconds);
     swarms.set(swarmName, swarm);
 
     const input = Object.fromEntries(earlier.map((results) => [results[0]?.worker, resultOf(results)]));
-    const { models } = run.settings;
+    const { models } = context.settings;
     const task: Task = {
       id: `${sliceId}.${worker.contract.worker}`,
       parentId: null,
@@ -32,43 +34,51 @@ export async function runSlice(run: Run, sliceId: string, slice: Slice): Promise
       slice,
       worker,
       role: "worker",
-      model: modelFor(models, worker.contract.model),
+      model: modelOf(models, worker.contract),
       strongest: models.lead,
       input: earlier.length > 0 ? input : undefined,
-      ledger: run.ledger,
-      signal: run.signal,
+      tokens: context.tokens,
+      signal: context.signal,
       hurry: swarm.hurry,
     };
     const missing = earlier.flat().find(({ accepted }) => !accepted);
     if (missing)
-      return [blockTask(run, task, `not started: it comes after "${missing.worker}", which has no accepted result`)];
+      return [
+        blockTask(context, task, `not started: it comes after "${missing.worker}", which has no accepted result`),
+      ];
     if (!worker.follows(input)) return [];
-    const results = await runToFit(run, task, MAX_HALVINGS);
+    const results = await runToFit(runner, task, MAX_HALVINGS);
     if (results.every(({ accepted }) => accepted)) swarm.finished();
     return results;
   }
 
-  for (const worker of run.job.workers) running.set(worker.contract.worker, runWorker(worker));
+  for (const worker of context.job.workers) running.set(worker.contract.worker, runWorker(worker));
   return (await Promise.all(running.values())).flat();
 }
 
 /** A window that does not fit in the model's context is split, so that none of it is dropped. */
-async function runToFit(run: Run, task: Task, halvings: number): Promise<TaskResult[]> {
-  const overflow = leastOverflow(task, run.settings);
-  const tried = overflow > 1 ? undefined : (run.record.accepted(task.id) ?? (await runTask(run, task)));
+async function runToFit(runner: Runner, task: Task, halvings: number): Promise<TaskResult[]> {
+  const { context } = runner;
+  const overflow = isOfKind(task, "model") ? leastOverflow(task, context.settings.contextTokens) : 0;
+  const tried = overflow > 1 ? undefined : (context.record.accepted(task.id) ?? (await runTask(runner, task)));
   if (tried && tried.attempts.at(-1)?.cause !== "prompt-too-long") return [tried];
   const halves = halvings > 0 && overflow <= 2 ** halvings && halve(task.slice);
-  if (!halves) return [tried ?? blockTask(run, task, TOO_LARGE)];
-  run.emit({
+  if (!halves) return [tried ?? blockTask(context, task, TOO_LARGE)];
+  context.emit({
     type: "recovery",
     task_id: task.id,
     diagnosis: "structural",
     action: "too long for the model, so it is split in two",
   });
   const parts = halves.map((slice, index) =>
-    runToFit(run, { ...task, id: `${task.id}.${"ab"[index]}`, slice, isPart: true }, halvings - 1),
+    runToFit(runner, { ...task, id: `${task.id}.${"ab"[index]}`, slice, isPart: true }, halvings - 1),
   );
   return (await Promise.all(parts)).flat();
+}
+
+/** A command has no model, and counts as the workers' own where its reviewer is chosen. */
+export function modelOf(models: Models, contract: Contract): string {
+  return contract.kind === "model" ? modelFor(models, contract.model) : models.worker;
 }
 
 function resultOf(parts: readonly TaskResult[]): unknown {

@@ -1,52 +1,61 @@
+import type { Contract } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
-import type { Run, Task } from "./context.js";
-import { type Reviewed, secondOpinion } from "./second-opinion.js";
-import { spanOf } from "./slices.js";
-import { solve } from "./solve.js";
+import type { Input, Slice } from "../contract/slice.js";
+import type { Tree } from "../contract/tree.js";
+import type { Caller, RunContext } from "./context.js";
+import type { Worker } from "./job.js";
+import type { Permits } from "./scheduling/permits.js";
+import type { Pool } from "./scheduling/pool.js";
+import type { TokenBudget } from "./scheduling/token-budget.js";
 
-/** Takes one worker on one slice to its verdict. Every worker goes this way, whoever asked for it. */
-export async function runTask(run: Run, task: Task): Promise<TaskResult> {
-  announce(run, task);
-  return conclude(run, task, await secondOpinion(run, await solve(run, task)));
+/** One worker on one slice. */
+export interface Task<Terms extends Contract = Contract> {
+  id: string;
+  parentId: string | null;
+  sliceId: string;
+  slice: Slice;
+  /** `slice` is a piece of the slice with that id. */
+  isPart?: boolean;
+  /** Stands in for the slice's own tree, as a patched one does for a check. */
+  tree?: Tree;
+  worker: Worker<Terms>;
+  /** What its model calls are for, in the trace. */
+  role: "worker" | "reviewer" | "recovery";
+  model: string;
+  /** The model that it may be escalated to. */
+  strongest: string;
+  /** Data beside the window: earlier stages' results, or the result to review. */
+  input?: unknown;
+  /** What was wrong with the last answer. */
+  feedback?: string;
+  tokens: TokenBudget;
+  signal: AbortSignal;
+  /** Resolves when another worker on this slice has finished, with the seconds that this one then has left. */
+  hurry?: Promise<number>;
 }
 
-/** Records a task that cannot start. */
-export function blockTask(run: Run, task: Task, reason: string): TaskResult {
-  announce(run, task);
-  const verdict = { accepted: false as const, check: "blocked", reason };
-  return conclude(run, task, { verdict, task, attempts: [], children: [], granted: [] });
+export function isOfKind<Kind extends Contract["kind"]>(
+  task: Task,
+  kind: Kind,
+): task is Task<Extract<Contract, { kind: Kind }>> {
+  return task.worker.contract.kind === kind;
 }
 
-function announce(run: Run, { id, parentId, sliceId, worker }: Task): void {
-  run.emit({
-    type: "task-started",
-    task_id: id,
-    parent_id: parentId,
-    slice_id: sliceId,
-    worker: worker.contract.worker,
-  });
+/** A check or another child has streams of its own. */
+export function usesCallersStreams({ stdin, stdout, stderr }: Caller, { parentId }: Pick<Task, "parentId">): boolean {
+  return parentId === null && Boolean(stdin ?? stdout ?? stderr);
 }
 
-function conclude(run: Run, task: Task, solution: Reviewed): TaskResult {
-  const { verdict, attempts, children, cached, second_opinion } = solution;
-  const { contract } = task.worker;
-  const keepsPartial = !verdict.accepted && (contract.on_failure === "partial" || verdict.check === "second-opinion");
-  const result: TaskResult = {
-    slice_id: task.sliceId,
-    worker: contract.worker,
-    task_id: task.id,
-    parent_id: task.parentId,
-    ...(task.isPart && { part: task.slice.windows.map(spanOf) }),
-    ...(verdict.accepted
-      ? { accepted: true, reason: null, result: verdict.value, citations: verdict.citations }
-      : { accepted: false, reason: verdict.reason, result: null, citations: [] }),
-    ...(keepsPartial && verdict.value !== undefined && { partial: verdict.value }),
-    ...(solution.needsPerson && { needs_person: true }),
-    ...(cached && { cached }),
-    ...(second_opinion && { second_opinion }),
-    attempts,
-    children,
-  };
-  run.emit({ type: "task-ended", task: result, files: run.record.writeNote(result) });
-  return result;
+/** Runs a task below `parent`, named after its worker. It is never escalated past its parent's model, unless `changes` says so. */
+export type RunChild = (parent: Task, changes: Pick<Task, "worker"> & Partial<Task>) => Promise<TaskResult>;
+
+/** What the tasks of one run share, once its sandbox is open. */
+export interface Runner {
+  context: RunContext;
+  inputs: readonly Input[];
+  pool: Pool;
+  permits: Permits;
+  /** Starts loading a model that a task is about to need. */
+  warm(model: string): void;
+  runChild: RunChild;
 }

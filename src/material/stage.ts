@@ -17,14 +17,19 @@ export interface Staging {
 }
 
 /**
- * Lays windows out as files. An input's name is never used as a path: each staged name is built anew from safe
- * characters, as close to the input's as they allow, so that a command still finds `package.json`.
+ * An input's name is never used as a path: each staged name is built anew from safe characters, as close to the
+ * input's as they allow, so that a command still finds `package.json`.
  */
-export function stage(windows: readonly Window[]): Staging {
+export function nameWindows(windows: readonly Window[]): NamedWindow[] {
   const paths = windows.map(({ file }) => file.split("/").filter(Boolean));
   const shared = sharedFolders(paths);
   const names = new Names();
-  const named = windows.map((window, index) => ({ ...window, name: names.take(paths[index]?.slice(shared) ?? []) }));
+  return windows.map((window, index) => ({ ...window, name: names.take(paths[index]?.slice(shared) ?? []) }));
+}
+
+/** Lays windows out as files. */
+export function stage(windows: readonly Window[]): Staging {
+  const named = nameWindows(windows);
   const files = named.map(({ name, text, binary, executable = false }) => ({
     name,
     bytes: Buffer.from(text, binary ? "latin1" : "utf8"),

@@ -1,7 +1,17 @@
-// The file that a report goes to. It may lie in a stranger's checkout, where any name can be a link.
+// The file that a report or a patch goes to. It may lie in a stranger's checkout, where any name can be a link.
 
-import { accessSync, closeSync, constants, lstatSync, openSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  createWriteStream,
+  lstatSync,
+  openSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { Writable } from "node:stream";
 import { PortholeError } from "../contract/errors.js";
 import { makeFolders, whyUnwritable } from "../host/folders.js";
 import { isLink, isUnder } from "../host/paths.js";
@@ -22,7 +32,7 @@ export function checkDestination(name: string, remedy: string): void {
 
 export function writeDestination(name: string, text: string, remedy: string): void {
   attempt(name, remedy, (path) => {
-    const file = openSync(path, O_WRONLY | O_CREAT | O_TRUNC | (isDevice(path) ? 0 : O_NOFOLLOW));
+    const file = open(path);
     try {
       writeFileSync(file, text);
     } finally {
@@ -31,13 +41,21 @@ export function writeDestination(name: string, text: string, remedy: string): vo
   });
 }
 
-function attempt(name: string, remedy: string, action: (path: string) => void): void {
+export function openDestination(name: string, remedy: string): Writable {
+  return attempt(name, remedy, (path) => createWriteStream(path, { fd: open(path) }));
+}
+
+function open(path: string): number {
+  return openSync(path, O_WRONLY | O_CREAT | O_TRUNC | (isDevice(path) ? 0 : O_NOFOLLOW));
+}
+
+function attempt<T>(name: string, remedy: string, action: (path: string) => T): T {
   const path = resolve(name);
   try {
     const link = isDevice(path) ? undefined : isLink(path) ? path : plantedLinkIn(dirname(path));
     if (link) throw new Error(`${link} is a link, and a report is never written through one`);
     makeFolders(dirname(path));
-    action(path);
+    return action(path);
   } catch (cause) {
     throw new PortholeError("storage", `Cannot write the report ${name}: ${whyUnwritable(cause)}.`, remedy, { cause });
   }

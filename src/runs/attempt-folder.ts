@@ -1,16 +1,18 @@
 import * as z from "zod";
 import type { Prompt } from "../contract/frames.js";
 import { id } from "../contract/ids.js";
-import { attempt } from "../contract/result.js";
+import { attempt, effects } from "../contract/result.js";
 import { window } from "../contract/slice.js";
+import { type TreeEntry, treeEntry } from "../contract/tree.js";
 import type { Staging } from "../material/stage.js";
 import type { Standard } from "../validator/checks.js";
 import { answer } from "../validator/validate.js";
 import { type Folder, pretty } from "./folder.js";
+import { readJson } from "./read.js";
 
 const namedWindow = window.extend({ name: z.string() });
 
-/** contract.json: with the files in window/, all that the worker was given and was judged by. */
+/** contract.json: with window/ or tree.json, all that the worker was given and was judged by. */
 export const storedBriefing = z.object({
   slice_id: id,
   /** It is stored whole. These are the parts that an answer is judged by. */
@@ -18,6 +20,7 @@ export const storedBriefing = z.object({
     worker: id,
     command: z.array(z.string()).optional(),
     output: z.record(z.string(), z.unknown()).optional(),
+    workspace: z.boolean().optional(),
     max_words: z.number().optional(),
   }),
   /** Absent for a command. */
@@ -27,12 +30,17 @@ export const storedBriefing = z.object({
 });
 
 /** verdict.json */
-export const storedOutcome = z.object({
+export const storedOutcome = effects.extend({
   attempt,
   /** As the worker gave it. Absent if it gave none. */
   answer: answer.optional(),
   granted: z.array(namedWindow),
 });
+
+/** tree.json, in the folder of an attempt that had a workspace. */
+export function readTreeManifest(directory: string, folder: string): TreeEntry[] {
+  return readJson(directory, `${folder}tree.json`, z.array(treeEntry));
+}
 
 /** The record of one attempt: workers/<task id>/<number>/. */
 export class AttemptFolder {
@@ -43,11 +51,7 @@ export class AttemptFolder {
     private readonly run: Folder,
   ) {}
 
-  writeBriefing(
-    { sliceId, contract, told, windows }: Standard,
-    prompt: Prompt | undefined,
-    files: Staging["files"],
-  ): void {
+  writeBriefing({ sliceId, contract, told, windows }: Standard, prompt: Prompt | undefined): void {
     const briefing: z.infer<typeof storedBriefing> = {
       slice_id: sliceId,
       contract,
@@ -55,10 +59,16 @@ export class AttemptFolder {
       told,
       windows: windows.map(({ text: _, ...rest }) => rest),
     };
-    this.#write([
-      ["contract.json", pretty(briefing)],
-      ...files.map(({ name, bytes }) => [`window/${name}`, bytes] as const),
-    ]);
+    this.#write([["contract.json", pretty(briefing)]]);
+  }
+
+  writeWindows(files: Staging["files"]): void {
+    this.#write(files.map(({ name, bytes }) => [`window/${name}`, bytes]));
+  }
+
+  /** A workspace is recorded by its names, modes and hashes, and not by its bytes. */
+  writeManifest(manifest: readonly TreeEntry[]): void {
+    this.#write([["tree.json", `[\n${manifest.map((entry) => JSON.stringify(entry)).join(",\n")}\n]\n`]]);
   }
 
   /** Gives the hashes of all the attempt's files. */

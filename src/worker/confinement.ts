@@ -36,6 +36,11 @@ export function memoryKills(): number {
   return Number(/^oom_kill (\d+)/m.exec(cgroup("memory.events") || cgroup("memory/memory.oom_control"))?.[1] ?? 0);
 }
 
+/** How many processes and threads the kernel has refused to start in this container. */
+export function refusedForks(): number {
+  return Number(/^max (\d+)/m.exec(cgroup("pids.events") || cgroup("pids/pids.events"))?.[1] ?? 0);
+}
+
 /** The limit that gVisor enforces. It has no file for it, and a report is Node's only other way to ask. */
 function userProcessLimit(): number | null {
   const report = process.report.getReport() as { userLimits?: { max_user_processes?: { hard: unknown } } };

@@ -1,76 +1,72 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, existsSync, writeSync } from "node:fs";
+import { Socket } from "node:net";
 import { constants } from "node:os";
-import { memoryKills } from "./confinement.js";
-import { SLICE } from "./mount.js";
+import type { Readable, Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { systemCode } from "../contract/errors.js";
+import { ownProgram } from "../contract/runtime.js";
+import { threePipes } from "./pipes.js";
 
-export interface Execution {
-  /** As a shell reports it: 127 for a missing program, and 128 plus the number of a signal. */
-  code: number;
-  /** Just over `maxBytes` if the program was stopped for printing too much. */
-  output: Buffer;
+/** Where a task's programs run. */
+export interface Place {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
 }
 
-interface Options {
-  maxBytes: number;
-  stdin?: string;
-  timeoutMs?: number;
+export interface Stdio {
+  stdin: Readable;
+  stdout: Writable;
+  stderr: Writable;
 }
-
-/** How long a finished program's pipe may stay open, held by something that it left behind. */
-const DRAIN_MS = 1000;
-
-const SIGKILLED = 128 + constants.signals.SIGKILL;
 
 /**
- * At the memory limit the kernel kills one process, and the rest of its pipeline may still report success. Call what
- * this returns after a program has run: if there was such a kill, the container ends too, for its engine to say why.
+ * Runs a program or a shell script, and then kills all that it left running. Gives its exit code as a shell does: 127 for a program that
+ * is missing, 126 for one that cannot be run, and 128 plus the number of a signal.
  */
-export function watchMemory(): () => void {
-  const before = memoryKills();
-  return () => {
-    if (memoryKills() > before) process.exit(SIGKILLED);
-  };
+export async function execute(command: string[] | string, place: Place, stdio: Stdio): Promise<number> {
+  const [program = "", ...args] = typeof command === "string" ? [...shell(), "-c", command] : command;
+  const [input, output, errors] = await threePipes();
+  const writer = (fd: number) => new Socket({ fd, readable: false, writable: true });
+  const reader = (fd: number) => new Socket({ fd, readable: true, writable: false });
+  // When one end of any of these closes, so does the other, and the program meets that as it would in a shell's pipeline.
+  void pipeline(stdio.stdin, writer(input.write)).catch(() => {});
+  const drained = Promise.allSettled([
+    pipeline(reader(output.read), stdio.stdout),
+    pipeline(reader(errors.read), stdio.stderr),
+  ]);
+
+  const own = [input.read, output.write, errors.write];
+  let code: number;
+  try {
+    const child = spawn(program, args, { ...place, stdio: own, detached: true });
+    await once(child, "spawn");
+    for (const fd of own) closeSync(fd);
+    const [exitCode, signal]: [number | null, NodeJS.Signals] = (await once(child, "exit")) as never;
+    code = exitCode ?? 128 + constants.signals[signal];
+  } catch (error) {
+    const isMissing = systemCode(error) === "ENOENT";
+    writeSync(errors.write, `${program}: ${isMissing ? "not found" : `cannot be run (${systemCode(error)})`}\n`);
+    for (const fd of own) closeSync(fd);
+    code = isMissing ? 127 : 126;
+  }
+  killAll();
+  await drained;
+  return code;
 }
 
-/** Runs a program in /slice. Its stderr becomes the worker's. */
-export async function execute([program = "", ...args]: string[], options: Options): Promise<Execution> {
-  const { spawn } = await import("node:child_process");
-  const endIfStarved = watchMemory();
-  const child = spawn(program, args, {
-    cwd: SLICE,
-    env: { ...process.env, HOME: "/tmp", TMPDIR: "/tmp" },
-    detached: true,
-  });
-  const killGroup = () => {
-    try {
-      if (child.pid) process.kill(-child.pid, "SIGKILL");
-    } catch {
-      // Nothing of it is left.
-    }
-  };
-  const timer = options.timeoutMs ? setTimeout(killGroup, options.timeoutMs) : undefined;
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  child.stdout.on("data", (chunk: Buffer) => {
-    if (bytes <= options.maxBytes) chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > options.maxBytes) killGroup();
-  });
-  child.stderr.pipe(process.stderr);
-  child.stdin.on("error", () => {}).end(options.stdin);
+function shell(): string[] {
+  return existsSync("/bin/sh") ? ["/bin/sh"] : ownProgram("sh");
+}
 
-  const code = await new Promise<number>((resolve) => {
-    child.on("error", (error) => {
-      console.error(`${program} could not be started: ${error.message}`);
-      resolve(127);
-    });
-    child.on("exit", (exitCode, signal) => {
-      const finish = () => resolve(exitCode ?? 128 + (signal ? constants.signals[signal] : 0));
-      killGroup();
-      child.on("close", finish);
-      setTimeout(finish, DRAIN_MS);
-    });
-  });
-  clearTimeout(timer);
-  endIfStarved();
-  return { code, output: Buffer.concat(chunks).subarray(0, options.maxBytes + 1) };
+/** Every process of the container but the worker. */
+export function killAll(): void {
+  // Anywhere else than in a container of its own, this would end all of the user's processes.
+  if (process.pid !== 1) throw new Error("the worker is not its container's first process");
+  try {
+    process.kill(-1, "SIGKILL");
+  } catch {
+    // There is none.
+  }
 }

@@ -1,7 +1,12 @@
-import type { LeadFrame, LeadReply, WorkerFrame } from "../contract/frames.js";
+import type { Duplex } from "node:stream";
+import type { LeadFrame, LeadReply, LeadStreamFrame, WorkerFrame } from "../contract/frames.js";
+import { type StreamFrame, Streams } from "../contract/streams.js";
 
 const FIRST_WORD_MS = 120_000;
+const LAST_CHANCE_MS = 200;
 const ABANDONED = 75;
+
+type Of<Type> = Extract<LeadFrame, { type: Type }>;
 
 /**
  * The line to the lead. The worker is the container's first process, so when it exits, everything in the container dies.
@@ -9,15 +14,19 @@ const ABANDONED = 75;
  */
 export class Link {
   readonly #inbox: LeadFrame[] = [];
+  readonly #streams = new Streams(sendStreamFrame);
+  readonly #opened = new Map<number, Duplex>();
   #wake = () => {};
-  #timer = setTimeout(abandon, FIRST_WORD_MS);
+  #timer: NodeJS.Timeout | undefined;
 
   constructor() {
+    this.#liveFor(FIRST_WORD_MS);
+    process.stdout.on("error", abandon);
     let pending = "";
     process.stdin.setEncoding("utf8").on("end", abandon).on("error", abandon);
-    process.stdout.on("error", abandon);
     process.stdin.on("data", (chunk: string) => {
-      const lines = (pending + chunk).split("\n");
+      const [first = "", ...others] = chunk.split("\n");
+      const lines = [pending + first, ...others];
       pending = lines.pop() ?? "";
       for (const line of lines) this.#receive(JSON.parse(line));
     });
@@ -27,11 +36,11 @@ export class Link {
     process.stdout.write(`${JSON.stringify(frame)}\n`);
   }
 
-  async next<Type extends LeadFrame["type"]>(type: Type): Promise<Extract<LeadFrame, { type: Type }>> {
+  async next<Type extends LeadFrame["type"]>(...types: Type[]): Promise<Of<Type>> {
     while (this.#inbox.length === 0) await new Promise<void>((resolve) => (this.#wake = resolve));
     const frame = this.#inbox.shift();
-    if (frame?.type !== type) throw new Error(`expected "${type}" from the lead, not "${frame?.type}"`);
-    return frame as Extract<LeadFrame, { type: Type }>;
+    if (!types.some((type) => type === frame?.type)) throw new Error(`the lead sent "${frame?.type}" out of turn`);
+    return frame as Of<Type>;
   }
 
   request(frame: Extract<WorkerFrame, { type: "http" | "ask" }>): Promise<LeadReply> {
@@ -39,20 +48,55 @@ export class Link {
     return this.next("reply");
   }
 
-  /** Exits once all that was sent has been written. */
-  close(code: number): void {
-    process.stdout.write("", () => process.exit(code));
+  /** A stream's first bytes may arrive before the frame that names it has been acted on. */
+  stream(id: number): Duplex {
+    const stream = this.#opened.get(id) ?? this.#streams.open(id);
+    this.#opened.set(id, stream);
+    return stream;
   }
 
-  #receive(frame: LeadFrame): void {
-    if (frame.type === "live") {
-      clearTimeout(this.#timer);
-      this.#timer = setTimeout(abandon, frame.ms);
-    } else {
-      this.#inbox.push(frame);
-      this.#wake();
+  /** Exits once all that was sent has been written. */
+  close(code: number): Promise<never> {
+    return new Promise(() => process.stdout.write("", () => process.exit(code)));
+  }
+
+  #receive(frame: LeadFrame | LeadStreamFrame): void {
+    switch (frame.type) {
+      case "live":
+        this.#liveFor(frame.ms);
+        break;
+      case "data":
+      case "taken":
+      case "end":
+      case "close":
+        this.stream(frame.stream);
+        this.#streams.receive(
+          frame.type === "data" ? { ...frame, payload: Buffer.from(frame.base64, "base64") } : frame,
+        );
+        break;
+      default:
+        this.#inbox.push(frame);
+        this.#wake();
     }
   }
+
+  /** After long work of the worker's own, timers run before the heartbeats that have queued up. Those get their turn. */
+  #liveFor(ms: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => (this.#timer = setTimeout(abandon, LAST_CHANCE_MS)), ms);
+  }
+}
+
+function sendStreamFrame(frame: StreamFrame, sent?: () => void): void {
+  const { stdout } = process;
+  if (frame.type !== "data") {
+    stdout.write(`${JSON.stringify(frame)}\n`, () => sent?.());
+    return;
+  }
+  stdout.cork();
+  stdout.write(`${JSON.stringify({ type: "data", stream: frame.stream, bytes: frame.payload.length })}\n`);
+  stdout.write(frame.payload, () => sent?.());
+  stdout.uncork();
 }
 
 function abandon(): never {

@@ -1,3 +1,4 @@
+import { type JsonSchema, TOOLS } from "../contract/contract.js";
 import type { Message, ModelWork, WorkerFrame } from "../contract/frames.js";
 import { isRecord, parseJson } from "../contract/json.js";
 import { formatAt } from "../contract/protocol.js";
@@ -5,13 +6,14 @@ import { chat } from "../models/chat.js";
 import { ollamaAt, ollamaOver } from "../models/client.js";
 import type { Transport } from "../models/transport.js";
 import type { Link } from "./link.js";
-import { listFiles, type OpenFile, showFiles } from "./mount.js";
-import { type Action, LOCAL_TOOLS } from "./tools.js";
+import { listFiles, showFiles } from "./mount.js";
+import { type Action, LOCAL_TOOLS, type ToolContext } from "./tools.js";
 
 export type Ending = { text: string; cut_off: boolean } | Extract<WorkerFrame, { type: "failed" }>;
 
 /** Check the budget, ask, act. */
-export async function think(link: Link, work: ModelWork, files: readonly OpenFile[]): Promise<Ending> {
+export async function think(work: ModelWork, context: ToolContext): Promise<Ending> {
+  const { link, files } = context;
   const ollama = work.endpoint ? ollamaAt(work.endpoint) : ollamaOver(relay(link), "http://relay");
   const material = work.prompt.show_files ? showFiles(files) : listFiles(files);
   const messages: Message[] = [
@@ -26,7 +28,8 @@ export async function think(link: Link, work: ModelWork, files: readonly OpenFil
     if (work.endpoint) link.send({ type: "called", usage: reply.usage });
 
     const action = work.tools.length > 0 ? actionIn(reply.text) : undefined;
-    if (!action) return { text: reply.text, cut_off: reply.cut_off };
+    if (!action || (step === work.steps && isResult(action, formats.last)))
+      return { text: reply.text, cut_off: reply.cut_off };
     if (action.tool === "answer") return { text: JSON.stringify(action.result ?? null), cut_off: false };
     if (action.tool === "give_up") return { type: "failed", failure: "gave-up", reason: brief(action.reason) };
     if (step === work.steps) break;
@@ -34,7 +37,7 @@ export async function think(link: Link, work: ModelWork, files: readonly OpenFil
     const tool = work.tools.find((granted) => granted === action.tool);
     const local = tool && LOCAL_TOOLS[tool];
     if (local) link.send({ type: "used", tool, detail: brief(reply.text) });
-    const outcome = local ? { text: await local(action, files) } : await link.request({ type: "ask", action });
+    const outcome = local ? { text: await local(action, context) } : await link.request({ type: "ask", action });
     if ("formats" in outcome && outcome.formats) formats = outcome.formats;
     const next = step + 1 === work.steps ? "No more tools can be used. Give the result alone." : "Go on.";
     messages.push({ role: "assistant", content: reply.text }, { role: "user", content: `${outcome.text}\n\n${next}` });
@@ -52,6 +55,11 @@ function relay(link: Link): Transport {
 function actionIn(text: string): Action | undefined {
   const json = parseJson(text);
   return "value" in json && isRecord(json.value) && typeof json.value.tool === "string" ? json.value : undefined;
+}
+
+/** The last step asks for the result alone, and a result may have a field named `tool` of its own. */
+function isResult({ tool }: Action, { properties }: JsonSchema): boolean {
+  return (isRecord(properties) && "tool" in properties) || !["answer", "give_up", ...TOOLS].includes(String(tool));
 }
 
 function brief(value: unknown): string {

@@ -1,12 +1,17 @@
-// The container's first process. It serves one task, and exits.
-import { isUtf8 } from "node:buffer";
-import type { Work } from "../contract/frames.js";
-import { MAX_ANSWER_BYTES } from "../contract/protocol.js";
+// The container's first process. It takes one slice, does with it as the lead says, and ends with the lead's connection.
+import { spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import type { LeadFrame } from "../contract/frames.js";
+import { watchChanges } from "./changes.js";
 import { inspectConfinement } from "./confinement.js";
-import { execute, watchMemory } from "./execute.js";
+import { execute, type Place } from "./execute.js";
+import { imageEnvironment } from "./image.js";
+import { watchLimits } from "./limits.js";
 import { Link } from "./link.js";
-import { type Ending, think } from "./loop.js";
-import { readMount } from "./mount.js";
+import { openFiles, readMount, SLICE } from "./mount.js";
+import { makeWorkspace, WORKSPACE } from "./workspace.js";
+
+const HOME = "/home/worker";
 
 async function main(): Promise<void> {
   // Node opens its debugger on this signal, which any command in the container could send.
@@ -18,31 +23,60 @@ async function main(): Promise<void> {
   if (confinement.interfaces.length > 1) await import("node:http");
   link.send({ type: "ready", confinement });
 
-  const { attempt_id, files, work } = await link.next("task");
-  const mount = readMount(files);
-  link.send({ type: "mounted", sha256: mount.sha256 });
+  const task = await link.next("task");
+  const workspace = task.tree === undefined ? undefined : await makeWorkspace(link.stream(task.tree));
+  const sendChanges = workspace && watchChanges(WORKSPACE, workspace.manifest);
+  const mount = workspace ? undefined : readMount();
+  const place = workspace ? inWorkspace(task.env) : inSlice(task.env);
+  link.send({ type: "mounted", sha256: workspace?.sha256 ?? mount?.sha256 ?? "" });
 
-  if (work.kind === "impostor") return link.close(await handOver(link, work.argv, attempt_id));
-  const ending = work.kind === "model" ? await think(link, work, mount.files) : await runCommand(work);
-  link.send("failure" in ending ? ending : { type: "answer", attempt_id, ...ending });
-  link.close("failure" in ending ? 1 : 0);
+  for (;;) {
+    const order = await link.next("run", "think", "impersonate", "send-changes");
+    switch (order.type) {
+      case "run":
+        await runProgram(link, order, place);
+        break;
+      case "think": {
+        const { think } = await import("./loop.js");
+        const ending = await think(order, { files: openFiles(task.files, mount?.contents), place, link });
+        link.send("failure" in ending ? ending : { type: "answer", attempt_id: task.attempt_id, ...ending });
+        if ("failure" in ending || !workspace) await link.close("failure" in ending ? 1 : 0);
+        break;
+      }
+      case "impersonate":
+        return link.close(await impersonate(link, order.argv, task.attempt_id));
+      case "send-changes":
+        await sendChanges?.(link.stream(order.stream), { withBytes: order.with_bytes });
+    }
+  }
 }
 
-async function runCommand({ argv, stdin }: Extract<Work, { kind: "command" }>): Promise<Ending> {
-  const { code, output } = await execute(argv, { maxBytes: MAX_ANSWER_BYTES, stdin });
-  // Too much output is passed on, for the host to measure and name.
-  if (output.length > MAX_ANSWER_BYTES || (code === 0 && isUtf8(output))) {
-    return { text: output.toString(), cut_off: false };
-  }
-  const reason = code === 0 ? "the command's output is not valid UTF-8" : `the command exited with code ${code}`;
-  return { type: "failed", failure: "command-failed", reason };
+function inSlice(env: NodeJS.ProcessEnv | undefined): Place {
+  return { cwd: SLICE, env: { ...imageEnvironment(), HOME: "/tmp", TMPDIR: "/tmp", ...env } };
+}
+
+function inWorkspace(env: NodeJS.ProcessEnv | undefined): Place {
+  // Some backends cannot give the folder itself to the worker's user, and git refuses a repository that is another's.
+  writeFileSync(`${HOME}/.gitconfig`, `[safe]\n\tdirectory = ${WORKSPACE}\n`);
+  const user = { HOME, USER: "worker", LOGNAME: "worker", PWD: WORKSPACE, TMPDIR: "/tmp" };
+  return { cwd: WORKSPACE, env: { ...imageEnvironment(), ...user, ...env } };
+}
+
+async function runProgram(link: Link, order: Extract<LeadFrame, { type: "run" }>, place: Place): Promise<void> {
+  const limitsHit = watchLimits(link, place.cwd === WORKSPACE ? ["/tmp", WORKSPACE, HOME] : ["/tmp"]);
+  const stdio = {
+    stdin: link.stream(order.stdin),
+    stdout: link.stream(order.stdout),
+    stderr: link.stream(order.stderr),
+  };
+  const code = await execute(order.program, place, stdio);
+  link.send({ type: "exited", code, hit: await limitsHit() });
 }
 
 /** Gives the worker's stdout, and the lead's replies, to another program. */
-async function handOver(link: Link, [program = "", ...args]: string[], attemptId: string): Promise<number> {
-  const { spawn } = await import("node:child_process");
-  const endIfStarved = watchMemory();
-  const child = spawn(program, args, { env: { ...process.env, ATTEMPT_ID: attemptId } });
+async function impersonate(link: Link, [program = "", ...args]: string[], attemptId: string): Promise<number> {
+  const limitsHit = watchLimits(link);
+  const child = spawn(program, args, { env: { ...imageEnvironment(), ATTEMPT_ID: attemptId } });
   child.stdout.pipe(process.stdout);
   child.stderr.pipe(process.stderr);
   child.stdin.on("error", () => {});
@@ -50,7 +84,7 @@ async function handOver(link: Link, [program = "", ...args]: string[], attemptId
     for (;;) child.stdin.write(`${JSON.stringify(await link.next("reply"))}\n`);
   })();
   const code = await new Promise((resolve) => child.on("close", resolve));
-  endIfStarved();
+  await limitsHit();
   // The container's exit code is never another program's to choose.
   return code === 0 ? 0 : 1;
 }

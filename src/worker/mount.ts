@@ -11,15 +11,16 @@ export interface OpenFile extends MountedFile {
 }
 
 /** Reads all that is mounted, not only what the lead listed, so that the hash also shows that nothing else is there. */
-export function readMount(listed: readonly MountedFile[]): { sha256: string; files: OpenFile[] } {
+export function readMount(): { sha256: string; contents: Map<string, Buffer> } {
   const contents = new Map(namesUnder("").map((name) => [name, readFileSync(`${SLICE}/${name}`)]));
-  return {
-    sha256: mountHash([...contents].map(([name, bytes]) => ({ name, bytes }))),
-    files: listed.map((file) => {
-      const text = file.binary ? "" : (contents.get(file.name)?.toString() ?? "");
-      return { ...file, lines: text === "" ? [] : text.replace(/\n$/, "").split("\n") };
-    }),
-  };
+  return { sha256: mountHash([...contents].map(([name, bytes]) => ({ name, bytes }))), contents };
+}
+
+export function openFiles(listed: readonly MountedFile[], contents?: ReadonlyMap<string, Buffer>): OpenFile[] {
+  return listed.map((file) => {
+    const text = file.binary ? "" : (file.text ?? contents?.get(file.name)?.toString() ?? "");
+    return { ...file, lines: text === "" ? [] : text.replace(/\n$/, "").split("\n") };
+  });
 }
 
 function namesUnder(folder: string): string[] {

@@ -1,24 +1,36 @@
+import { Readable, Writable } from "node:stream";
 import { numbered } from "../contract/protocol.js";
-import { execute } from "./execute.js";
+import { redact } from "../material/redact.js";
+import { execute, killAll, type Place } from "./execute.js";
+import { watchLimits } from "./limits.js";
+import type { Link } from "./link.js";
 import type { OpenFile } from "./mount.js";
 
 export type Action = Record<string, unknown>;
 
-type Tool = (action: Action, files: readonly OpenFile[]) => string | Promise<string>;
+/** What the tools work on. */
+export interface ToolContext {
+  files: readonly OpenFile[];
+  place: Place;
+  link: Link;
+}
+
+type Tool = (action: Action, context: ToolContext) => string | Promise<string>;
 
 const MAX_OUTPUT_CHARS = 3000;
+const MAX_SHELL_BYTES = 2 ** 20;
 const SHELL_SECONDS = 120;
 
 /** The tools that run in the container. The lead serves the others. */
 export const LOCAL_TOOLS: Partial<Record<string, Tool>> = {
-  read({ file: name, start_line }, files) {
+  read({ file: name, start_line }, { files }) {
     const file = files.find((candidate) => candidate.name === name || candidate.file === name);
     if (!file) return "There is no such file.";
     const first = Math.max(file.start_line, Number(start_line) || 0);
     return bounded(numbered(file.lines.slice(first - file.start_line), first)) || "There are no such lines.";
   },
 
-  search({ text }, files) {
+  search({ text }, { files }) {
     const wanted = String(text).toLowerCase();
     const hits = files.flatMap(({ name, lines, start_line }) =>
       lines.flatMap((line, index) =>
@@ -28,12 +40,26 @@ export const LOCAL_TOOLS: Partial<Record<string, Tool>> = {
     return bounded(hits.join("\n")) || "No line holds that text.";
   },
 
-  async shell({ command }) {
-    const { code, output } = await execute(["sh", "-c", `exec 2>&1\n${String(command).replaceAll("\0", "")}`], {
-      maxBytes: 2 ** 20,
-      timeoutMs: SHELL_SECONDS * 1000,
-    });
-    return `exit code ${code}\n${bounded(output.toString())}`;
+  async shell({ command }, { place, link }) {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const collect = () =>
+      new Writable({
+        write(chunk: Buffer, _encoding, done) {
+          if (bytes > MAX_SHELL_BYTES) killAll();
+          else chunks.push(chunk);
+          bytes += chunk.length;
+          done();
+        },
+      });
+    const limitsHit = watchLimits(link);
+    const timer = setTimeout(killAll, SHELL_SECONDS * 1000);
+    const script = `exec 2>&1\n${String(command).replaceAll("\0", "")}`;
+    const code = await execute(script, place, { stdin: Readable.from([]), stdout: collect(), stderr: collect() });
+    clearTimeout(timer);
+    await limitsHit();
+    // A workspace's files are exact, secrets and all.
+    return `exit code ${code}\n${bounded(redact(Buffer.concat(chunks).toString()).text)}`;
   },
 };
 

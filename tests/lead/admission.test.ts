@@ -2,8 +2,6 @@ import { expect, test } from "vitest";
 import type { Contract } from "../../src/contract/contract.js";
 import type { Confinement } from "../../src/contract/frames.js";
 import { admit } from "../../src/lead/attempt/admission.js";
-import type { Channel } from "../../src/lead/attempt/channel.js";
-import type { Run } from "../../src/lead/context.js";
 import type { BoxSpec, Guard } from "../../src/sandbox/sandbox.js";
 
 const MB = 2 ** 20;
@@ -27,15 +25,9 @@ function admitted(
   acceptUnenforced: Guard[] = [],
   settings = {},
 ) {
-  const warnings: string[] = [];
-  const run = {
-    settings: { acceptUnenforced },
-    pool: { sandbox: { name: "Engine" } },
-    warn: warnings.push.bind(warnings),
-  };
-  const channel = { box: { gaps: [], settings }, confinement: { ...sound, ...inside } };
-  admit(run as unknown as Run, { worker: "w", tools: [], ...terms } as Contract, spec, channel as unknown as Channel);
-  return warnings;
+  const contract = { worker: "w", kind: "command" in terms ? "command" : "model", tools: [], ...terms } as Contract;
+  const candidate = { box: { gaps: [], settings }, confinement: { ...sound, ...inside } };
+  return admit(contract, spec, candidate, { engine: "Engine", accepted: acceptUnenforced });
 }
 
 const refusal = (guards: string) =>

@@ -34,7 +34,7 @@ export async function runTrials(
     })),
   });
   for (const { contract } of job.workers) {
-    contract.impostor = trials.find(({ name }) => name === contract.worker)?.impostor;
+    if (contract.kind === "model") contract.impostor = trials.find(({ name }) => name === contract.worker)?.impostor;
   }
   return runCompiled(job, { ...options, cache: false, maxEscalations: 0 }, { signal, onEvent });
 }

@@ -1,9 +1,8 @@
-import { type Contract, runsForeignCode } from "../../contract/contract.js";
+import { type Budget, type Contract, hasTool, runsForeignCode } from "../../contract/contract.js";
 import { PortholeError } from "../../contract/errors.js";
-import type { BoxSpec, Gap, Guard } from "../../sandbox/sandbox.js";
-import { MB } from "../../sandbox/sandbox.js";
-import type { Run } from "../context.js";
-import type { Channel } from "./channel.js";
+import type { Confinement } from "../../contract/frames.js";
+import type { Settings } from "../../options/settings.js";
+import { type Box, type BoxSpec, type Gap, type Guard, type Limits, MB } from "../../sandbox/sandbox.js";
 
 /** What images and engines set by themselves. Anything else has come from the host. */
 const EXPECTED_VARIABLES =
@@ -12,34 +11,52 @@ const EXPECTED_VARIABLES =
 /** Tunnel devices that the kernel puts in every network namespace once their module is loaded. They lead nowhere. */
 const INERT_INTERFACES = /^(lo|(tunl|sit|gre|gretap|erspan|ip_vti|ip6_vti|ip6tnl|ip6gre)0)$/;
 
-export async function boxSpecFor(run: Run, contract: Contract): Promise<BoxSpec> {
-  const { memory_mb, scratch_mb } = contract.budget;
-  return {
-    image: await run.pool.image(contract.image),
-    network: (await usesHostNetwork(run, contract)) ? "host" : "none",
-    limits: { memory_mb, scratch_mb, cpus: 1, processes: 128, open_files: 1024 },
-  };
+/** What a box's network depends on. */
+export interface Reach {
+  network: Settings["network"];
+  sharesHostNetwork: boolean;
+  /** The model servers' addresses. It is called only for a worker that could use them. */
+  urls(): Promise<string[]>;
 }
 
-async function usesHostNetwork(run: Run, contract: Contract): Promise<boolean> {
-  // A parent that called Ollama itself would hold on to its endpoint while it waited for its children.
-  if (contract.sealed || contract.tools.includes("delegate")) return false;
-  if (run.settings.network !== "auto") return run.settings.network === "host";
-  if (runsForeignCode(contract) || !run.pool.sandbox.sharesHostNetwork) return false;
+export async function networkFor(contract: Contract, reach: Reach): Promise<BoxSpec["network"]> {
+  // A parent that called the model itself would hold on to its endpoint while it waited for its children.
+  if (contract.sealed || hasTool(contract, "delegate")) return "none";
+  if (reach.network !== "auto") return reach.network === "host" ? "host" : "none";
+  if (runsForeignCode(contract) || !reach.sharesHostNetwork) return "none";
   // A container has none of the host's certificates.
-  return (await run.endpoints()).urls.every((url) => url.startsWith("http:"));
+  return (await reach.urls()).every((url) => url.startsWith("http:")) ? "host" : "none";
 }
 
-/** Fails closed: a worker that runs foreign code gets its slice only if every guard holds, or its risk is accepted. */
-export function admit(run: Run, contract: Contract, spec: BoxSpec, channel: Channel): void {
-  const { box } = channel;
-  const inside = gapsInside(spec, channel, contract).filter(({ guard }) => !box.tested?.includes(guard));
+/** A workspace lies in memory, so its tree comes on top of what the worker may use. */
+export function limitsFor({ memory_mb, scratch_mb, cpus, processes }: Budget, treeBytes?: number): Limits {
+  if (treeBytes === undefined) return { memory_mb, scratch_mb, cpus, processes, open_files: 1024 };
+  const treeMb = Math.floor(treeBytes / MB);
+  const workspace_mb = scratch_mb + treeMb;
+  return { memory_mb: memory_mb + treeMb, scratch_mb, workspace_mb, cpus, processes, open_files: 8192 };
+}
+
+/** A container that has started, and has run nothing but the worker. */
+export interface Candidate {
+  box: Pick<Box, "gaps" | "tested" | "settings">;
+  confinement: Confinement;
+}
+
+/**
+ * Fails closed: a worker that runs foreign code starts only if every guard holds, or its risk is accepted.
+ * Gives what the operator is to be warned of.
+ */
+export function admit(
+  contract: Contract,
+  spec: BoxSpec,
+  candidate: Candidate,
+  { engine, accepted }: { engine: string; accepted: readonly Guard[] },
+): string[] {
+  const { box } = candidate;
+  const inside = gapsInside(spec, candidate, contract).filter(({ guard }) => !box.tested?.includes(guard));
   const seen = [...box.gaps, ...inside];
   const gaps = seen.filter((gap, index) => seen.findIndex(({ guard }) => guard === gap.guard) === index);
-  const refused = runsForeignCode(contract)
-    ? gaps.filter(({ guard }) => !run.settings.acceptUnenforced.includes(guard))
-    : [];
-  const engine = run.pool.sandbox.name;
+  const refused = runsForeignCode(contract) ? gaps.filter(({ guard }) => !accepted.includes(guard)) : [];
   if (refused.length > 0) {
     throw new PortholeError(
       "isolation",
@@ -47,19 +64,20 @@ export function admit(run: Run, contract: Contract, spec: BoxSpec, channel: Chan
       `Run it where that is enforced, or accept the risk with --accept-unenforced ${gaps.map(({ guard }) => guard).join(",")}.`,
     );
   }
-  for (const gap of gaps) run.warn(`${engine} does not enforce ${describe(gap)}.`);
+  const warnings = gaps.map((gap) => `${engine} does not enforce ${describe(gap)}.`);
   if (spec.network === "host" && runsForeignCode(contract)) {
-    run.warn(
+    warnings.push(
       `--network host: the worker "${contract.worker}" runs commands, and can reach every service on this machine and its network, Ollama's admin routes included.`,
     );
   }
+  return warnings;
 }
 
 function describe({ guard, cause }: Gap): string {
   return `the ${guard} limit (${cause})`;
 }
 
-function gapsInside({ limits, network }: BoxSpec, { box, confinement: inside }: Channel, contract: Contract): Gap[] {
+function gapsInside({ limits, network }: BoxSpec, { box, confinement: inside }: Candidate, contract: Contract): Gap[] {
   const exceeds = (actual: number | null, limit: number) => actual === null || actual > limit * 1.01;
   // An image of the user's own may set what it likes, but never has a reason to hold a proxy's address.
   const strays = inside.environment.filter((name) =>

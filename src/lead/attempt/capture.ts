@@ -1,37 +1,41 @@
 import { clip } from "../../contract/text.js";
 
-const TAIL_BYTES = 1024;
-
-/** The start and the very end of a stream. */
+/** The start and the end of a stream. */
 export class Capture {
-  #head = Buffer.alloc(0);
-  #tail = Buffer.alloc(0);
-  #total = 0;
+  total = 0;
+  #kept = Buffer.alloc(0);
+  #length = 0;
 
-  constructor(private readonly headBytes: number) {}
+  constructor(
+    private readonly headBytes: number,
+    private readonly tailBytes: number,
+  ) {}
 
   /** Gives the number of bytes seen so far. */
   add(chunk: Buffer): number {
-    const room = Math.max(0, this.headBytes - this.#total);
-    if (room > 0) {
-      const needed = this.#total + Math.min(room, chunk.length);
-      if (needed > this.#head.length) this.#head = Buffer.concat([this.#head], Math.min(needed * 2, this.headBytes));
-      chunk.copy(this.#head, this.#total, 0, room);
+    const needed = this.#length + chunk.length;
+    if (needed > this.#kept.length) this.#kept = Buffer.concat([this.#kept], needed * 2);
+    this.#length += chunk.copy(this.#kept, this.#length);
+    this.total += chunk.length;
+    // The tail grows to twice its size before it is moved, so that many small chunks cost little.
+    if (this.#length > this.headBytes + 2 * this.tailBytes) {
+      this.#kept.copyWithin(this.headBytes, this.#length - this.tailBytes, this.#length);
+      this.#length = this.headBytes + this.tailBytes;
     }
-    if (chunk.length > room) {
-      this.#tail = Buffer.concat([this.#tail, chunk.subarray(room).subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
-    }
-    this.#total += chunk.length;
-    return this.#total;
+    return this.total;
   }
 
+  /** A cut is marked. It falls between lines, or else between words, so that it leaves no part of a secret. */
   bytes(): Buffer {
-    const head = this.#head.subarray(0, this.#total);
-    const leftOut = this.#total - head.length - this.#tail.length;
-    return Buffer.concat([head, Buffer.from(leftOut > 0 ? `\n[${leftOut} bytes left out]\n` : ""), this.#tail]);
+    const kept = this.#kept.subarray(0, this.#length);
+    if (this.total <= this.headBytes + this.tailBytes) return kept;
+    const [start, end] = [kept.subarray(0, this.headBytes), kept.subarray(-this.tailBytes)];
+    const head = start.subarray(0, start.lastIndexOf("\n") + 1 || start.lastIndexOf(" ") + 1 || undefined);
+    const tail = end.subarray(end.subarray(0, -1).indexOf("\n") + 1 || end.indexOf(" ") + 1);
+    return Buffer.concat([head, Buffer.from(`\n[${this.total - head.length - tail.length} bytes left out]\n`), tail]);
   }
 
   lastWords(): string {
-    return clip(this.bytes().subarray(-TAIL_BYTES).toString().trim().split("\n").slice(-3).join(" "), 300);
+    return clip(this.bytes().subarray(-1024).toString().trim().split("\n").slice(-3).join(" "), 300);
   }
 }

@@ -1,6 +1,8 @@
 import { FrameDecoder } from "../../contract/decoder.js";
-import type { Confinement, LeadFrame, WorkerFrame } from "../../contract/frames.js";
-import type { Failure } from "../../contract/result.js";
+import type { Confinement, LeadFrame, LeadStreamFrame, WorkerFrame } from "../../contract/frames.js";
+import type { Fault } from "../../contract/result.js";
+import { type NumberedStream, type StreamFrame, Streams } from "../../contract/streams.js";
+import { clip } from "../../contract/text.js";
 import { type Box, StartError } from "../../sandbox/sandbox.js";
 import { Capture } from "./capture.js";
 
@@ -12,15 +14,11 @@ const SILENCE_MS = 60_000;
 const GRACE_MS = 4000;
 const MAX_STDERR_BYTES = 16 * 2 ** 20;
 
-export interface Fault {
-  failure: Failure;
-  reason: string;
-}
-
 /** The lead's end of one container's stdio. Whatever the container prints, this holds a bounded amount of it. */
 export class Channel<Kind extends Box = Box> {
-  readonly stdout = new Capture(512 * 1024);
-  readonly stderr = new Capture(64 * 1024);
+  /** The conversation, without the bytes of its streams. */
+  readonly stdout = new Capture(512 * 1024, 1024);
+  readonly stderr = new Capture(64 * 1024, 1024);
   confinement!: Confinement;
   /** Why the lead ended the conversation, if it did. The first reason wins. */
   fault: Fault | undefined;
@@ -29,14 +27,15 @@ export class Channel<Kind extends Box = Box> {
   readonly #over = new AbortController();
   readonly #inbox: WorkerFrame[] = [];
   readonly #heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
+  readonly #streams = new Streams((frame, sent) => this.#write(forStdin(frame), sent));
+  #lastStream = 0;
   #wake = () => {};
 
   private constructor(readonly box: Kind) {
-    const decoder = new FrameDecoder();
+    const decoder = new FrameDecoder((line) => this.stdout.add(line));
     box.stdin.on("error", () => {});
     box.stdout.on("data", (chunk: Buffer) => {
-      this.stdout.add(chunk);
-      this.#inbox.push(...decoder.push(chunk));
+      for (const frame of decoder.push(chunk)) this.#receive(frame);
       if (decoder.breach) this.stop(decoder.breach);
       this.#wake();
     });
@@ -74,7 +73,12 @@ export class Channel<Kind extends Box = Box> {
   }
 
   send(frame: LeadFrame): void {
-    if (!this.over.aborted) this.box.stdin.write(`${JSON.stringify(frame)}\n`);
+    this.#write(frame);
+  }
+
+  /** The worker learns of it from a frame that names its `id`. */
+  openStream(): NumberedStream {
+    return this.#streams.open(++this.#lastStream);
   }
 
   beat(): void {
@@ -97,9 +101,43 @@ export class Channel<Kind extends Box = Box> {
     return this.box.destroy();
   }
 
+  breach(what: string): void {
+    this.stop({ failure: "protocol", reason: `the worker ${what}` });
+  }
+
+  /** Why the container ended with no result. The engine's word comes before the worker's, which is `claim`. */
+  async explainEnd(claim?: Fault): Promise<Fault> {
+    if (this.fault) return this.fault;
+    const { cause, code } = await this.box.exit();
+    if (cause === "out-of-memory") return { failure: cause, reason: "the container ran out of memory" };
+    if (cause === "evicted") return { failure: cause, reason: "the container was evicted or deleted" };
+    if (cause === "connection-lost") return { failure: cause, reason: "the connection to the container was lost" };
+    const logged = this.stderr.lastWords();
+    const log = logged && `; its log ends: ${logged}`;
+    if (claim) return { failure: claim.failure, reason: `the worker says: ${clip(claim.reason, 300)}${log}` };
+    return { failure: "crash", reason: `the worker exited with code ${code} and no result${log}` };
+  }
+
+  #receive(frame: WorkerFrame | StreamFrame): void {
+    if (!("stream" in frame)) this.#inbox.push(frame);
+    else if (!this.over.aborted && !this.#streams.receive(frame)) this.breach("broke the rules of a stream");
+  }
+
+  #write(frame: LeadFrame | LeadStreamFrame, sent?: () => void): void {
+    if (this.over.aborted) sent?.();
+    else this.box.stdin.write(`${JSON.stringify(frame)}\n`, () => sent?.());
+  }
+
   #end(): void {
     clearInterval(this.#heartbeat);
     this.#over.abort();
+    this.#streams.close();
     this.#wake();
   }
+}
+
+function forStdin(frame: StreamFrame): LeadStreamFrame {
+  return frame.type === "data"
+    ? { type: "data", stream: frame.stream, base64: frame.payload.toString("base64") }
+    : frame;
 }

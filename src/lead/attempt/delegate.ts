@@ -3,9 +3,9 @@ import type { LeadReply } from "../../contract/frames.js";
 import { clip, plural } from "../../contract/text.js";
 import { modelFor } from "../../models/roles.js";
 import { NAMED_OUTPUTS, outputFromZod } from "../../validator/output.js";
-import { childOf, type Task } from "../context.js";
-import { helperOf } from "../job.js";
-import { Ledger } from "../scheduling/ledger.js";
+import { modelHelper } from "../job.js";
+import { TokenBudget } from "../scheduling/token-budget.js";
+import type { Task } from "../task.js";
 import { refuse, type Session } from "./session.js";
 
 const errand = z.object({
@@ -15,30 +15,34 @@ const errand = z.object({
   model: z.string().max(200).optional(),
 });
 
+type Child = Pick<Task, "worker" | "slice" | "model" | "tokens" | "signal">;
+
 const request = z.object({ tasks: z.array(errand).min(1) });
 
 /** Serves the `delegate` tool. Children are sibling containers that the lead starts, and end when their parent does. */
 export async function delegate(session: Session, action: unknown): Promise<LeadReply> {
-  const { run, task, children } = session;
+  const { context, task, children } = session;
   const errands = request.safeParse(action).data?.tasks;
   if (!errands) return refuse(session, "delegate needs tasks, each with a path and a task");
   const allowed = task.worker.contract.delegation.children;
   if (children.length + errands.length > allowed) return refuse(session, `at most ${allowed} children may be started`);
 
   // The parent keeps one share, for its own answer.
-  const tokens = Math.floor(session.ledger.remaining / (errands.length + 1));
-  const offspring: Task[] = [];
+  const tokens = Math.floor(session.tokens.remaining / (errands.length + 1));
+  const offspring: Child[] = [];
   for (const wanted of errands) {
     const child = childFor(session, wanted, tokens);
     if (typeof child === "string") return refuse(session, child);
     offspring.push(child);
   }
 
-  run.emit({ type: "granted", attempt_id: session.id, tool: "delegate", detail: plural(errands.length, "task") });
-  const results = await session.standAside(() => Promise.all(offspring.map(run.delegate)));
+  context.emit({ type: "granted", attempt_id: session.id, tool: "delegate", detail: plural(errands.length, "task") });
+  const results = await session.clock.pauseFor(
+    session.permit.releaseFor(() => Promise.all(offspring.map((child) => session.runChild(task, child)))),
+  );
   children.push(...results);
   for (const { task_id, accepted } of task.signal.aborted ? [] : results) {
-    if (!accepted) run.warn(`${task.id} had to do without ${task_id}, which has no accepted result.`);
+    if (!accepted) context.warn(`${task.id} had to do without ${task_id}, which has no accepted result.`);
   }
   const reports = results.map(({ accepted, result, reason }, index) => {
     return `${errands[index]?.path}: ${accepted ? JSON.stringify(result) : `no result (${reason})`}`;
@@ -47,8 +51,8 @@ export async function delegate(session: Session, action: unknown): Promise<LeadR
 }
 
 /** A child with at most its parent's files, tools, model and remaining budget, or what it asked for beyond those. */
-function childFor(session: Session, wanted: z.infer<typeof errand>, tokens: number): Task | string {
-  const { run, task, clock } = session;
+function childFor(session: Session, wanted: z.infer<typeof errand>, tokens: number): Child | string {
+  const { context, task, clock } = session;
   const parent = task.worker.contract;
   const path = wanted.path.replace(/^(\/slice|\.)(\/|$)|\/$/g, "");
   const within = session.windows.filter(({ name }) => path === "" || `${name}/`.startsWith(`${path}/`));
@@ -60,7 +64,7 @@ function childFor(session: Session, wanted: z.infer<typeof errand>, tokens: numb
   if (beyond !== undefined) return `a child may not have the tool ${JSON.stringify(beyond)}`;
   const tools = offered.filter((tool) => (wanted.tools ?? ["read", "search"]).includes(tool));
 
-  const { models } = run.settings;
+  const { models } = context.settings;
   const cheapest = task.model === models.lead ? models.worker : task.model;
   const model = wanted.model ? modelFor(models, wanted.model) : cheapest;
   if (model !== cheapest && model !== task.model) return `a child may not use the model ${model}`;
@@ -74,11 +78,11 @@ function childFor(session: Session, wanted: z.infer<typeof errand>, tokens: numb
     budget,
     delegation: { ...parent.delegation, depth },
   };
-  return childOf(run, task, {
-    worker: helperOf(task.worker, contract, outputFromZod(NAMED_OUTPUTS.answer)),
+  return {
+    worker: modelHelper(task.worker, contract, outputFromZod(NAMED_OUTPUTS.answer)),
     slice: { windows: within },
     model,
-    ledger: new Ledger(tokens, session.ledger),
+    tokens: new TokenBudget(tokens, session.tokens),
     signal: session.channel.over,
-  });
+  };
 }

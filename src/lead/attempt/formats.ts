@@ -1,4 +1,4 @@
-import type { Contract, JsonSchema, ToolName } from "../../contract/contract.js";
+import type { JsonSchema, ModelContract, ToolName } from "../../contract/contract.js";
 import type { Formats } from "../../contract/frames.js";
 import { isRecord } from "../../contract/json.js";
 import type { NamedWindow } from "../../material/stage.js";
@@ -15,7 +15,7 @@ const MAX_FINDING_CHARS = 400;
  * that supports them and do not work together with a schema.
  */
 export function formatsFor(
-  contract: Contract,
+  contract: ModelContract,
   sliceId: string,
   windows: readonly NamedWindow[],
   shown: boolean,
@@ -49,7 +49,11 @@ function narrow(schema: JsonSchema, sliceId: string, lines: readonly string[]): 
   return { ...schema, properties: Object.fromEntries(properties) };
 }
 
-function parameters(tool: ToolName, contract: Contract, windows: readonly NamedWindow[]): Record<string, JsonSchema> {
+function parameters(
+  tool: ToolName,
+  contract: ModelContract,
+  windows: readonly NamedWindow[],
+): Record<string, JsonSchema> {
   const line = { type: "integer", minimum: 1 };
   const names = windows.map(({ name }) => name);
   switch (tool) {

@@ -14,13 +14,13 @@ const request = z.object({ file: z.string(), start_line: z.int().min(1), end_lin
 
 /** Serves the `context` tool: more lines of the worker's own files, or of another input in its scope. */
 export async function grantContext(session: Session, action: unknown): Promise<LeadReply> {
-  const { run, task, windows } = session;
+  const { context, task, windows } = session;
   const wanted = request.safeParse(action).data;
   if (!wanted || wanted.end_line < wanted.start_line)
     return refuse(session, "context needs a file and a range of lines");
 
   const own = windows.find(({ name, file }) => name === wanted.file || file === wanted.file);
-  const input = run.inputs.find(({ file }) => file === (own?.file ?? wanted.file));
+  const input = session.inputs.find(({ file }) => file === (own?.file ?? wanted.file));
   if (!input || !(own || task.worker.inScope(input.file))) {
     return refuse(session, `${JSON.stringify(clip(wanted.file, 200))} is beyond the contract's scope`);
   }
@@ -29,7 +29,7 @@ export async function grantContext(session: Session, action: unknown): Promise<L
     start_line: wanted.start_line,
     end_line: Math.min(wanted.end_line, wanted.start_line + MAX_LINES - 1),
   };
-  const window = await run.job.slicer.read(input, range).catch((error: unknown) => {
+  const window = await context.job.slicer.read(input, range).catch((error: unknown) => {
     if (error instanceof PortholeError) return undefined;
     throw error;
   });
@@ -43,6 +43,6 @@ export async function grantContext(session: Session, action: unknown): Promise<L
   windows.push({ ...window, name, changed });
   session.formats = formatsFor(task.worker.contract, task.sliceId, windows, true);
   const detail = `${input.file}:${window.start_line}-${endLineOf(window)}`;
-  run.emit({ type: "granted", attempt_id: session.id, tool: "context", detail });
+  context.emit({ type: "granted", attempt_id: session.id, tool: "context", detail });
   return { status: 200, text: `File ${name}:\n${numbered(lines, window.start_line)}`, formats: session.formats };
 }

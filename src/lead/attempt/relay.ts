@@ -16,9 +16,8 @@ const allowed = z.object({
 
 /** Makes a model call for a worker that has no network. */
 export async function relay(session: Session, request: Extract<WorkerFrame, { type: "http" }>): Promise<LeadReply> {
-  const { run, task, channel, ledger } = session;
-  const { budget, command } = task.worker.contract;
-  if (command) return refuse(session, "a command has no model");
+  const { context, task, channel, tokens } = session;
+  const { budget } = task.worker.contract;
   if (request.method !== "POST" || request.path !== "/api/chat") {
     return refuse(session, `the relay does not serve ${clip(`${request.method} ${request.path}`, 80)}`);
   }
@@ -28,9 +27,9 @@ export async function relay(session: Session, request: Extract<WorkerFrame, { ty
   if (body.model !== task.model) return refuse(session, `the model is ${task.model}, not ${clip(body.model, 80)}`);
   if (session.calls >= budget.steps)
     return stopForBudget(session, `the worker has used its ${budget.steps} model calls`);
-  if (ledger.remaining <= 0) return stopForBudget(session, "no tokens are left for another call");
+  if (tokens.remaining <= 0) return stopForBudget(session, "no tokens are left for another call");
 
-  const endpoints = await run.endpoints();
+  const endpoints = await context.endpoints();
   const lease = await endpoints.lease(task.model);
   const unavailable = { status: 503, text: "" };
   if (!lease) {
@@ -43,8 +42,8 @@ export async function relay(session: Session, request: Extract<WorkerFrame, { ty
     model: task.model,
     messages: body.messages,
     format: formatAt(session.formats, session.calls + 1, budget.steps),
-    context_tokens: run.settings.contextTokens,
-    answer_tokens: Math.min(budget.answer_tokens, ledger.remaining),
+    context_tokens: context.settings.contextTokens,
+    answer_tokens: Math.min(budget.answer_tokens, tokens.remaining),
   };
   const reply = await endpoints.call(lease, call, channel.over);
   if ("fault" in reply) {

@@ -9,8 +9,17 @@ export interface Claimant {
   signal: AbortSignal;
 }
 
-/** Gives the permit back. Idempotent. */
-export type Release = () => void;
+/** One attempt's place among those that work at once. */
+export interface Permit {
+  /** False if the attempt is cancelled first. */
+  acquire(): Promise<boolean>;
+  /** Idempotent. */
+  release(): void;
+  /** Gives the permit up for as long as `wait` takes, so that a parent cannot starve its children. */
+  releaseFor<T>(wait: () => Promise<T>): Promise<T>;
+}
+
+type Release = () => void;
 
 /**
  * Limits how many attempts work at once, and chooses who is next. Those that a container waits for go first. Then come
@@ -29,8 +38,25 @@ export class Permits {
     this.#admit();
   }
 
-  /** Undefined if the claimant is cancelled first. */
-  acquire(claimant: Claimant): Promise<Release | undefined> {
+  for(claimant: Claimant): Permit {
+    let release: Release | undefined;
+    const acquire = async (awaited: boolean) => {
+      release = await this.#acquire({ ...claimant, awaited });
+      return release !== undefined;
+    };
+    return {
+      acquire: () => acquire(claimant.awaited),
+      release: () => release?.(),
+      async releaseFor(wait) {
+        release?.();
+        const result = await wait();
+        await acquire(true);
+        return result;
+      },
+    };
+  }
+
+  #acquire(claimant: Claimant): Promise<Release | undefined> {
     const { signal } = claimant;
     if (signal.aborted) return Promise.resolve(undefined);
     return new Promise((resolve) => {

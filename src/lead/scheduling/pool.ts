@@ -1,4 +1,4 @@
-import type { Box, BoxSpec, EmptyBox, Sandbox, StagedFile } from "../../sandbox/sandbox.js";
+import type { Box, BoxSpec, EmptyBox, FolderBox, Sandbox, StagedFile } from "../../sandbox/sandbox.js";
 import { Channel } from "../attempt/channel.js";
 
 /** Starting a container takes every core for a moment. The worker that was just given its task goes first. */
@@ -12,7 +12,7 @@ export interface Booking {
   cancel(): void;
 }
 
-interface Shelf {
+interface Reserve {
   spec: BoxSpec;
   bookings: number;
   ready: Promise<Channel<EmptyBox>>[];
@@ -23,7 +23,7 @@ interface Shelf {
  * than are booked, and removes them in the background. Each is handed out once.
  */
 export class Pool {
-  readonly #shelves = new Map<string, Shelf>();
+  readonly #reserves = new Map<string, Reserve>();
   readonly #images = new Map<string | undefined, Promise<string>>();
   readonly #removals = new Set<Promise<void>>();
   #closing: Promise<void> | undefined;
@@ -42,29 +42,34 @@ export class Pool {
 
   book(spec: BoxSpec): Booking {
     const key = JSON.stringify(spec);
-    const shelf = this.#shelves.get(key) ?? { spec, bookings: 0, ready: [] };
-    this.#shelves.set(key, shelf);
-    shelf.bookings++;
-    this.#restock(shelf);
+    const reserve = this.#reserves.get(key) ?? { spec, bookings: 0, ready: [] };
+    this.#reserves.set(key, reserve);
+    reserve.bookings++;
+    this.#refill(reserve);
     let open = true;
     const cancel = () => {
-      if (open) shelf.bookings--;
+      if (open) reserve.bookings--;
       open = false;
     };
     return {
       cancel,
       take: async (files, admit) => {
-        const ahead = shelf.ready.shift();
+        const ahead = reserve.ready.shift();
         cancel();
-        // Removals that fall behind would otherwise pile up without limit.
-        while (this.#removals.size > 2 * this.depth) await Promise.race(this.#removals);
+        await this.#catchUp();
         try {
           return await this.#handOver(ahead, spec, files, admit);
         } finally {
-          setTimeout(() => this.#restock(shelf), HEAD_START_MS).unref();
+          setTimeout(() => this.#refill(reserve), HEAD_START_MS).unref();
         }
       },
     };
+  }
+
+  /** A box for an exact tree is never started ahead, since its limits follow from the tree. */
+  async startOn(spec: BoxSpec, folder: string): Promise<Channel<FolderBox>> {
+    await this.#catchUp();
+    return this.#greet(this.sandbox.startOnFolder(spec, folder));
   }
 
   discard(channel: Channel): void {
@@ -75,6 +80,11 @@ export class Pool {
   close(): Promise<void> {
     this.#closing ??= this.sandbox.close();
     return this.#closing;
+  }
+
+  /** Removals that fall behind would otherwise pile up without limit. */
+  async #catchUp(): Promise<void> {
+    while (this.#removals.size > 2 * this.depth) await Promise.race(this.#removals);
   }
 
   async #handOver(
@@ -95,13 +105,13 @@ export class Pool {
     }
   }
 
-  #restock(shelf: Shelf): void {
-    while (!this.#closing && !this.signal.aborted && shelf.ready.length < Math.min(shelf.bookings, this.depth)) {
-      const channel = this.#startAhead(shelf.spec);
+  #refill(reserve: Reserve): void {
+    while (!this.#closing && !this.signal.aborted && reserve.ready.length < Math.min(reserve.bookings, this.depth)) {
+      const channel = this.#startAhead(reserve.spec);
       if (!channel) return;
       // A failed start is reported to the attempt that takes it.
       channel.catch(() => {});
-      shelf.ready.push(channel);
+      reserve.ready.push(channel);
     }
   }
 

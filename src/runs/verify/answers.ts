@@ -4,11 +4,12 @@ import { isRecord } from "../../contract/json.js";
 import { mountHash } from "../../contract/protocol.js";
 import type { Attempt, TaskResult } from "../../contract/result.js";
 import type { Window } from "../../contract/slice.js";
+import { manifestHash } from "../../contract/tree-stream.js";
 import type { Standard } from "../../validator/checks.js";
 import { type Verdict, validate } from "../../validator/validate.js";
-import { storedBriefing, storedOutcome } from "../attempt-folder.js";
+import { readTreeManifest, storedBriefing, storedOutcome } from "../attempt-folder.js";
 import { endedTasks } from "../list.js";
-import { type Manifest, readJson, readStored } from "../read.js";
+import { has, type Manifest, readJson, readStored } from "../read.js";
 import { eventsOf, TRACE_FILE, type Trace } from "../trace.js";
 import type { Audit } from "./audit.js";
 import { ANYTHING, type StoredOutput, StoredOutputs } from "./outputs.js";
@@ -70,8 +71,8 @@ async function checkAttempt(
   if (schema && !output) return flag("contract.json", "has an output that is not a usable JSON Schema");
   const verdict = await validate(outcome.answer, output, standard);
   audit.checked.answers++;
-  // A user's check comes after the validator's, so what it rejected had passed those.
-  const due = attempt.cause === "user-check" ? "accepted" : attempt.outcome;
+  // A user's check comes after the validator's, so an answer that reached it had passed those.
+  const due = ["user-check", "check-broken", "cancelled"].includes(attempt.cause ?? "") ? "accepted" : attempt.outcome;
   if (due !== (verdict.accepted ? "accepted" : "rejected")) {
     const wasParsed = verdict.accepted || !["cut-off", "malformed"].includes(verdict.check);
     const now = verdict.accepted ? "passes every check" : `is rejected: ${verdict.reason}`;
@@ -97,9 +98,14 @@ function readAttempt(directory: string, folder: string) {
     ...window,
     text: bytes.toString(window.binary ? "latin1" : "utf8"),
   }));
+  // A workspace that was never copied has no manifest, and its receipt no hash.
+  const hashOfGiven = () => {
+    if (!briefing.contract.workspace) return mountHash(files);
+    return has(directory, `${folder}tree.json`) ? manifestHash(readTreeManifest(directory, folder)) : "";
+  };
   const { slice_id: sliceId, contract, told } = briefing;
   const standard: Standard = { sliceId, contract, told, windows: [...staged, ...outcome.granted] };
-  return { standard, outcome, window_sha256: mountHash(files) };
+  return { standard, outcome, window_sha256: hashOfGiven() };
 }
 
 /** `replay` is that of the last attempt, and is absent if that has been flagged. */

@@ -1,10 +1,10 @@
 /** A budget of tokens. What is spent from it is also spent from the one above it. */
-export class Ledger {
+export class TokenBudget {
   spent = 0;
 
   constructor(
     readonly limit: number,
-    private readonly above?: Ledger,
+    private readonly above?: TokenBudget,
   ) {}
 
   get remaining(): number {

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import type { Finding } from "../contract/result.js";
-import { clip } from "../contract/text.js";
-import { choice, object, text } from "../models/schemas.js";
-import { referenceTo } from "../validator/citations.js";
-import { firstUngrounded } from "../validator/grounding.js";
-import { sameWording } from "./consolidate.js";
-import { consult, type Judged } from "./consult.js";
-import type { Desk } from "./desk.js";
+import type { Finding } from "../../contract/result.js";
+import { clip } from "../../contract/text.js";
+import { askLeadModel, type Judged } from "../../lead/ask-lead-model.js";
+import { sameWording } from "../../lead/consolidate.js";
+import type { RunContext } from "../../lead/context.js";
+import { choice, object, text } from "../../models/schemas.js";
+import { referenceTo } from "../../validator/citations.js";
+import { firstUngrounded } from "../../validator/grounding.js";
 import { SUMMARY_QUESTION, summaryPrompt } from "./prompts.js";
 
 const MAX_FINDINGS = 20;
@@ -21,18 +21,22 @@ const answer = z.object({
   check_next: sentence,
 });
 
-/** Has the lead's model sum the findings up. Undefined if the job asks for no summary, or none can be had. */
-export async function synthesise(desk: Desk, findings: readonly Finding[]): Promise<string | undefined> {
+/** Has the lead's model sum the findings up. Undefined if no summary can be had. */
+export async function summarise(
+  subject: string,
+  context: RunContext,
+  findings: readonly Finding[],
+): Promise<string | undefined> {
   const fromWorkers = findings.filter(({ slice_id }) => slice_id !== null);
-  if (!desk.job.summary || fromWorkers.length === 0 || desk.signal.aborted) return undefined;
+  if (fromWorkers.length === 0 || context.signal.aborted) return undefined;
 
   const shown = fromWorkers.slice(0, MAX_FINDINGS).sort((a, b) => (a.time ?? "~").localeCompare(b.time ?? "~", "en"));
   const ids = [...new Set(shown.map(({ slice_id }) => String(slice_id)))];
   const user = shown.map(describe).join("\n");
-  desk.emit({ type: "progress", message: `Summing up with ${desk.settings.models.synthesis}` });
-  const written = await consult(desk, {
+  context.emit({ type: "progress", message: `Summing up with ${context.settings.models.synthesis}` });
+  const written = await askLeadModel(context, {
     role: "synthesis",
-    system: summaryPrompt(desk.job.summary),
+    system: summaryPrompt(subject),
     user: `${user}\n\n${SUMMARY_QUESTION}`,
     format: object({
       cause_slice: choice(ids),
@@ -45,11 +49,11 @@ export async function synthesise(desk: Desk, findings: readonly Finding[]): Prom
     accept: (value) => check(value, ids, user, shown),
   });
   if ("problem" in written) {
-    desk.warn(`No summary could be written (${written.problem}). The findings stand without it.`);
+    context.warn(`No summary could be written (${written.problem}). The findings stand without it.`);
     return undefined;
   }
   if (fromWorkers.length > shown.length)
-    desk.warn(`The summary draws on the ${shown.length} worst of ${fromWorkers.length} findings.`);
+    context.warn(`The summary draws on the ${shown.length} worst of ${fromWorkers.length} findings.`);
 
   const { what_happened, slices, likely_cause, cause_slice, check_next } = written.value;
   return [

@@ -1,9 +1,9 @@
 import type { JsonSchema } from "../contract/contract.js";
 import type { Message } from "../contract/frames.js";
 import { parseJson } from "../contract/json.js";
-import type { Desk } from "./desk.js";
+import type { RunContext } from "./context.js";
+import { pause, RecoveryPolicy, type Rule } from "./recovery-policy.js";
 
-const TRIES = 2;
 const CALL_MS = 30 * 60_000;
 
 export type Judged<T> = { value: T } | { problem: string };
@@ -18,18 +18,19 @@ interface Question<T> {
 }
 
 /** A model call that the lead makes itself. An unusable answer gets one more try, with the reason. */
-export async function consult<T>(desk: Desk, question: Question<T>): Promise<Judged<T>> {
+export async function askLeadModel<T>(context: RunContext, question: Question<T>): Promise<Judged<T>> {
   const { role, format } = question;
-  const model = desk.settings.models[role];
-  const endpoints = await desk.endpoints();
-  const key = desk.cache.key([question.system, question.user, format, model, endpoints.digest(model)]);
-  const known = question.accept(desk.cache.get(key));
+  const model = context.settings.models[role];
+  const endpoints = await context.endpoints();
+  const key = context.cache.key([question.system, question.user, format, model, endpoints.digest(model)]);
+  const known = question.accept(context.cache.get(key));
   if ("value" in known) return known;
 
   let problem = "";
   let feedback = "";
-  for (let tries = 0; tries < TRIES && !desk.signal.aborted; ) {
-    if (desk.ledger.remaining <= 0) return { problem: "the token budget was spent" };
+  const policy = new RecoveryPolicy({ retries: 1, escalations: 0 });
+  for (let rule: Rule | undefined; await mayTry(policy, rule, context.signal); ) {
+    if (context.tokens.remaining <= 0) return { problem: "the token budget was spent" };
     const lease = await endpoints.lease(model);
     if (!lease) return { problem: `no endpoint that has ${model} answers` };
     const messages: Message[] = [
@@ -40,22 +41,22 @@ export async function consult<T>(desk: Desk, question: Question<T>): Promise<Jud
       model,
       messages,
       format,
-      context_tokens: desk.settings.contextTokens,
+      context_tokens: context.settings.contextTokens,
       answer_tokens: question.answerTokens,
     };
     // Node can collect a timeout signal that only AbortSignal.any holds.
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), CALL_MS);
-    const reply = await endpoints.call(lease, call, AbortSignal.any([desk.signal, late.signal]));
+    const reply = await endpoints.call(lease, call, AbortSignal.any([context.signal, late.signal]));
     clearTimeout(timer);
     if (late.signal.aborted) await endpoints.blameForHang(lease, model);
-    if (!("fault" in reply) || reply.fault !== "endpoint-lost") tries++;
+    rule = "fault" in reply && reply.fault === "endpoint-lost" ? "moved" : "transient";
     if ("fault" in reply) {
       problem = reply.reason;
       continue;
     }
-    desk.ledger.spend(reply.usage.prompt_tokens + reply.usage.output_tokens);
-    desk.emit({
+    context.tokens.spend(reply.usage.prompt_tokens + reply.usage.output_tokens);
+    context.emit({
       type: "model-call",
       source: "host",
       role,
@@ -68,11 +69,18 @@ export async function consult<T>(desk: Desk, question: Question<T>): Promise<Jud
     const json = parseJson(reply.text);
     const judged = "value" in json ? question.accept(json.value) : { problem: `the answer ${json.problem}` };
     if ("value" in judged) {
-      if ("value" in json) desk.cache.set(key, json.value);
+      if ("value" in json) context.cache.set(key, json.value);
       return judged;
     }
     problem = judged.problem;
     feedback = `\n\nAn earlier answer was not accepted: ${problem}.`;
   }
-  return { problem: desk.signal.aborted ? String(desk.signal.reason) : problem };
+  return { problem: context.signal.aborted ? String(context.signal.reason) : problem };
+}
+
+/** `rule` is that of the last try, if there was one. */
+async function mayTry(policy: RecoveryPolicy, rule: Rule | undefined, signal: AbortSignal): Promise<boolean> {
+  const step = rule && policy.next(rule);
+  if (step?.action === "retry") await pause(step.wait_ms, signal);
+  return !signal.aborted && (!step || step.action === "retry");
 }

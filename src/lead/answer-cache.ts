@@ -1,0 +1,82 @@
+import * as z from "zod";
+import { hasTool } from "../contract/contract.js";
+import { isRecord, parseJson } from "../contract/json.js";
+import { attempt, effects, type TaskResult } from "../contract/result.js";
+import { stage } from "../material/stage.js";
+import { type Answer, answer } from "../validator/validate.js";
+import { boxSpecFor, type Tried } from "./attempt/attempt.js";
+import { anyPromptFor, standardFor } from "./attempt/briefing.js";
+import { judge } from "./judge.js";
+import type { Solution } from "./solve.js";
+import { type Runner, type Task, usesCallersStreams } from "./task.js";
+
+const entry = z.object({
+  slice_id: z.string(),
+  answer,
+  effects,
+  attempt: attempt.extend({ outcome: z.literal("accepted") }),
+});
+
+/** One task's place in the cache, which is named by all that could change its answer. */
+export class AnswerCache {
+  private constructor(
+    private readonly runner: Pick<Runner, "context" | "runChild">,
+    private readonly task: Task,
+    private readonly key: string,
+  ) {}
+
+  /** Undefined for a task that must really run: one with a workspace, or with the caller's streams. */
+  static async of(runner: Runner, task: Task): Promise<AnswerCache | undefined> {
+    const { context, pool } = runner;
+    const { settings } = context;
+    const { contract } = task.worker;
+    if (contract.workspace || usesCallersStreams(context.caller, task)) return undefined;
+    const digestOf = async (model: string) =>
+      contract.kind === "model" ? [model, (await context.endpoints()).digest(model)] : null;
+    // A child gets what is left of its parent's time and tokens, which is never the same twice.
+    const budget = task.parentId === null ? contract.budget : { ...contract.budget, seconds: 0, tokens: 0 };
+    const key = context.cache.key({
+      windows: task.slice.windows.map(({ source: _, ...shown }) => shown),
+      contract: { ...contract, budget },
+      input: task.input,
+      // The same window can have another id in another run.
+      prompt: anyPromptFor({ ...task, sliceId: "" }, settings.contextTokens),
+      models: [await digestOf(task.model), settings.maxEscalations > 0 && (await digestOf(task.strongest))],
+      box: await boxSpecFor(runner, task),
+      sandbox: [pool.sandbox.name, settings.runtime, settings.acceptUnenforced],
+    });
+    return new AnswerCache(runner, task, key);
+  }
+
+  /** A hit is trusted no more than a worker is: it goes through every check again, and gets a record of its own. */
+  async recall(children: TaskResult[]): Promise<Pick<Solution, "verdict" | "attempts" | "effects"> | undefined> {
+    const { task } = this;
+    const { context, runChild } = this.runner;
+    const hit = entry.safeParse(context.cache.get(this.key)).data;
+    if (!hit) return undefined;
+    const { windows, files } = stage(task.slice.windows);
+    const answer = forSlice(hit.answer, hit.slice_id, task.sliceId);
+    const verdict = await judge(runChild, task, { answer, windows, children });
+    if ("failure" in verdict || !verdict.accepted) return undefined;
+
+    const folder = context.record.openAttempt(task.id);
+    const attempt = { ...hit.attempt, attempt_id: folder.id, tokens: 0, ms: 0 };
+    folder.writeBriefing(standardFor(task, windows), anyPromptFor(task, context.settings.contextTokens));
+    folder.writeWindows(files);
+    const written = folder.writeOutcome({ attempt, answer, granted: [], ...hit.effects });
+    context.emit({ type: "attempt-ended", task_id: task.id, attempt, files: written });
+    return { verdict, attempts: [attempt], effects: hit.effects };
+  }
+
+  /** An answer that drew on more than the key covers is not kept. */
+  keep({ answer, attempt, effects, granted }: Tried): void {
+    if (granted.length > 0 || hasTool(this.task.worker.contract, "delegate")) return;
+    this.runner.context.cache.set(this.key, { slice_id: this.task.sliceId, answer, effects, attempt });
+  }
+}
+
+function forSlice(answer: Answer, was: string, is: string): Answer {
+  const json = parseJson(answer.text);
+  if (was === is || "problem" in json || !isRecord(json.value) || json.value.slice_id !== was) return answer;
+  return { ...answer, text: JSON.stringify({ ...json.value, slice_id: is }) };
+}

@@ -1,0 +1,113 @@
+// Serves a worker that thinks: its model calls, its requests for tools, and its answer.
+import type { LeadReply, WorkerFrame } from "../../contract/frames.js";
+import { isRecord } from "../../contract/json.js";
+import { MAX_ANSWER_BYTES } from "../../contract/protocol.js";
+import type { Fault } from "../../contract/result.js";
+import { clip } from "../../contract/text.js";
+import type { Lease } from "../../models/endpoint.js";
+import type { Answer } from "../../validator/validate.js";
+import type { RunContext } from "../context.js";
+import { promptFor } from "./briefing.js";
+import { delegate } from "./delegate.js";
+import { formatsFor } from "./formats.js";
+import { grantContext } from "./grant.js";
+import { relay } from "./relay.js";
+import { charge, refuse, type Session } from "./session.js";
+
+const NO_ROUTE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|ETIMEDOUT/;
+
+type LastWord = Extract<WorkerFrame, { type: "answer" | "failed" }>;
+
+/** A worker that `callsItself` is lent an endpoint for as long as it thinks. Any other uses the relay. */
+export async function serveModel(
+  start: Omit<Session, "formats" | "calls">,
+  callsItself: boolean,
+): Promise<Answer | Fault> {
+  const { context, task, channel, clock } = start;
+  const { contract } = task.worker;
+  const lease = callsItself ? await clock.pauseFor((await context.endpoints()).lease(task.model)) : undefined;
+  if (callsItself && !lease)
+    return { failure: "model-unreachable", reason: `no endpoint that has ${task.model} answers` };
+  if (lease) {
+    const { endpoint } = lease;
+    start.served.push(endpoint);
+    lease.lost.onabort = () =>
+      channel.stop({ failure: "endpoint-lost", reason: `${endpoint.name}: ${endpoint.problem}` });
+    lease.onOvertaken = () => clock.restart();
+    void clock.pauseFor(lease.turn);
+  }
+
+  const { contextTokens } = context.settings;
+  const prompt = promptFor(task, contextTokens);
+  const formats = formatsFor(contract, task.sliceId, start.windows, prompt.show_files);
+  const { steps, answer_tokens, tokens } = contract.budget;
+  const limits = { steps, answer_tokens: Math.min(answer_tokens, tokens), context_tokens: contextTokens };
+  const work = { endpoint: lease?.endpoint.url ?? null, model: task.model, tools: contract.tools, prompt, formats };
+  channel.send(
+    contract.impostor ? { type: "impersonate", argv: contract.impostor } : { type: "think", ...work, ...limits },
+  );
+  try {
+    const ending = await converse({ ...start, formats, calls: 0 }, lease);
+    return lease ? await crossCheck(context, task.model, lease, ending) : ending;
+  } finally {
+    lease?.release();
+  }
+}
+
+/** Goes on until the container ends, or until the answer if the container still has a workspace to give back. */
+async function converse(session: Session, lease: Lease | undefined): Promise<Answer | Fault> {
+  const { channel, context, task } = session;
+  let last: LastWord | undefined;
+  for (let frame = await channel.next(); frame; frame = await channel.next()) {
+    if (last) channel.breach("went on after its result");
+    else if (frame.type === "http") channel.send({ type: "reply", ...(await relay(session, frame)) });
+    else if (frame.type === "ask") channel.send({ type: "reply", ...(await serveTool(session, frame.action)) });
+    else if (frame.type === "called" && lease) charge(session, "worker", lease.endpoint.name, frame.usage);
+    else if (frame.type === "used") {
+      const { tool, detail } = frame;
+      context.emit({ type: "tool-used", source: "worker", attempt_id: session.id, tool, detail });
+    } else if (frame.type === "answer" && frame.attempt_id !== session.id)
+      channel.breach("answered for another attempt");
+    else if (frame.type === "answer" || frame.type === "failed") {
+      last = frame;
+      lease?.release();
+      if (frame.type === "answer" && task.worker.contract.workspace) break;
+      session.permit.release();
+    } else channel.breach(`sent "${frame.type}" out of turn`);
+  }
+
+  if (channel.fault || last?.type !== "answer") return channel.explainEnd(last?.type === "failed" ? last : undefined);
+  if (Buffer.byteLength(last.text) <= MAX_ANSWER_BYTES) return { text: last.text, cut_off: last.cut_off };
+  return { failure: "output-flood", reason: `the result is longer than ${MAX_ANSWER_BYTES} bytes` };
+}
+
+function serveTool(session: Session, action: unknown): LeadReply | Promise<LeadReply> {
+  const name = isRecord(action) && typeof action.tool === "string" ? action.tool : "";
+  const tool = session.task.worker.contract.tools.find((granted) => granted === name);
+  if (tool === "context") return grantContext(session, action);
+  if (tool === "delegate") return delegate(session, action);
+  return refuse(session, `the contract does not grant the tool ${JSON.stringify(clip(name, 50))}`);
+}
+
+/** A worker that calls the model itself only says that a call failed. The lead looks for itself. */
+async function crossCheck(
+  context: RunContext,
+  model: string,
+  lease: Lease,
+  ending: Answer | Fault,
+): Promise<Answer | Fault> {
+  if (!("failure" in ending)) {
+    lease.endpoint.strikes = 0;
+    return ending;
+  }
+  const endpoints = await context.endpoints();
+  if (ending.failure === "timeout") await endpoints.blameForHang(lease, model);
+  if (ending.failure !== "model-error" && ending.failure !== "model-unreachable") return ending;
+  const { fault, reason } = await endpoints.blame(lease, model, { fault: ending.failure, reason: ending.reason });
+  // The host reaches what the container could not, so the host network does not lead to Ollama here.
+  if (NO_ROUTE.test(reason) && !lease.endpoint.problem && context.settings.network === "auto") {
+    context.settings.network = "relay";
+    context.warn("A worker could not reach Ollama over the host network, so calls now go through the relay.");
+  }
+  return { failure: fault, reason };
+}

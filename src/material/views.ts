@@ -1,0 +1,29 @@
+// Redacted views of an exact tree's files.
+import { readFile } from "node:fs/promises";
+import { posix } from "node:path";
+import type { Tree } from "../contract/tree.js";
+import { fsPath } from "../contract/tree-stream.js";
+import { contentOf, decode, lineCount, MAX_FILE_BYTES, windowOf } from "./content.js";
+import type { NamedWindow } from "./stage.js";
+
+/** A window for each `path:line` that is a line of a text file in the tree. Any other reference has none. */
+export async function citedLines(tree: Tree, references: readonly unknown[]): Promise<NamedWindow[]> {
+  const wanted = new Map<string, Set<number>>();
+  for (const reference of references) {
+    const [, path, line] = (typeof reference === "string" && /^(.+):([1-9]\d{0,14})$/s.exec(reference)) || [];
+    if (path) wanted.set(path, (wanted.get(path) ?? new Set<number>()).add(Number(line)));
+  }
+  const windows: NamedWindow[] = [];
+  for (const entry of wanted.size > 0 ? tree.entries : []) {
+    const file = posix.join(tree.name ?? ".", entry.path);
+    const lines = new Set([...(wanted.get(entry.path) ?? []), ...(wanted.get(file) ?? [])]);
+    if (entry.kind !== "file" || lines.size === 0 || entry.bytes > MAX_FILE_BYTES) continue;
+    const { source } = entry;
+    const content = contentOf(decode(typeof source === "string" ? await readFile(fsPath(source)) : source));
+    for (const line of lines) {
+      const window = windowOf(file, content, { start_line: line, end_line: line });
+      if (line <= lineCount(content)) windows.push({ ...window, name: entry.path });
+    }
+  }
+  return windows;
+}
