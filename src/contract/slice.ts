@@ -1,5 +1,6 @@
 // What a slicer makes of the inputs. A run stores it as slices.json.
 import * as z from "zod";
+import { Lines, splitText } from "./lines.js";
 import { SEVERITIES } from "./severity.js";
 import { type Tree, type TreeRef, treeRef } from "./tree.js";
 
@@ -105,11 +106,29 @@ export interface Slicer {
   tree?(ref: TreeRef): Promise<Tree>;
 }
 
-export function linesOf(window: Window): string[] {
-  if (window.binary || window.text === "") return [];
-  return window.text.replace(/\n$/, "").split("\n");
+const indexes = new WeakMap<Window, Lines>();
+
+/** A binary window has no lines. Any other's are counted once. */
+export function lineIndexOf(window: Window): Lines {
+  const text = window.binary ? "" : window.text;
+  const known = indexes.get(window);
+  const lines = known?.text === text ? known : new Lines(text);
+  indexes.set(window, lines);
+  return lines;
+}
+
+/** A window may have millions of lines, so ask for those that you need: from index `from` up to `to`, which is left out. */
+export function linesOf(window: Window, from = 0, to?: number): string[] {
+  return splitText(lineIndexOf(window).textOf(from, to));
+}
+
+/** By its number in the input. Undefined if the window does not hold it. */
+export function lineAt(window: Window, line: number): string | undefined {
+  return lineIndexOf(window)
+    .at(line - window.start_line)
+    ?.replace(/\n$/, "");
 }
 
 export function endLineOf(window: Window): number {
-  return window.start_line + linesOf(window).length - 1;
+  return window.start_line + lineIndexOf(window).length - 1;
 }

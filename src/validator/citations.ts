@@ -1,6 +1,9 @@
+import { splitText } from "../contract/lines.js";
 import type { Citation } from "../contract/result.js";
-import { endLineOf, linesOf } from "../contract/slice.js";
+import { endLineOf, lineAt, lineIndexOf } from "../contract/slice.js";
 import type { NamedWindow } from "../material/stage.js";
+
+const MAX_CITABLE = 1000;
 
 export interface CitedLine extends Citation {
   /** False only for an untouched line of a change. */
@@ -10,21 +13,15 @@ export interface CitedLine extends Citation {
 /** Looks up `name:line` in the host's copy of what the worker was given. */
 export type LookUp = (reference: unknown) => CitedLine | undefined;
 
-/** A window is split into lines once, however many citations there are. */
 export function lookUpIn(windows: readonly NamedWindow[]): LookUp {
-  const split = new Map<NamedWindow, string[]>();
-  const textAt = (window: NamedWindow, line: number) => {
-    if (!split.has(window)) split.set(window, linesOf(window));
-    return split.get(window)?.[line - window.start_line];
-  };
   return (reference) => {
     const [, name, digits] = (typeof reference === "string" && /^(.+):([1-9]\d{0,14})$/s.exec(reference)) || [];
     const line = Number(digits);
     const window =
-      windows.find((candidate) => candidate.name === name && textAt(candidate, line) !== undefined) ??
-      windows.find((candidate) => candidate.file === name && textAt(candidate, line) !== undefined);
+      windows.find((candidate) => candidate.name === name && lineAt(candidate, line) !== undefined) ??
+      windows.find((candidate) => candidate.file === name && lineAt(candidate, line) !== undefined);
     if (!window) return undefined;
-    const text = window.source?.[line - window.start_line] ?? textAt(window, line) ?? "";
+    const text = window.source?.[line - window.start_line] ?? lineAt(window, line) ?? "";
     return { file: window.file, line, text: text.replace(/\r$/, ""), changed: window.changed?.includes(line) ?? true };
   };
 }
@@ -33,12 +30,24 @@ export function referenceTo({ file, line }: Citation): string {
   return `${file}:${line}`;
 }
 
-/** The lines worth citing: those that are not blank and, of a change, those that it touched. */
+/**
+ * The lines worth citing: those that are not blank and, of a change, those that it touched.
+ * The list ends once it is too long for a model to choose from.
+ */
 export function citableLines(windows: readonly NamedWindow[]): string[] {
-  return windows.flatMap((window) => {
-    const worthCiting = linesOf(window).flatMap((text, index) => (text.trim() ? [window.start_line + index] : []));
-    return (window.changed?.length ? window.changed : worthCiting).map((line) => `${window.name}:${line}`);
-  });
+  const citable: string[] = [];
+  for (const window of windows) {
+    for (const line of window.changed?.length ? window.changed : linesWithText(window)) {
+      if (citable.push(`${window.name}:${line}`) > MAX_CITABLE) return citable;
+    }
+  }
+  return citable;
+}
+
+function* linesWithText(window: NamedWindow): Generator<number> {
+  for (const [first, block] of lineIndexOf(window).blocks()) {
+    yield* splitText(block).flatMap((text, index) => (text.trim() ? [window.start_line + first + index] : []));
+  }
 }
 
 export function describeLines(windows: readonly NamedWindow[]): string {

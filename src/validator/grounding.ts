@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { Lines } from "../contract/lines.js";
 
 const QUOTED = /"([^"\n]{2,500})"|`([^`\n]{2,500})`|“([^“”\n]{2,500})”|(?<!\w)'([^'\n]{2,500})'(?!\w)/g;
 
@@ -16,8 +17,12 @@ const IDENTIFIER_SHAPES = [
 
 /** The first quoted string or identifier in `prose` that none of the sources holds. Case and spacing do not count. */
 export function firstUngrounded(prose: string, sources: readonly string[]): string | undefined {
-  const known = fold(sources.join("\n"));
-  return [...quotesIn(prose), ...identifiersIn(prose)].find((term) => !known.includes(fold(term)));
+  const terms = [...quotesIn(prose), ...identifiersIn(prose)];
+  if (terms.length === 0) return undefined;
+  // Folded whole, a large text of short lines would take many times its size.
+  const blocks = Array.from(new Lines(sources.join("\n")).blocks(), ([, block]) => fold(block));
+  const known = blocks.filter(Boolean).join(" ");
+  return terms.find((term) => !known.includes(fold(term)));
 }
 
 /** A writer may shorten a quote with an ellipsis, and close a sentence inside it. */

@@ -16,9 +16,8 @@ interface Line {
 export function excerpts(citations: readonly Citation[], windows: readonly Window[]): Markup[] {
   return [...new Set(citations.map(({ file }) => file))].map((file) => {
     const cited = citations.filter((citation) => citation.file === file);
-    const isNear = (number: number) => cited.some(({ line }) => Math.abs(line - number) <= CONTEXT_LINES);
-    const known = windows.filter((window) => window.file === file).flatMap((window) => numbered(window, window.source));
-    const lines = new Map(known.filter(([number]) => isNear(number)));
+    const own = windows.filter((window) => window.file === file);
+    const lines = new Map(own.flatMap((window) => cited.flatMap(({ line }) => around(line, window))));
     for (const { line, text } of cited) lines.set(line, { ...lines.get(line), text, cited: true });
     return listing(
       file,
@@ -36,15 +35,19 @@ export function causeExcerpt({ file, line, context }: Cause): Markup {
 
 /** A window as its worker got it. */
 export function wholeWindow(window: Window): Markup {
-  return listing(window.binary ? `${window.file} (binary)` : window.file, numbered(window));
+  return listing(window.binary ? `${window.file} (binary)` : window.file, numbered(window, linesOf(window)));
 }
 
-function numbered(window: Window, texts = linesOf(window)): [number, Line][] {
+function around(line: number, window: Window): [number, Line][] {
+  const index = line - window.start_line;
+  const [from, to] = [Math.max(0, index - CONTEXT_LINES), Math.max(0, index + CONTEXT_LINES + 1)];
+  return numbered(window, window.source?.slice(from, to) ?? linesOf(window, from, to), from);
+}
+
+function numbered(window: Window, texts: readonly string[], from = 0): [number, Line][] {
   const changed = new Set(window.changed);
-  return texts.map((text, index) => [
-    window.start_line + index,
-    { text, changed: changed.has(window.start_line + index) },
-  ]);
+  const first = window.start_line + from;
+  return texts.map((text, index) => [first + index, { text, changed: changed.has(first + index) }]);
 }
 
 function listing(caption: string, lines: readonly [number, Line][]): Markup {
