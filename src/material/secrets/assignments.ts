@@ -1,23 +1,25 @@
 import { couldBeSecret, SECRET_NAME } from "./names.js";
 import { anyCase, type Candidate, pattern, type Rule } from "./rule.js";
-import { isExpression, isKeyword, isProse, isUnlikeWords, QUOTE } from "./values.js";
+import { isExpression, isKeyword, isMixed, isProse, isUnlikeWords, QUOTE } from "./values.js";
 
 const TYPE = /: ?(?:&?str|string)(?= ?=)/;
-const OPERATOR = /[ \t]{0,40}(?::=|=>|[:=：](?![=:~]))[ \t]{0,40}/;
+const OPERATOR = /[ \t]{0,40}(?::=|=>|[:=：](?![=:~])|\\{1,4}u003d)[ \t]{0,40}/;
 /** A list of one, or a type that wraps a string. */
 const WRAPPER = pattern`(?:\[ ?|(?:Some|Optional|Secret(?:Str)?)[([])(?=${QUOTE})|\[(?!REDACTED|FILTERED)(?=[^\s,[\]]{6,128}\])|Optional\[`;
 const VALUE_FIELD = pattern`${QUOTE}?(?:parameter_?|string_?)?value${QUOTE}?${OPERATOR}`;
 const NAME_FIELD = pattern`(?:name|key)${QUOTE}?${OPERATOR}${QUOTE}?[\w.:/-]{0,64}?`;
 /** One line break, real or escaped, with the indent and the log's prefix that follow it. */
 const NEXT_LINE = /(?:\r?\n|(?:\\r)?\\n)(?:[^\n]{0,80}?[ \t])??/;
-const XML_TEXT = /(?:<!\[CDATA\[)?(?<secret>[^<\s][^<\n]{0,200}?)(?:\]\]>)?<\//;
+const SEPARATOR = pattern`[,;]?(?: {0,8}|${NEXT_LINE})`;
+const TYPE_FIELD = pattern`${QUOTE}?type${QUOTE}?${OPERATOR}${QUOTE}?\w{1,20}${QUOTE}?`;
+const XML_TEXT = /(?:<!\[CDATA\[)?(?<secret>[^<\s][^<\n]{0,200}?)(?:\]\]>)?<\\{0,8}\//;
 const TYPE_NAME = /^_?[A-Z][A-Za-z0-9]{2,40}(?:Key|Token|Secret|Credentials?)$/;
 
 /** Literal values that are given to a name such as `password`, in logs, configuration and code. */
 export const ASSIGNMENTS: readonly Rule[] = [
   {
     name: "name, operator and value",
-    pattern: anyCase(pattern`${SECRET_NAME}(?:${QUOTE}?\])?${QUOTE}?${TYPE}?${OPERATOR}${WRAPPER}?`),
+    pattern: anyCase(pattern`${SECRET_NAME}(?:${QUOTE}?\]|\x60)?${QUOTE}?${TYPE}?${OPERATOR}${WRAPPER}?`),
     accepts: (found) => !isOtherCode(found) && couldBeSecret(found) && (found.quote ? isText(found) : isBare(found)),
     example: String.raw`{"body":"{\"client_secret\":\"«abc123»\"}"}`,
   },
@@ -31,7 +33,9 @@ export const ASSIGNMENTS: readonly Rule[] = [
   },
   {
     name: "name field, then value field",
-    pattern: anyCase(pattern`${NAME_FIELD}${SECRET_NAME}${QUOTE}?[,;]?(?: {0,8}|${NEXT_LINE})${VALUE_FIELD}`),
+    pattern: anyCase(
+      pattern`${NAME_FIELD}${SECRET_NAME}${QUOTE}?${SEPARATOR}(?:${TYPE_FIELD}${SEPARATOR})?${VALUE_FIELD}(?:\{ ?${VALUE_FIELD})?`,
+    ),
     accepts: isValue,
     example: '{"name": "DB_PASSWORD", "value": "«hunter2»"}',
   },
@@ -48,6 +52,14 @@ export const ASSIGNMENTS: readonly Rule[] = [
     pattern: anyCase(pattern`<[\w:.-]{0,64}?${SECRET_NAME}(?: [^<>\n]{0,256})?>${XML_TEXT}`),
     accepts: isValue,
     example: "<db.password>«hunter»</db.password>",
+  },
+  {
+    name: "XML element, escaped",
+    pattern: anyCase(
+      pattern`(?:&gt;|\\u003e)(?<=${SECRET_NAME}(?:&gt;|\\{1,4}u003e))(?<secret>[^\s&\\]{1,200})(?:&lt;|\\{1,4}u003c)`,
+    ),
+    accepts: isValue,
+    example: "&lt;password&gt;«hunter2»&lt;/password&gt;",
   },
   {
     name: "XML element that a name attribute labels",
@@ -80,6 +92,14 @@ export const ASSIGNMENTS: readonly Rule[] = [
     pattern: anyCase(pattern`\((?=${QUOTE})(?<=${SECRET_NAME}\()`),
     accepts: (found) => isValue(found) && /^(?:.*\.)?(?:(?:set|with).*|password)$/i.test(found.name),
     example: 'source.setPassword("«hunter2»");',
+  },
+  {
+    name: "a mixed word in brackets or other quotes",
+    pattern: anyCase(
+      pattern`[(<[\x60“](?<=${SECRET_NAME}”? ?[:=]? ?.)(?<secret>[^\s()<>[\]\x60”"']{8,128})[)>\]\x60”]`,
+    ),
+    accepts: (found) => isValue(found) && isMixed(found.value) && !/^\w+(?:\.\w+)*$/.test(found.value),
+    example: "wrong password [«Hunter-22»] for ann",
   },
   {
     name: "user and password as a pair",

@@ -1,9 +1,9 @@
 import { couldBeSecret, SECRET_NAME } from "./names.js";
 import { anyCase, type Candidate, pattern, type Rule } from "./rule.js";
-import { isExpression, isKeyword, isProse, isUnlikeWords, QUOTE } from "./values.js";
+import { isExpression, isKeyword, isMixed, isProse, isUnlikeWords, QUOTE } from "./values.js";
 
-/** Between two arguments: in a shell, in a list as a program prints one, or in a YAML list. */
-const GAP = pattern`${QUOTE}?(?:,? {1,8}(?:\\\r?\n[ \t]{0,40})?|,(?:\r?\n[ \t]{0,40})?|\r?\n[ \t]{0,40}- )`;
+/** Between two arguments: in a shell, in a list as a program prints one, in an audit record or in a YAML list. */
+const GAP = pattern`${QUOTE}?(?:,?[ \t]{1,8}(?:a\d{1,3}=)?(?:\\\r?\n[ \t]{0,40})?|,(?:\r?\n[ \t]{0,40})?|\r?\n[ \t]{0,40}- )`;
 /** The arguments before the one that matters. They end where the next command starts. */
 const ARGUMENTS = /(?:\.exe)?(?=[ "'\\])(?:[^\n|;&]|[;&](?![ &])|(?<=\\)\n){0,300}?/;
 const FLAG_START = /(?<=[ "'])/;
@@ -22,7 +22,7 @@ function flagOf(programs: RegExp, flag: RegExp): RegExp {
 export const COMMANDS: readonly Rule[] = [
   {
     name: "long flag",
-    pattern: anyCase(pattern`-(?<![\w-]-)-?(?!-|no-|ask-|prompt-)[a-z-]{0,32}?${SECRET_NAME}${GAP}`),
+    pattern: anyCase(pattern`-(?<![\w-]-)-?(?!-|no-|ask-|prompt-)[\w.-]{0,32}?${SECRET_NAME}${GAP}`),
     accepts: (found) => isArgument(found) && couldBeSecret(found) && !/^(?:id|name|src)=/.test(found.value),
     example: "Command '['psql', '--password', '«hunter2»']' failed",
   },
@@ -49,6 +49,12 @@ export const COMMANDS: readonly Rule[] = [
     ),
     accepts: isArgument,
     example: "docker login -u ann -p «hunter2» registry.example.test",
+  },
+  {
+    name: "-p after a user, for any program",
+    pattern: flagOf(/(?<=[ "']-{1,2})(?:[uU]|user(?:name)?)/, pattern`-[pPwW]${GAP}?`),
+    accepts: (found) => isArgument(found) && isMixed(found.value) && !/\.\w{1,4}$/.test(found.value),
+    example: "backup -u ann -p «Hunter-22»",
   },
   {
     name: "-P",
@@ -91,6 +97,12 @@ export const COMMANDS: readonly Rule[] = [
     pattern: pattern`\b(?:rabbitmqctl (?:add_user|change_password|authenticate_user)|htpasswd -(?=[a-zA-Z]{0,4}b)(?:[a-zA-Z]{0,4}n[a-zA-Z]{0,4}|[a-zA-Z]{1,5} ${WORD})|net user|mc alias set ${WORD} ${WORD}) ${WORD} `,
     accepts: isArgument,
     example: "rabbitmqctl add_user app «hunter2»",
+  },
+  {
+    name: "net use and vault login",
+    pattern: /\/user:\S{1,128} |\bvault login /dg,
+    accepts: (found) => isArgument(found) && isUnlikeWords(found.value),
+    example: "net use Z: /user:ann «hunter2»",
   },
   {
     name: "PowerShell's secure string",

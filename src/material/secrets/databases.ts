@@ -1,5 +1,5 @@
 import { anyCase, pattern, type Rule } from "./rule.js";
-import { isKeyword, isProse, isUnlikeWords, QUOTE } from "./values.js";
+import { isKeyword, isMixed, isProse, isUnlikeWords, QUOTE } from "./values.js";
 
 const STRING = pattern`(?=[EN]?${QUOTE})`;
 const SPACE = /\s{1,40}/;
@@ -31,15 +31,24 @@ export const DATABASES: readonly Rule[] = [
       pattern`identified${SPACE}(?:(?:with|via) \S{1,64} (?:by|as|using)|by)${SPACE}(?:(?:password|values) )?`,
     ),
     accepts: ({ value, quote, joint, before }) =>
-      /IDENTIFIED/.test(joint) || /\b(?:create|alter|grant|connect)\b/i.test(before)
-        ? !isProse(value) && (quote !== "" || !/^(?:random|password\(.*|[:?@].*)$/i.test(value))
-        : false,
+      (/IDENTIFIED/.test(joint) || /\b(?:create|alter|grant|connect|near)\b/i.test(before)) &&
+      (quote ? !isProse(value) : !/^(?:random$|password\(|[:?@])/i.test(value)),
     example: "CREATE USER app IDENTIFIED WITH caching_sha2_password BY '«hunter2»'",
   },
   {
     name: "SQL's old password",
     pattern: anyCase(/identified by \S{1,256} replace /),
     example: "ALTER USER app IDENTIFIED BY :new REPLACE «hunter2»",
+  },
+  {
+    name: "SQL's hash of a password",
+    pattern: anyCase(pattern`(?:password|pwd?)\x60? ?= ?(?:crypt|md5|sha[12]?)\(${STRING}`),
+    example: "UPDATE users SET password = crypt('«hunter2»', gen_salt('bf'))",
+  },
+  {
+    name: "SQL's INSERT, with the password as its last column",
+    pattern: anyCase(pattern`password["\x60]?\) values ?\((?:[^()\n]{0,400}, ?)?(?='[^'\n]{1,256}'\))`),
+    example: "INSERT INTO users (name, password) VALUES ('ann', '«hunter2»')",
   },
   {
     name: "Redis's AUTH",
@@ -85,6 +94,12 @@ export const DATABASES: readonly Rule[] = [
     accepts: ({ before, name, after }) =>
       !/^@sha\d/.test(after) && !/^(?:mailto|sips?|npm|jsr)$/.test(name) && !before.endsWith("/"),
     example: "dial app:«hunter2»@tcp(db:3306)/shop",
+  },
+  {
+    name: "a mixed word before @host",
+    pattern: pattern`@(?=\w)(?<=(?:(?:^|[\s"'=(])${USER}[:/]|://)(?<secret>[^\s"':/@]{8,128})@)`,
+    accepts: ({ value, after }) => isMixed(value) && !/^@(?:sha\d|v?\d)/.test(after) && !/^\w+(?:\.\w+)+$/.test(value),
+    example: "cannot connect as app/«Hunter-22»@shop",
   },
   {
     name: "ODBC's braces",

@@ -97,3 +97,8 @@ export function isExpression(value: string): boolean {
 export function isUnlikeWords(value: string): boolean {
   return value.length >= 6 && /\p{L}/u.test(value) && /\d|[!@#$%^&*+~]./.test(value) && !/\s/.test(value);
 }
+
+/** Made as a password policy asks. That is enough to take it where the place alone would not be. */
+export function isMixed(value: string): boolean {
+  return /^[^\s/:=]{8,}$/.test(value) && /[A-Z]/.test(value) && /[a-z]/.test(value) && /\d/.test(value);
+}
