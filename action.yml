@@ -13,6 +13,8 @@ inputs:
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
   ollama:
     description: An Ollama server that has the models. The default is OLLAMA_HOST, or this machine.
+  openai:
+    description: The base of an OpenAI-style server, in place of Ollama. Its key, if it needs one, is OPENAI_API_KEY.
   lead-model:
     description: The model that gives second opinions.
   worker-model:
@@ -71,6 +73,7 @@ runs:
         CHECKOUT: ${{ inputs.path }}
         BASE: ${{ inputs.base }}
         OLLAMA: ${{ inputs.ollama }}
+        OPENAI: ${{ inputs.openai }}
         LEAD_MODEL: ${{ inputs.lead-model }}
         WORKER_MODEL: ${{ inputs.worker-model }}
         FAIL_ON: ${{ inputs.fail-on }}
@@ -88,6 +91,7 @@ runs:
         flags=("--diff=$BASE" "--runs-dir=$out/runs")
         flags+=("--sarif=$out/review.sarif" "--html=$out/review.html" "--markdown=$out/review.md")
         [[ -z $OLLAMA ]] || flags+=("--ollama=$OLLAMA")
+        [[ -z $OPENAI ]] || flags+=("--openai=$OPENAI")
         [[ -z $LEAD_MODEL ]] || flags+=("--lead-model=$LEAD_MODEL")
         [[ -z $WORKER_MODEL ]] || flags+=("--worker-model=$WORKER_MODEL")
         [[ -z $FAIL_ON ]] || flags+=("--fail-on=$FAIL_ON")

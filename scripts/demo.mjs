@@ -1,38 +1,52 @@
-// Sets up whatever is missing, then triages examples/incident. Other arguments go to `porthole triage`.
+// Triages examples/incident, and sets up whatever is missing. Other arguments go to `porthole triage`.
 import { parseArgs } from "node:util";
 import { bootstrap, run } from "./bootstrap.mjs";
 
+const INCIDENT = "examples/incident";
+
 await bootstrap(async (context, args) => {
+  await showLikelyCause(context);
+
   const { ensureEngine } = await import("../dist/setup/engine.js");
   const { ensureEndpoints } = await import("../dist/setup/endpoints.js");
-  const named = parseArgs({
-    args,
-    strict: false,
-    options: { ollama: { type: "string", multiple: true } },
-  }).values.ollama?.filter((url) => typeof url === "string");
+  const url = { type: "string", multiple: true };
+  const { values } = parseArgs({ args, strict: false, options: { ollama: url, openai: url } });
+  const named = values.ollama?.filter((given) => typeof given === "string");
+  const triage = (flags) => {
+    const command = ["triage", INCIDENT, ...flags, ...args];
+    context.progress.say(`\n$ porthole ${command.join(" ")}\n`);
+    return run([process.execPath, "dist/cli.js", ...command]);
+  };
 
   await ensureEngine(context);
+  if (values.openai) return triage([]);
   const { urls, own } = await ensureEndpoints(named, context);
   try {
-    const { lead, worker } = await chooseModels(urls, context);
-    const endpoints = named ? [] : ["--ollama", urls[0]];
-    const command = ["triage", "examples/incident", ...endpoints, "--lead-model", lead, "--worker-model", worker];
-    context.progress.say(`\n$ porthole ${[...command, ...args].join(" ")}\n`);
-    return await run([process.execPath, "dist/cli.js", ...command, ...args]);
+    return await triage([...(named ? [] : ["--ollama", urls[0]]), ...(await modelFlags(urls, context))]);
   } finally {
     await own?.stop();
   }
 });
 
+/** The scan needs no engine and no model, so its answer comes before either is set up. */
+async function showLikelyCause({ progress }) {
+  const { dryRun, triageJob } = await import("../dist/index.js");
+  const { inputs, likely_cause } = await dryRun(triageJob({ paths: [INCIDENT] }));
+  progress.say(`porthole scanned the ${inputs.length} logs in ${INCIDENT}. With no model, the likely cause is:\n`);
+  progress.say(`  ${likely_cause.file}:${likely_cause.line}  ${likely_cause.text}\n`);
+  progress.say("Next, a model explains it. The first time, that needs a container engine and a download.\n");
+}
+
 /** The defaults if they are there. Otherwise one small model, since the defaults are a download of several gigabytes. */
-async function chooseModels(urls, context) {
+async function modelFlags(urls, context) {
   const { DEFAULT_MODELS } = await import("../dist/models/roles.js");
-  const { ensureModel, serves, SMALL_MODELS } = await import("../dist/setup/models.js");
-  const { lead, worker } = DEFAULT_MODELS;
+  const { withLicence } = await import("../dist/setup/catalogue.js");
+  const { ensureModel, serves, SMALL_MODELS, workerChoices } = await import("../dist/setup/models.js");
   const chosen = context.env.PORTHOLE_DEMO_MODEL;
-  if (!chosen && (await serves(urls[0], lead)) && (await serves(urls[0], worker))) return DEFAULT_MODELS;
+  const [worker] = await workerChoices(urls);
+  if (!chosen && (await serves(urls[0], DEFAULT_MODELS.lead)) && (await serves(urls[0], worker))) return [];
 
   const model = await ensureModel(urls, chosen ? [chosen] : SMALL_MODELS, context);
-  context.progress.say(`The demo uses ${model} in every role, in place of the defaults, ${lead} and ${worker}.`);
-  return { lead: model, worker: model };
+  context.progress.say(`The demo uses ${withLicence(model)} in every role, in place of the larger defaults.`);
+  return ["--lead-model", model, "--worker-model", model];
 }

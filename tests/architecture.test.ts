@@ -34,12 +34,12 @@ it("lets imports run one way", () => {
   );
 });
 
-it("gives the worker only the contract and the model call", () => {
+it("gives the worker only the contract, redaction and the model call", () => {
   const beyond = own.filter(
     ({ file, target }) => folderOf(file) === "worker" && !["worker", "contract"].includes(folderOf(target)),
   );
   expect(new Set(beyond.map(({ target }) => target))).toEqual(
-    new Set(["models/chat.js", "models/client.js", "models/transport.js"]),
+    new Set(["material/redact.js", "models/connect.js", "models/model.js"]),
   );
 });
 

@@ -1,7 +1,7 @@
 import { PortholeError } from "../contract/errors.js";
+import { namedServers } from "../models/address.js";
 import { DEFAULT_MODELS } from "../models/roles.js";
 import { type Check, diagnose } from "../setup/diagnose.js";
-import { namedEndpoints } from "../setup/endpoints.js";
 import { flagsFor } from "../setup/flags.js";
 import { isOffline } from "../setup/terminal.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
@@ -22,7 +22,7 @@ export async function doctorCommand(given: DoctorFlags): Promise<number> {
     );
   }
   const { env } = process;
-  const endpoints = namedEndpoints(flags.ollama, env);
+  const servers = namedServers(flags, env);
   const models = {
     lead: flags.leadModel ?? DEFAULT_MODELS.lead,
     worker: flags.workerModel ?? DEFAULT_MODELS.worker,
@@ -33,10 +33,10 @@ export async function doctorCommand(given: DoctorFlags): Promise<number> {
     "porthole setup",
     ...(isOffline(flags, env) ? ["--offline"] : []),
     ...(given.config ? [`--config ${given.config}`] : []),
-    ...flagsFor(flags.ollama?.length ? endpoints : [], models),
+    ...flagsFor(namedServers(flags, {}), models),
   ].join(" ");
 
-  const checks = await diagnose({ env, endpoints, models, runtime: flags.runtime, setupCommand });
+  const checks = await diagnose({ env, servers, models, runtime: flags.runtime, setupCommand });
   const ok = checks.every(({ status }) => status !== "failed");
   if (given.json) printJson({ format: 1, ok, checks });
   else console.log(checks.map(row).join("\n"));

@@ -6,14 +6,15 @@ import { readDocument, readText } from "../jobs/document.js";
 import { parseOrThrow } from "../jobs/mistake.js";
 import { DECLARATIONS, type Given, spelt } from "../options/declarations.js";
 import { configShape } from "../options/schemas.js";
-import { nested, type Options } from "../options/settings.js";
+import { namesServer, nested, type Options } from "../options/settings.js";
 
 /** The flags that become a run's options. `suppress` names files here. */
 export type OptionFlags = Given & { config?: string };
 
 /** Flags beat the environment, which beats the configuration. */
 export async function optionsFrom(flags: OptionFlags, env: NodeJS.ProcessEnv = process.env): Promise<Options> {
-  const configured = flags.config === undefined ? {} : await readConfig(flags.config);
+  const config = flags.config === undefined ? {} : await readConfig(flags.config);
+  const configured = namesServer(flags) ? { ...config, ollama: undefined, openai: undefined } : config;
   const chosen = DECLARATIONS.map(([name, { variable, default: usual }]) => {
     // Commander sets a switch such as `cache` to true when --no-cache is not given.
     const flag = usual === true && flags[name] === true ? undefined : flags[name];

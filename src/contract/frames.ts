@@ -16,6 +16,18 @@ const modelFault = z.enum(["model-unreachable", "model-error", "prompt-too-long"
 export interface ModelFault {
   fault: z.infer<typeof modelFault>;
   reason: string;
+  /** The server is busy, and asked for this pause. It is 0 if it named none. */
+  retry_after_ms?: number;
+}
+
+/** How to reach one model on one server. It holds no key. */
+export interface Route {
+  api: "ollama" | "openai";
+  url: string;
+  /** Fewer than the server would choose, for a busy machine. */
+  threads?: number;
+  /** The model cannot answer without thinking first. */
+  must_think?: boolean;
 }
 
 /** A container as it looks from inside, before any untrusted code has run in it. A null limit is no limit. */
@@ -45,7 +57,7 @@ export const workerFrame = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("http"), method: text, path: text, body: z.string() }),
   z.strictObject({ type: z.literal("ask"), action: z.unknown() }),
   // What the worker says that it did.
-  z.strictObject({ type: z.literal("called"), usage }),
+  z.strictObject({ type: z.literal("called"), usage, ignored_schema: z.boolean().optional() }),
   z.strictObject({ type: z.literal("used"), tool: text, detail: text }),
   // The end of a program that the lead had it run, and the limits that the program ran into.
   z.strictObject({ type: z.literal("exited"), code: count.max(255), hit: z.array(softLimit).max(2) }),
@@ -55,6 +67,7 @@ export const workerFrame = z.discriminatedUnion("type", [
     type: z.literal("failed"),
     failure: z.enum([...modelFault.options, "budget-spent", "gave-up"]),
     reason: text,
+    retry_after_ms: count.optional(),
   }),
 ]);
 export type WorkerFrame = z.infer<typeof workerFrame>;
@@ -101,7 +114,7 @@ export interface MountedFile {
 
 export interface ModelWork {
   /** Null when calls go through the relay. */
-  endpoint: string | null;
+  route: Route | null;
   model: string;
   context_tokens: number;
   answer_tokens: number;

@@ -31,8 +31,8 @@ export async function askLeadModel<T>(context: RunContext, question: Question<T>
   const policy = new RecoveryPolicy({ retries: 1, escalations: 0 });
   for (let rule: Rule | undefined; await mayTry(policy, rule, context.signal); ) {
     if (context.tokens.remaining <= 0) return { problem: "the token budget was spent" };
-    const lease = await endpoints.lease(model);
-    if (!lease) return { problem: `no endpoint that has ${model} answers` };
+    const lease = await endpoints.lease(model, context.signal);
+    if ("fault" in lease) return { problem: lease.reason };
     const messages: Message[] = [
       { role: "system", content: question.system },
       { role: "user", content: question.user + feedback },
@@ -49,7 +49,7 @@ export async function askLeadModel<T>(context: RunContext, question: Question<T>
     const timer = setTimeout(() => late.abort(), CALL_MS);
     const reply = await endpoints.call(lease, call, AbortSignal.any([context.signal, late.signal]));
     clearTimeout(timer);
-    if (late.signal.aborted) await endpoints.blameForHang(lease, model);
+    if (late.signal.aborted) await endpoints.blameForHang(lease);
     rule = "fault" in reply && reply.fault === "endpoint-lost" ? "moved" : "transient";
     if ("fault" in reply) {
       problem = reply.reason;

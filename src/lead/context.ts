@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import type { Emit, RunEvent } from "../contract/events.js";
 import type { Unread } from "../contract/slice.js";
-import { DEFAULT_ENDPOINT } from "../models/address.js";
+import { DEFAULT_ENDPOINT, ollamaServer, type Server } from "../models/address.js";
 import { Endpoints } from "../models/endpoints.js";
 import { probe } from "../models/probe.js";
 import type { Settings } from "../options/settings.js";
@@ -92,7 +92,7 @@ export class RunContext {
     if (this.#failure) throw this.#failure.error;
   }
 
-  /** Connects on first use, so that a job of commands needs no Ollama. */
+  /** Connects on first use, so that a job of commands needs no model server. */
   endpoints(): Promise<Endpoints> {
     this.#endpoints ??= this.#connect();
     return this.#endpoints;
@@ -108,11 +108,21 @@ export class RunContext {
   }
 
   async #connect(): Promise<Endpoints> {
-    const { endpoints: named, env } = this.settings;
-    const own =
-      named.length === 0 && "problem" in (await probe(DEFAULT_ENDPOINT)) ? await startPrivateOllama(env) : undefined;
+    const { settings, signal } = this;
+    return Endpoints.open({
+      ...settings,
+      servers: settings.servers.length > 0 ? settings.servers : [await this.#usualOllama()],
+      signal,
+      warn: (message) => this.warn(message),
+      progress: (message) => this.emit({ type: "progress", message }),
+    });
+  }
+
+  /** The one at the default address, or else the private one that set-up has made. */
+  async #usualOllama(): Promise<Server> {
+    const usual = ollamaServer(DEFAULT_ENDPOINT);
+    const own = "problem" in (await probe(usual)) ? await startPrivateOllama(this.settings.env) : undefined;
     if (own) this.onClose(own.stop);
-    const urls = named.length > 0 ? named : [own?.url ?? DEFAULT_ENDPOINT];
-    return Endpoints.open({ ...this.settings, urls, warn: (message) => this.warn(message) });
+    return own ? ollamaServer(own.url) : usual;
   }
 }

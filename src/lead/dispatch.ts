@@ -2,8 +2,11 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { hasTool } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Input } from "../contract/slice.js";
+import { ROLES } from "../models/roles.js";
+import type { Settings } from "../options/settings.js";
 import { openSandbox } from "../sandbox/open.js";
 import type { RunContext } from "./context.js";
+import type { Job } from "./job.js";
 import { plan } from "./plan.js";
 import { runTask } from "./run-task.js";
 import { Permits } from "./scheduling/permits.js";
@@ -71,10 +74,16 @@ async function openPool(context: RunContext): Promise<Pool> {
   return pool;
 }
 
-/** Finds a missing model before any work is done. */
+/** Settles which model has each role, and finds a missing one before any work is done. */
 async function checkModels(context: RunContext): Promise<void> {
-  const { job } = context;
-  const { models, maxEscalations } = context.settings;
+  const { job, settings } = context;
+  if (neededModels(job, settings).size === 0) return;
+  const endpoints = await context.endpoints();
+  for (const role of ROLES) settings.models[role] = endpoints.choose(settings.models[role]);
+  for (const model of neededModels(job, settings)) endpoints.digest(model);
+}
+
+function neededModels(job: Job, { models, maxEscalations }: Settings): Set<string> {
   const thinkers = job.workers.flatMap(({ contract }) => (contract.kind === "model" ? [contract] : []));
   const mayEscalate = thinkers.length > 0 && (maxEscalations > 0 || job.recovery.diagnose);
   const needed = [
@@ -88,5 +97,5 @@ async function checkModels(context: RunContext): Promise<void> {
     }),
     job.summarise && models.synthesis,
   ];
-  for (const model of needed) if (model) (await context.endpoints()).digest(model);
+  return new Set(needed.flatMap((model) => model || []));
 }

@@ -9,7 +9,7 @@ const MAX_BACK_OFF_MS = 10_000;
 /** Tries that the machinery lost, with no fault of the task's, are counted apart from the job's retries. */
 const MAX_MISHAPS = 6;
 
-/** `moved` is a mishap that needs no wait, since the next try goes to another server. */
+/** `moved` is a mishap that needs no wait here: the next try goes to another server, or waits for this one. */
 export type Rule = Diagnosis | "mishap" | "moved" | "unclear" | "final";
 
 const RULES: Record<Failure, Rule> = {

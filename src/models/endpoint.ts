@@ -1,14 +1,14 @@
-import { withoutCredentials } from "./address.js";
-import { canonicalName, probe, type ServedModel } from "./probe.js";
+import { type Server, withoutCredentials } from "./address.js";
+import { Outage } from "./outage.js";
+import { listedName, probe, type ServedModel } from "./probe.js";
 
 const WATCH_MS = 2000;
-/** Workers that are sent off within this time of each other can reach Ollama in either order. */
+/** Workers that are sent off within this time of each other can reach the server in either order. */
 const RACE_MS = 1000;
 
-/** The use of one endpoint for a call, or for a worker that makes its own calls. */
-export interface Lease {
-  readonly endpoint: Endpoint;
-  /** Resolves when the calls ahead of this one have left it a slot. Time before that is time in Ollama's queue. */
+/** A place in one server's queue, for a call or for a worker that makes its own calls. */
+export interface Place {
+  /** Resolves when the calls ahead of this one have left it a slot. Time before that is time in the server's queue. */
   readonly turn: Promise<void>;
   /** Fires when the endpoint is found dead. */
   readonly lost: AbortSignal;
@@ -19,18 +19,31 @@ export interface Lease {
 }
 
 interface Holder {
-  lease: Lease;
+  place: Place;
   since: number;
   start(): void;
   abort: AbortController;
 }
 
-/** One Ollama server: what it has, whether it lives, and who is using it. */
+interface Terms {
+  slots: number;
+  /** How long an outage is waited out. */
+  waitMs: number;
+  onDown(endpoint: Endpoint): void;
+}
+
+/** One model server: what it has, whether it lives, and who is using it. */
 export class Endpoint {
   readonly name: string;
+  /** How a sentence starts that is about it. */
+  readonly title: string;
   version: string | undefined;
   /** Why it is out of use, if it is. */
   problem: string | undefined;
+  /** The problem is only that it asked to be tried later. */
+  busy = false;
+  /** From the time that it stops taking calls until one succeeds. */
+  outage: Outage | undefined;
   /** Calls that have failed on it since the last that did not. */
   strikes = 0;
   #models = new Map<string, ServedModel>();
@@ -39,11 +52,11 @@ export class Endpoint {
   #watch: NodeJS.Timeout | undefined;
 
   constructor(
-    readonly url: string,
-    private readonly slots: number,
-    private readonly onDown: (endpoint: Endpoint) => void,
+    readonly server: Server,
+    private readonly terms: Terms,
   ) {
-    this.name = withoutCredentials(url);
+    this.name = withoutCredentials(server.url);
+    this.title = `${server.api === "ollama" ? "Ollama" : "The server"} at ${this.name}`;
   }
 
   get load(): number {
@@ -51,11 +64,11 @@ export class Endpoint {
   }
 
   get hasFreeSlot(): boolean {
-    return this.load < this.slots;
+    return this.load < this.terms.slots;
   }
 
   model(name: string): ServedModel | undefined {
-    return this.#models.get(canonicalName(name));
+    return this.#models.get(listedName(this.server.api, name));
   }
 
   get modelNames(): string[] {
@@ -64,9 +77,9 @@ export class Endpoint {
 
   /** Probes the server, and takes it into or out of use. */
   check(): Promise<void> {
-    this.#checking ??= probe(this.url).then((found) => {
+    this.#checking ??= probe(this.server).then((found) => {
       this.#checking = undefined;
-      if ("problem" in found) return this.takeDown(found.problem);
+      if ("problem" in found) return this.takeDown(found.problem, found.retry_after_ms);
       this.problem = undefined;
       this.version = found.version;
       this.#models = found.models;
@@ -74,38 +87,47 @@ export class Endpoint {
     return this.#checking;
   }
 
-  takeDown(problem: string): void {
+  /** With `retryAfterMs` the server is busy and not dead, so the calls that it has taken go on. */
+  takeDown(problem: string, retryAfterMs?: number): void {
     const wasUp = this.problem === undefined;
     this.problem = problem;
-    for (const holder of [...this.#holders]) holder.abort.abort();
-    if (wasUp) this.onDown(this);
+    this.busy = retryAfterMs !== undefined;
+    this.outage ??= new Outage(this.terms.waitMs);
+    this.outage.postpone(retryAfterMs);
+    if (!this.busy) for (const holder of [...this.#holders]) holder.abort.abort();
+    if (wasUp) this.terms.onDown(this);
   }
 
-  /** Calls beyond the slots are sent all the same: Ollama queues them, and so never idles between two. */
-  lease(): Lease {
+  /** Notes a call that succeeded. One that was taken before an outage began says nothing about its end. */
+  answered(): void {
+    this.strikes = 0;
+    if (!this.problem) this.outage = undefined;
+  }
+
+  /** Calls beyond the slots are sent all the same: the server queues them, and so never idles between two. */
+  enqueue(): Place {
     const abort = new AbortController();
     let start = () => {};
-    const lease: Lease = {
-      endpoint: this,
+    const place: Place = {
       turn: new Promise((resolve) => (start = resolve)),
       lost: abort.signal,
       release: () => this.#release(holder),
     };
-    const holder = { lease, start, abort, since: Date.now() };
+    const holder = { place, start, abort, since: Date.now() };
     this.#setHolders([...this.#holders, holder]);
-    return lease;
+    return place;
   }
 
   #release(holder: Holder): void {
     const ahead = this.#holders.slice(0, Math.max(0, this.#holders.indexOf(holder)));
-    for (const other of ahead) if (holder.since - other.since < RACE_MS) other.lease.onOvertaken?.();
+    for (const other of ahead) if (holder.since - other.since < RACE_MS) other.place.onOvertaken?.();
     holder.start();
     this.#setHolders(this.#holders.filter((other) => other !== holder));
   }
 
   #setHolders(holders: Holder[]): void {
     this.#holders = holders;
-    for (const holder of holders.slice(0, this.slots)) holder.start();
+    for (const holder of holders.slice(0, this.terms.slots)) holder.start();
     if (holders.length > 0) {
       this.#watch ??= setInterval(() => void this.#pulse(), WATCH_MS).unref();
     } else {
@@ -116,6 +138,6 @@ export class Endpoint {
 
   /** Tells a dead server from a slow model, so that calls need no time limit. One missed beat is forgiven. */
   async #pulse(): Promise<void> {
-    if ("problem" in (await probe(this.url)) && this.load > 0) await this.check();
+    if ("problem" in (await probe(this.server)) && this.load > 0) await this.check();
   }
 }

@@ -1,43 +1,87 @@
-import { messageOf, systemCode } from "../contract/errors.js";
+import { systemCode } from "../contract/errors.js";
+import { isRecord } from "../contract/json.js";
+import { sha256 } from "../contract/protocol.js";
+import { type Server, withoutCredentials } from "./address.js";
 import { ollamaAt } from "./client.js";
+import { faultOf, HttpError, jsonOf, requireSuccess } from "./response.js";
+import { httpTransport, type Transport } from "./transport.js";
 
 const PROBE_MS = 3000;
 
 export interface ServedModel {
+  /** Changes when the model does, as far as the server lets that be seen. */
   digest: string;
   /** The server would forward calls to another host. */
   remote: boolean;
+  /** Ollama's words for its architecture, and for the format of its weights. */
+  family?: string;
+  format?: string;
 }
 
-export type Probe = { version: string | undefined; models: Map<string, ServedModel> } | { problem: string };
+export interface Catalogue {
+  version?: string;
+  /** By the name that `listedName` gives. */
+  models: Map<string, ServedModel>;
+}
 
-/** Asks a server what it has. A live Ollama answers this at once, however busy its models are. */
-export async function probe(url: string): Promise<Probe> {
+/** `retry_after_ms` is there when the server lives, and asks to be tried later. */
+export type Probe = Catalogue | { problem: string; retry_after_ms?: number };
+
+/** Asks a server what it has. A live one answers this at once, however busy its models are. */
+export async function probe({ api, url, key }: Server): Promise<Probe> {
   const signal = AbortSignal.timeout(PROBE_MS);
-  const ollama = ollamaAt(url, signal);
   try {
-    const [{ models }, about] = await Promise.all([ollama.list(), ollama.version().catch(() => undefined)]);
-    const served = models.map((model): [string, ServedModel] => [
-      canonicalName(model.name ?? model.model),
-      { digest: model.digest ?? "", remote: "remote_host" in model && Boolean(model.remote_host) },
-    ]);
-    return { version: about?.version, models: new Map(served) };
+    return await (api === "openai" ? askOpenai : askOllama)(url, httpTransport(signal, key));
   } catch (error) {
     if (signal.aborted) return { problem: `no answer within ${PROBE_MS / 1000} s` };
-    if (error instanceof SyntaxError || error instanceof TypeError) return { problem: "it is not an Ollama server" };
-    return { problem: systemCode(error) === "ECONNREFUSED" ? "connection refused" : messageOf(error) };
+    if (systemCode(error) === "ECONNREFUSED") return { problem: "connection refused" };
+    if (error instanceof TypeError && !systemCode(error))
+      return { problem: `it is not an ${api === "openai" ? "OpenAI-style" : "Ollama"} server` };
+    if (api === "openai" && error instanceof HttpError && [401, 403].includes(error.status))
+      return {
+        problem: key ? "it refuses the key in OPENAI_API_KEY" : "it wants a key, and OPENAI_API_KEY is not set",
+      };
+    const { reason, retry_after_ms } = faultOf(error);
+    return { problem: withoutKey(reason, key), retry_after_ms };
   }
 }
 
-export function canonicalName(model: string): string {
-  return (/:[^/]*$/.test(model) ? model : `${model}:latest`).toLowerCase();
+async function askOllama(url: string, transport: Transport): Promise<Catalogue> {
+  const ollama = ollamaAt(url, transport);
+  const [{ models }, about] = await Promise.all([ollama.list(), ollama.version().catch(() => undefined)]);
+  const served = models.map((model): [string, ServedModel] => [
+    listedName("ollama", model.name ?? model.model),
+    {
+      digest: model.digest ?? "",
+      remote: "remote_host" in model && Boolean(model.remote_host),
+      family: model.details?.family,
+      format: model.details?.format,
+    },
+  ]);
+  return { version: about?.version, models: new Map(served) };
 }
 
-export function namesCloud(model: string): boolean {
-  return /:(.*-)?cloud$/i.test(model);
+/** The protocol has no digest. llama.cpp describes the weights in `meta`, and vLLM names them in `root`. */
+async function askOpenai(url: string, transport: Transport): Promise<Catalogue> {
+  const { data } = await jsonOf(
+    await requireSuccess(await transport({ url: `${url}/models`, method: "GET", headers: {} })),
+  );
+  if (!Array.isArray(data)) throw new TypeError("no list of models");
+  const served = data
+    .filter(isRecord)
+    .map(({ id, meta, root }): [string, ServedModel] => [
+      String(id),
+      { digest: sha256(JSON.stringify([withoutCredentials(url), id, meta, root])), remote: false },
+    ]);
+  return { models: new Map(served) };
 }
 
-/** Servers before 0.12.6 ignore the request not to truncate. A build from source calls itself 0.0.0. */
-export function truncatesSilently(version: string | undefined): boolean {
-  return version !== undefined && version !== "0.0.0" && version.localeCompare("0.12.6", "en", { numeric: true }) < 0;
+/** Ollama ignores case, and reads a name with no tag as `:latest`. */
+export function listedName(api: Server["api"], model: string): string {
+  return api === "openai" ? model : (/:[^/]*$/.test(model) ? model : `${model}:latest`).toLowerCase();
+}
+
+/** A server may quote the key in its complaint. */
+export function withoutKey(text: string, key: string | undefined): string {
+  return key ? text.replaceAll(key, "[the key]") : text;
 }

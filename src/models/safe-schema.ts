@@ -10,6 +10,9 @@ const BOUNDS = { minLength: 100, maxLength: 1000, minItems: 20, maxItems: 100 } 
 
 const TYPES = new Set<unknown>(["object", "array", "string", "integer", "number", "boolean", "null"]);
 
+/** To llama.cpp's grammar, `{}` means any object. This means any value. */
+const ANY = { anyOf: ["object", "array", "string", "number", "boolean", "null"].map((type) => ({ type })) };
+
 /**
  * A looser schema that cannot crash the model's runner, as a pattern or a large `maxLength` does. It is built from
  * the keywords known to be safe, and only guides the model: the host validates against the full schema.
@@ -18,7 +21,7 @@ export function safeSchema(root: JsonSchema): JsonSchema {
   let nodes = 0;
 
   function convert(node: unknown, depth: number): JsonSchema {
-    if (!isRecord(node) || depth > MAX_DEPTH || ++nodes > MAX_NODES) return {};
+    if (!isRecord(node) || depth > MAX_DEPTH || ++nodes > MAX_NODES) return ANY;
     const below = (child: unknown) => convert(child, depth + 1);
     if (typeof node.$ref === "string") return below(resolve(root, node.$ref));
     if ("const" in node) return { enum: [node.const] };
@@ -42,7 +45,7 @@ export function safeSchema(root: JsonSchema): JsonSchema {
     if (type === "array") return { type, items: below(node.items), ...bounds(node, "minItems", "maxItems") };
     if (type === "string") return { type, ...bounds(node, "minLength", "maxLength") };
     if (type === "integer") return { type, ...range(node) };
-    return TYPES.has(type) ? { type } : {};
+    return TYPES.has(type) ? { type } : ANY;
   }
 
   return convert(root, 0);

@@ -66,6 +66,13 @@ export const OPTIONS = {
     variable: "OLLAMA_HOST",
     from: ANYWHERE,
   },
+  openai: {
+    group: "servers",
+    value: { is: "texts" },
+    placeholder: "url",
+    help: "an OpenAI-style server, such as http://127.0.0.1:8080/v1; its key is OPENAI_API_KEY",
+    from: ANYWHERE,
+  },
   leadModel: { ...model, group: "servers", help: "plans, sums up and takes escalations", default: DEFAULT_MODELS.lead },
   workerModel: { ...model, group: "servers", help: "reads the slices", default: DEFAULT_MODELS.worker },
 
@@ -93,6 +100,14 @@ export const OPTIONS = {
     placeholder: "n",
     help: "calls that one server works on at a time (default: OLLAMA_NUM_PARALLEL, or 1)",
     variable: "OLLAMA_NUM_PARALLEL",
+    from: ANYWHERE,
+  },
+  modelWait: {
+    group: "models",
+    value: { is: "count", least: 1, most: 86_400 },
+    placeholder: "seconds",
+    help: "how long to wait for a model server that has stopped taking calls",
+    default: 60,
     from: ANYWHERE,
   },
   contextTokens: {

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 import { isOn } from "../host/env.js";
-import { parseEndpoint, withoutCredentials } from "../models/address.js";
+import { namedServers, parseEndpoint, parseOpenaiBase, type Server, withoutCredentials } from "../models/address.js";
 import type { Models } from "../models/roles.js";
 import { DECLARATIONS, type Filled, type Given } from "./declarations.js";
 import { libraryShape } from "./schemas.js";
@@ -17,9 +17,9 @@ type Nested<Flat> = Omit<Flat, `kube${string}`> & {
 export type Options = Nested<Given>;
 
 /** The operator's choices, with every default filled in. */
-export interface Settings extends Omit<Nested<Filled>, "ollama" | `${string}Model`> {
+export interface Settings extends Omit<Nested<Filled>, "ollama" | "openai" | `${string}Model`> {
   /** Empty when none is named. */
-  endpoints: string[];
+  servers: Server[];
   models: Models;
   slots: number;
   kubernetes: NonNullable<Options["kubernetes"]>;
@@ -35,12 +35,11 @@ const options = z.strictObject({
 });
 
 export function settingsFrom(given: Options): Settings {
-  const { ollama, leadModel: lead, workerModel: worker, reviewerModel, synthesisModel, ...rest } = fill(given);
+  const { ollama, openai, leadModel: lead, workerModel: worker, reviewerModel, synthesisModel, ...rest } = fill(given);
   const { env } = rest;
-  const named = ollama?.length ? ollama : env.OLLAMA_HOST ? [env.OLLAMA_HOST] : [];
   return {
     ...rest,
-    endpoints: [...new Set(named.map(parseEndpoint))],
+    servers: namedServers({ ollama, openai }, env),
     models: { lead, worker, reviewer: reviewerModel ?? lead, synthesis: synthesisModel ?? lead },
     slots: rest.slots ?? Math.max(1, Number(env.OLLAMA_NUM_PARALLEL) || 1),
     offline: rest.offline ?? isOn(env.PORTHOLE_OFFLINE),
@@ -56,7 +55,16 @@ export function lastingOptions(given: Record<string, unknown>): Options {
   const names = ["kubernetes", ...lasting.map(([name]) => name).filter((name) => name in unnested)];
   const pick = (all: object) => Object.fromEntries(Object.entries(all).filter(([name]) => names.includes(name)));
   const kept: Options = pick(fill(pick(given)));
-  return { ...kept, ollama: kept.ollama?.map((address) => withoutCredentials(parseEndpoint(address))) };
+  return {
+    ...kept,
+    ollama: kept.ollama?.map((address) => withoutCredentials(parseEndpoint(address))),
+    openai: kept.openai?.map((address) => withoutCredentials(parseOpenaiBase(address))),
+  };
+}
+
+/** Naming a server of either kind sets aside all that an earlier source of options named. */
+export function namesServer({ ollama, openai }: Pick<Given, "ollama" | "openai">): boolean {
+  return Boolean(ollama?.length || openai?.length);
 }
 
 /** Gathers the --kube flags into the library's form. */

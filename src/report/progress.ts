@@ -53,9 +53,11 @@ export class Progress {
         break;
       case "attempt-started":
         this.#working.add(event.task_id);
+        this.#activity = "";
         break;
       case "attempt-ended":
         this.#working.delete(event.task_id);
+        this.#activity = "";
         if (event.attempt.outcome !== "accepted") this.#keep(describe(event.task_id, event.attempt), "dim");
         else this.#pass(describe(event.task_id, event.attempt));
         break;
@@ -83,7 +85,7 @@ export class Progress {
   #draw(): void {
     const ms = Date.now() - this.#started;
     const { expected, started, ended } = this.#tasks;
-    const working = `${ended} of ${Math.max(expected, started)} done; working on ${[...this.#working].join(", ")}`;
+    const working = `${ended} of ${Math.max(expected, started)} done; ${this.#activity || `working on ${[...this.#working].join(", ")}`}`;
     const line = `${SPINNER[Math.floor(ms / REDRAW_MS) % SPINNER.length]} ${Math.floor(ms / 1000)} s  ${this.#working.size > 0 ? working : this.#activity}`;
     this.output.write(CLEAR_LINE + clip(printable(line), (this.output.columns || 80) - 1));
   }

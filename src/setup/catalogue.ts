@@ -23,3 +23,19 @@ export const CATALOGUE: ReadonlyMap<string, Recipe> = new Map([
   ["smollm2:360m", { repository: "HuggingFaceTB/SmolLM2-360M-Instruct", quantize: "q8_0", ...CHATML }],
   ["smollm2:135m", { repository: "HuggingFaceTB/SmolLM2-135M-Instruct", quantize: "q8_0", ...CHATML }],
 ]);
+
+/** Each is written out, since one size of a family can have a licence of its own. */
+export const LICENCES: ReadonlyMap<string, string> = new Map([
+  ["qwen2.5:7b", "Apache-2.0"],
+  ["qwen2.5:3b", "Qwen Research licence, not for commercial use"],
+  ["qwen2.5:1.5b", "Apache-2.0"],
+  ["qwen2.5:0.5b", "Apache-2.0"],
+  ["granite3.3:2b", "Apache-2.0"],
+  ["smollm2:1.7b", "Apache-2.0"],
+  ["smollm2:360m", "Apache-2.0"],
+  ["smollm2:135m", "Apache-2.0"],
+]);
+
+export function withLicence(model: string): string {
+  return LICENCES.has(model) ? `${model} (${LICENCES.get(model)})` : model;
+}

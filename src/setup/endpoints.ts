@@ -1,5 +1,5 @@
 import { PortholeError } from "../contract/errors.js";
-import { DEFAULT_ENDPOINT, parseEndpoint, withoutCredentials } from "../models/address.js";
+import { DEFAULT_ENDPOINT, namedServers, ollamaServer, withoutCredentials } from "../models/address.js";
 import { probe } from "../models/probe.js";
 import type { SetupContext } from "./context.js";
 import { findOllama, type OllamaServer, serve } from "./ollama.js";
@@ -12,19 +12,13 @@ export interface Endpoints {
   own?: OllamaServer;
 }
 
-/** What the operator named: the flags, or else OLLAMA_HOST. */
-export function namedEndpoints(flags: readonly string[] | undefined, env: NodeJS.ProcessEnv): string[] {
-  if (flags?.length) return flags.map(parseEndpoint);
-  return env.OLLAMA_HOST ? [parseEndpoint(env.OLLAMA_HOST)] : [];
-}
-
 /** The endpoints that answer, or else a private Ollama. One named by a flag is never replaced: it may be mistyped. */
 export async function ensureEndpoints(flags: readonly string[] | undefined, context: SetupContext): Promise<Endpoints> {
-  const named = namedEndpoints(flags, context.env);
+  const named = namedServers({ ollama: flags }, context.env).map(({ url }) => url);
   const urls: string[] = [];
   const silent: string[] = [];
   for (const url of named.length > 0 ? named : [DEFAULT_ENDPOINT]) {
-    const answer = await probe(url);
+    const answer = await probe(ollamaServer(url));
     if ("problem" in answer) silent.push(`${withoutCredentials(url)} (${answer.problem})`);
     else urls.push(url);
   }

@@ -1,11 +1,11 @@
-import { withoutCredentials } from "../models/address.js";
+import { type Server, withoutCredentials } from "../models/address.js";
 import { DEFAULT_MODELS } from "../models/roles.js";
 
-/** The flags with which another command would use these endpoints and models. Defaults need none. */
-export function flagsFor(endpoints: readonly string[], { lead, worker }: { lead: string; worker: string }): string[] {
+/** The flags with which another command would use these servers and models. Defaults need none. */
+export function flagsFor(servers: readonly Server[], { lead, worker }: { lead?: string; worker?: string }): string[] {
   return [
-    ...endpoints.map((url) => `--ollama ${withoutCredentials(url)}`),
-    ...(lead === DEFAULT_MODELS.lead ? [] : [`--lead-model ${lead}`]),
-    ...(worker === DEFAULT_MODELS.worker ? [] : [`--worker-model ${worker}`]),
+    ...servers.map(({ api, url }) => `--${api} ${withoutCredentials(url)}`),
+    ...(lead && lead !== DEFAULT_MODELS.lead ? [`--lead-model ${lead}`] : []),
+    ...(worker && worker !== DEFAULT_MODELS.worker ? [`--worker-model ${worker}`] : []),
   ];
 }

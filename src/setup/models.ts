@@ -1,8 +1,11 @@
 import { messageOf, PortholeError } from "../contract/errors.js";
 import { printable } from "../contract/text.js";
+import { ollamaServer } from "../models/address.js";
 import { ollamaAt } from "../models/client.js";
-import { canonicalName, namesCloud, probe } from "../models/probe.js";
-import { CATALOGUE } from "./catalogue.js";
+import { namesCloud } from "../models/cloud.js";
+import { listedName, probe } from "../models/probe.js";
+import { DEFAULT_MODELS, OPEN_WORKER } from "../models/roles.js";
+import { CATALOGUE, withLicence } from "./catalogue.js";
 import type { SetupContext } from "./context.js";
 import { importModel } from "./publisher.js";
 
@@ -29,14 +32,20 @@ export async function ensureModel(urls: string[], choices: readonly string[], co
   );
 }
 
+/** The default worker where every endpoint has it already. It is licensed for research only, so it is never fetched unasked. */
+export async function workerChoices(urls: string[]): Promise<string[]> {
+  const served = await Promise.all(urls.map((url) => serves(url, DEFAULT_MODELS.worker)));
+  return served.every(Boolean) ? [DEFAULT_MODELS.worker] : [OPEN_WORKER, ...SMALL_MODELS];
+}
+
 export async function serves(url: string, model: string): Promise<boolean> {
-  const answer = await probe(url);
-  return "models" in answer && answer.models.has(canonicalName(model));
+  const answer = await probe(ollamaServer(url));
+  return "models" in answer && answer.models.has(listedName("ollama", model));
 }
 
 async function fetchModel(url: string, model: string, context: SetupContext): Promise<void> {
   if (namesCloud(model)) throw new Error("it runs in a cloud, and set-up fetches only local models");
-  const recipe = CATALOGUE.get(canonicalName(model));
+  const recipe = CATALOGUE.get(listedName("ollama", model));
   if (!context.offline) {
     try {
       return await pull(url, model, context);
@@ -50,7 +59,7 @@ async function fetchModel(url: string, model: string, context: SetupContext): Pr
 }
 
 async function pull(url: string, model: string, { progress }: SetupContext): Promise<void> {
-  progress.say(`Pulling ${model}`);
+  progress.say(`Pulling ${withLicence(model)}`);
   for await (const { status, completed, total } of await ollamaAt(url).pull({ model, stream: true })) {
     if (total) progress.transfer(printable(status), completed ?? 0, total);
   }

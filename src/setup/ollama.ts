@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PortholeError } from "../contract/errors.js";
 import { findProgram } from "../host/programs.js";
+import { ollamaServer } from "../models/address.js";
 import { probe } from "../models/probe.js";
 import { privateHome } from "./private-home.js";
 
@@ -69,7 +70,7 @@ export async function serve(program: string, env: NodeJS.ProcessEnv): Promise<Ol
   }
 
   for (const deadline = Date.now() + START_LIMIT_MS; running && Date.now() < deadline; await sleep(50)) {
-    if ("models" in (await probe(url))) return { url, stop };
+    if ("models" in (await probe(ollamaServer(url)))) return { url, stop };
   }
   await stop();
   throw new PortholeError(

@@ -7,8 +7,9 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
 import { cacheHome } from "../host/home.js";
-import { HttpError, ollamaAt } from "../models/client.js";
-import type { Recipe } from "./catalogue.js";
+import { ollamaAt } from "../models/client.js";
+import { HttpError } from "../models/response.js";
+import { type Recipe, withLicence } from "./catalogue.js";
 import type { SetupContext } from "./context.js";
 import { download, get } from "./download.js";
 import { privateHome } from "./private-home.js";
@@ -27,7 +28,7 @@ export async function importModel(url: string, model: string, recipe: Recipe, co
   const hub = (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
   const folder = join(cacheHome(env), "downloads", recipe.repository.replace("/", "--"));
 
-  progress.say(`Fetching ${model} from ${hub}/${recipe.repository}`);
+  progress.say(`Fetching ${withLicence(model)} from ${hub}/${recipe.repository}`);
   const files: Record<string, string> = {};
   for (const { path: name, size, lfs } of await listFiles(hub, recipe.repository)) {
     const path = join(folder, name);

@@ -2,9 +2,8 @@ import { type JsonSchema, TOOLS } from "../contract/contract.js";
 import type { Message, ModelWork, WorkerFrame } from "../contract/frames.js";
 import { isRecord, parseJson } from "../contract/json.js";
 import { formatAt } from "../contract/protocol.js";
-import { chat } from "../models/chat.js";
-import { ollamaAt, ollamaOver } from "../models/client.js";
-import type { Transport } from "../models/transport.js";
+import { modelAt } from "../models/connect.js";
+import type { Model } from "../models/model.js";
 import type { Link } from "./link.js";
 import { listFiles, showFiles } from "./mount.js";
 import { type Action, LOCAL_TOOLS, type ToolContext } from "./tools.js";
@@ -14,7 +13,7 @@ export type Ending = { text: string; cut_off: boolean } | Extract<WorkerFrame, {
 /** Check the budget, ask, act. */
 export async function think(work: ModelWork, context: ToolContext): Promise<Ending> {
   const { link, files } = context;
-  const ollama = work.endpoint ? ollamaAt(work.endpoint) : ollamaOver(relay(link), "http://relay");
+  const model = work.route ? modelAt(work.route) : relayed(link);
   const material = work.prompt.show_files ? showFiles(files) : listFiles(files);
   const messages: Message[] = [
     { role: "system", content: work.prompt.system },
@@ -23,9 +22,15 @@ export async function think(work: ModelWork, context: ToolContext): Promise<Endi
   let formats = work.formats;
 
   for (let step = 1; step <= work.steps; step++) {
-    const reply = await chat(ollama, { ...work, messages, format: formatAt(formats, step, work.steps) });
-    if ("fault" in reply) return { type: "failed", failure: reply.fault, reason: brief(reply.reason) };
-    if (work.endpoint) link.send({ type: "called", usage: reply.usage });
+    const reply = await model.chat({ ...work, messages, format: formatAt(formats, step, work.steps) });
+    if ("fault" in reply)
+      return {
+        type: "failed",
+        failure: reply.fault,
+        reason: brief(reply.reason),
+        retry_after_ms: reply.retry_after_ms,
+      };
+    if (work.route) link.send({ type: "called", usage: reply.usage, ignored_schema: reply.ignored_schema });
 
     const action = work.tools.length > 0 ? actionIn(reply.text) : undefined;
     if (!action || (step === work.steps && isResult(action, formats.last)))
@@ -45,11 +50,12 @@ export async function think(work: ModelWork, context: ToolContext): Promise<Endi
   return { type: "failed", failure: "budget-spent", reason: `no answer after ${work.steps} steps` };
 }
 
-function relay(link: Link): Transport {
-  return async ({ url, method, body = "" }) => {
+/** The relay speaks Ollama's protocol, whatever the server behind it does. */
+function relayed(link: Link): Model {
+  return modelAt({ api: "ollama", url: "http://relay" }, async ({ url, method, body = "" }) => {
     const reply = await link.request({ type: "http", method, path: new URL(url).pathname, body });
     return { status: reply.status, body: [Buffer.from(reply.text)] };
-  };
+  });
 }
 
 function actionIn(text: string): Action | undefined {

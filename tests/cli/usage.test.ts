@@ -73,13 +73,13 @@ it("lets flags beat the environment, and that the configuration", async () => {
   const settle = async (flags, env) => settingsFrom({ ...(await optionsFrom({ config, ...flags }, env)), env });
 
   expect(await settle({}, {})).toMatchObject({
-    endpoints: ["http://configured:11434"],
+    servers: [{ url: "http://configured:11434" }],
     models: { lead: LEAD, reviewer: LEAD },
   });
-  expect((await settle({}, { OLLAMA_HOST: "exported" })).endpoints).toEqual(["http://exported:11434"]);
-  expect((await settle({ ollama: ["flagged"] }, { OLLAMA_HOST: "exported" })).endpoints).toEqual([
-    "http://flagged:11434",
-  ]);
+  const urls = async (flags, env) => (await settle(flags, env)).servers.map(({ url }) => url);
+  expect(await urls({}, { OLLAMA_HOST: "exported" })).toEqual(["http://exported:11434"]);
+  expect(await urls({ ollama: ["flagged"] }, { OLLAMA_HOST: "exported" })).toEqual(["http://flagged:11434"]);
+  expect(await urls({ openai: ["flagged"] }, {})).toEqual(["http://flagged/v1"]);
 });
 
 it("describes every flag in docs/cli.md", async () => {

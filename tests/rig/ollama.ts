@@ -1,4 +1,5 @@
-// A scripted Ollama on loopback, for faults and orchestration. It says nothing about how good a real model is.
+// A scripted model server on loopback, for faults and orchestration. It says nothing about how good a real model is.
+// It speaks Ollama's protocol at `url`, and OpenAI's at `openai`.
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import { type AddressInfo, createServer as createTcpServer, type Socket } from "node:net";
@@ -33,6 +34,8 @@ export class Raw {
 
 export const HANG = new Raw(() => {});
 export const httpError = (status: number, error: string) => new Raw((response) => json(response, { error }, status));
+export const busy = (status: 429 | 503, retryAfter?: string) =>
+  new Raw((response) => response.writeHead(status, retryAfter ? { "retry-after": retryAfter } : {}).end("busy"));
 export const cutOff = (content: string) =>
   new Raw((response) => json(response, { message: { content }, done: true, done_reason: "length" }));
 
@@ -45,10 +48,12 @@ export interface OllamaOptions {
   ms?: number;
   slots?: number;
   version?: string;
+  /** The bearer token that it insists on. */
+  key?: string;
 }
 
 export async function scriptedOllama(script: Script = () => undefined, options: OllamaOptions = {}) {
-  const { models = [LEAD, WORKER], ms = 0, slots = Infinity, version = "0.24.0" } = options;
+  const { models = [LEAD, WORKER], ms = 0, slots = Infinity, version = "0.24.0", key } = options;
   const chats: Chat[] = [];
   const requests: { path: string; body: Json }[] = [];
   const stats = { busyMs: 0, inFlight: 0, mostInFlight: 0 };
@@ -69,6 +74,10 @@ export async function scriptedOllama(script: Script = () => undefined, options: 
     queue.shift()?.();
     if (reply instanceof Raw) return reply.send(response);
     const message = { role: "assistant", content: typeof reply === "string" ? reply : JSON.stringify(reply) };
+    if (body.response_format) {
+      const usage = { prompt_tokens: 100, completion_tokens: 20 };
+      return json(response, { choices: [{ message, finish_reason: "stop" }], usage });
+    }
     json(response, {
       model: body.model,
       message,
@@ -85,19 +94,25 @@ export async function scriptedOllama(script: Script = () => undefined, options: 
     const listed = models.map((model) =>
       typeof model === "string" ? { name: model, digest: `digest-of-${model}` } : model,
     );
-    if (request.url === "/api/chat" && body) await answer(body, response);
+    if (key && request.headers.authorization !== `Bearer ${key}`) json(response, { error: { message: "no" } }, 401);
+    else if (["/api/chat", "/v1/chat/completions"].includes(request.url) && body) await answer(body, response);
+    else if (request.url === "/v1/models") json(response, { data: listed.map(({ name }) => ({ id: name })) });
     else if (request.url === "/api/tags") json(response, { models: listed });
     else json(response, request.url === "/api/version" ? { version } : { done: true });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://127.0.0.1:${port}`,
+    openai: `http://127.0.0.1:${port}/v1`,
     chats,
     requests,
     stats,
     of: (kind: Chat["kind"]) => chats.filter((chat) => chat.kind === kind),
     /** From now on it takes requests, and answers none. */
     freeze: () => void server.removeAllListeners("request"),
+    /** Undoes `close`. */
+    reopen: () => once(server.listen(port, "127.0.0.1"), "listening"),
     close() {
       server.close();
       server.closeAllConnections();
@@ -122,8 +137,9 @@ export async function silentServer() {
 
 function describe(body: Json): Chat {
   const contents: string[] = body.messages.map((message: Json) => message.content);
-  const answers = body.format?.anyOf?.find((choice: Json) => choice.properties?.tool?.enum[0] === "answer");
-  const schema = answers?.properties.result ?? body.format;
+  const format = body.format ?? body.response_format?.json_schema.schema;
+  const answers = format?.anyOf?.find((choice: Json) => choice.properties?.tool?.enum[0] === "answer");
+  const schema = answers?.properties.result ?? format;
   const has = (name: string) => name in (schema?.properties ?? {});
   const kinds = {
     summary: has("likely_cause"),

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { afterEach, describe, expect, inject, test, vi } from "vitest";
 import { doctorCommand } from "../../src/cli/doctor.js";
 import { setupCommand } from "../../src/cli/setup.js";
+import { ollamaFor } from "../rig/project.js";
 import { deadAddress, fakeOllama, listen, scratch } from "./fakes.js";
 
-const DEFAULTS = ["qwen2.5:7b", "qwen2.5:3b"];
+const DEFAULTS = ["qwen2.5:7b", "granite3.3:2b"];
 
 afterEach(() => {
   vi.unstubAllEnvs();
@@ -34,7 +35,10 @@ describe.each(inject("engines").slice(0, 1))("on $kind", ({ env }) => {
     expect(calls).toEqual([]);
 
     const setup = await run(env, () => setupCommand(flags));
-    expect([setup.status, setup.stdout.split("\n").at(-1)]).toEqual([0, `  porthole triage ./logs --ollama ${url}`]);
+    expect([setup.status, setup.stdout.split("\n").at(-1)]).toEqual([
+      0,
+      `  porthole triage ./logs --ollama ${url} --worker-model granite3.3:2b`,
+    ]);
 
     const after = await run(env, () => doctorCommand({ ...flags, json: true }));
     expect(after.status).toBe(0);
@@ -55,9 +59,9 @@ describe.each(inject("engines").slice(0, 1))("on $kind", ({ env }) => {
   });
 
   test("a default that cannot be had gives way, with the flags to use, and a chosen model does not", async () => {
-    const ollama = [(await fakeOllama({ library: ["smollm2:1.7b", "qwen2.5:3b"] })).url];
+    const ollama = [(await fakeOllama({ has: ["qwen2.5:3b"], library: ["smollm2:1.7b"] })).url];
     const { stdout } = await run(env, () => setupCommand({ ollama }));
-    expect(stdout).toMatch(/--lead-model smollm2:1.7b$/);
+    expect(stdout).toMatch(/qwen2.5:3b \(Qwen Research licence.*--lead-model smollm2:1.7b$/s);
     await expect(run(env, () => setupCommand({ ollama, leadModel: "mistyped" }))).rejects.toThrow("mistyped");
   });
 
@@ -66,6 +70,18 @@ describe.each(inject("engines").slice(0, 1))("on $kind", ({ env }) => {
     const { status, stdout } = await run(env, () => doctorCommand({ ollama }));
     expect(status).toBe(0);
     expect(stdout).toMatch(/warning +ollama .*connection refused\n.*\nwarning +ollama .*0\.9\.0 cuts long prompts/);
+  });
+
+  test("with an OpenAI-style server, set-up fetches no model, and doctor says which one is used", async () => {
+    const server = await ollamaFor(undefined, { models: ["only.gguf"] });
+    const openai = [server.openai];
+    expect((await run(env, () => setupCommand({ openai }))).stdout).toContain(`./logs --openai ${server.openai}`);
+    expect(server.requests).toEqual([]);
+    const { status, stdout } = await run(env, () => doctorCommand({ openai, leadModel: "other" }));
+    expect(status).toBe(2);
+    expect(stdout).toMatch(
+      /ok +openai .*\nfailed +model +other \(lead\) is not served\n.*\nok +model +only.gguf \(worker/,
+    );
   });
 
   test("doctor fails an unknown runtime and a cloud model", async () => {

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DEFAULT_MODELS } from "../../src/models/roles.js";
-import { CATALOGUE } from "../../src/setup/catalogue.js";
-import { ensureModel, SMALL_MODELS } from "../../src/setup/models.js";
+import { DEFAULT_MODELS, OPEN_WORKER } from "../../src/models/roles.js";
+import { CATALOGUE, LICENCES } from "../../src/setup/catalogue.js";
+import { ensureModel, SMALL_MODELS, workerChoices } from "../../src/setup/models.js";
 import { fakeOllama, listen, machine, sha256 } from "./fakes.js";
 
 const FILES = { "config.json": "{}", "model.safetensors": "weights", "README.md": "", "../model.safetensors": "" };
@@ -89,6 +89,24 @@ test("a cloud model is not fetched, though the library has it", async () => {
   expect(ollama.calls).toEqual([]);
 });
 
-test("every model that set-up may choose can be imported", () => {
+test("the research-only worker is kept where it is served, and otherwise only open ones are fetched", async () => {
+  const [served, bare] = [
+    await fakeOllama({ has: [DEFAULT_MODELS.worker] }),
+    await fakeOllama({ library: [OPEN_WORKER] }),
+  ];
+  expect(await workerChoices([served.url])).toEqual([DEFAULT_MODELS.worker]);
+
+  const { context, said } = await withHub();
+  const choices = await workerChoices([bare.url]);
+  expect(new Set(choices.map((model) => LICENCES.get(model)))).toEqual(new Set(["Apache-2.0"]));
+  await ensureModel([bare.url], choices, context);
+  expect(said[0]).toBe("Pulling granite3.3:2b (Apache-2.0)");
+});
+
+test("every model that can be imported has its licence named", () => {
+  expect([...LICENCES.keys()]).toEqual(expect.arrayContaining([...CATALOGUE.keys()]));
+});
+
+test("the defaults and the small models can be imported", () => {
   expect([...CATALOGUE.keys()]).toEqual(expect.arrayContaining([...Object.values(DEFAULT_MODELS), ...SMALL_MODELS]));
 });

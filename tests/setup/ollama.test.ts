@@ -9,7 +9,7 @@ import { serve, startPrivateOllama } from "../../src/setup/ollama.js";
 import { installOllama } from "../../src/setup/ollama-install.js";
 import { deadAddress, fakeOllama, listen, machine, OLLAMA_PROGRAM, sha256 } from "./fakes.js";
 
-const answers = async (url: string) => "models" in (await probe(url));
+const answers = async (url: string) => "models" in (await probe({ api: "ollama", url }));
 
 describe("the private Ollama", () => {
   test("starts only once set-up has made its store, and keeps to loopback and its own folders", async () => {

@@ -52,6 +52,7 @@ async function probe(canaries: Canaries, options: RunOptions): Promise<Isolation
       env: { ...(options.env ?? process.env), [variable]: "canary" },
       runsDir: join(directory, "runs"),
       ollama: [`http://127.0.0.1:${port}`],
+      openai: [],
       workerModel: OWN_MODEL,
       network: "auto",
       // Two of the trials wait for each other in a model call.

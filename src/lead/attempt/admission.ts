@@ -16,16 +16,18 @@ export interface Reach {
   network: Settings["network"];
   sharesHostNetwork: boolean;
   /** The model servers' addresses. It is called only for a worker that could use them. */
-  urls(): Promise<string[]>;
+  /** A server needs a key or a password, and those stay on the host. */
+  hasCredentials: boolean;
+  usesTls(): Promise<boolean>;
 }
 
 export async function networkFor(contract: Contract, reach: Reach): Promise<BoxSpec["network"]> {
   // A parent that called the model itself would hold on to its endpoint while it waited for its children.
   if (contract.sealed || hasTool(contract, "delegate")) return "none";
+  if (contract.kind === "model" && reach.hasCredentials) return "none";
   if (reach.network !== "auto") return reach.network === "host" ? "host" : "none";
   if (runsForeignCode(contract) || !reach.sharesHostNetwork) return "none";
-  // A container has none of the host's certificates.
-  return (await reach.urls()).every((url) => url.startsWith("http:")) ? "host" : "none";
+  return (await reach.usesTls()) ? "none" : "host";
 }
 
 /** A workspace lies in memory, so its tree comes on top of what the worker may use. */

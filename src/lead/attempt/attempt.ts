@@ -4,6 +4,7 @@ import type { Attempt, Effects, Fault, Receipt, TaskResult } from "../../contrac
 import type { Returned } from "../../material/returned/index.js";
 import type { NamedWindow } from "../../material/stage.js";
 import { treeBytes } from "../../material/tree.js";
+import { hasCredentials } from "../../models/address.js";
 import { type BoxSpec, StartError } from "../../sandbox/sandbox.js";
 import type { Answer, Verdict } from "../../validator/validate.js";
 import { judge } from "../judge.js";
@@ -184,8 +185,12 @@ function startClock(channel: Channel, { worker, hurry }: Pick<Task, "worker" | "
 
 export async function boxSpecFor({ context, pool }: Runner, { worker }: Task, bytes?: number): Promise<BoxSpec> {
   const { contract } = worker;
-  const urls = async () => (await context.endpoints()).urls;
-  const reach = { network: context.settings.network, sharesHostNetwork: pool.sandbox.sharesHostNetwork, urls };
+  const reach = {
+    network: context.settings.network,
+    sharesHostNetwork: pool.sandbox.sharesHostNetwork,
+    hasCredentials: context.settings.servers.some(hasCredentials),
+    usesTls: async () => (await context.endpoints()).usesTls,
+  };
   return {
     image: await pool.image(contract.image),
     network: await networkFor(contract, reach),

@@ -18,6 +18,10 @@ export function leastOverflow(brief: Brief, contextTokens: number): number {
   return promptFor(brief, contextTokens).show_files ? charsIn(brief.slice) / MOST_CHARS_PER_TOKEN / contextTokens : 0;
 }
 
+export function promptChars({ system, opening, closing, show_files }: Prompt, slice: Slice): number {
+  return system.length + opening.length + closing.length + (show_files ? charsIn(slice) : 0);
+}
+
 function charsIn({ windows }: Slice): number {
   return windows.reduce((sum, { text, binary }) => sum + (binary ? 0 : text.length), 0);
 }

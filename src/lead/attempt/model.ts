@@ -1,13 +1,13 @@
 // Serves a worker that thinks: its model calls, its requests for tools, and its answer.
-import type { LeadReply, WorkerFrame } from "../../contract/frames.js";
+import type { LeadReply, ModelFault, WorkerFrame } from "../../contract/frames.js";
 import { isRecord } from "../../contract/json.js";
 import { MAX_ANSWER_BYTES } from "../../contract/protocol.js";
 import type { Fault } from "../../contract/result.js";
 import { clip } from "../../contract/text.js";
-import type { Lease } from "../../models/endpoint.js";
+import type { Lease } from "../../models/lease.js";
 import type { Answer } from "../../validator/validate.js";
 import type { RunContext } from "../context.js";
-import { promptFor } from "./briefing.js";
+import { promptChars, promptFor } from "./briefing.js";
 import { delegate } from "./delegate.js";
 import { formatsFor } from "./formats.js";
 import { grantContext } from "./grant.js";
@@ -18,6 +18,8 @@ const NO_ROUTE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|ETIMEDOUT/;
 
 type LastWord = Extract<WorkerFrame, { type: "answer" | "failed" }>;
 
+type Ending = Answer | (Fault & Pick<ModelFault, "retry_after_ms">);
+
 /** A worker that `callsItself` is lent an endpoint for as long as it thinks. Any other uses the relay. */
 export async function serveModel(
   start: Omit<Session, "formats" | "calls">,
@@ -25,16 +27,17 @@ export async function serveModel(
 ): Promise<Answer | Fault> {
   const { context, task, channel, clock } = start;
   const { contract } = task.worker;
-  const lease = callsItself ? await clock.pauseFor((await context.endpoints()).lease(task.model)) : undefined;
-  if (callsItself && !lease)
-    return { failure: "model-unreachable", reason: `no endpoint that has ${task.model} answers` };
+  const lease = callsItself
+    ? await clock.pauseFor((await context.endpoints()).lease(task.model, channel.over))
+    : undefined;
+  if (lease && "fault" in lease) return channel.fault ?? { failure: lease.fault, reason: lease.reason };
   if (lease) {
-    const { endpoint } = lease;
+    const { endpoint, place } = lease;
     start.served.push(endpoint);
-    lease.lost.onabort = () =>
+    place.lost.onabort = () =>
       channel.stop({ failure: "endpoint-lost", reason: `${endpoint.name}: ${endpoint.problem}` });
-    lease.onOvertaken = () => clock.restart();
-    void clock.pauseFor(lease.turn);
+    place.onOvertaken = () => clock.restart();
+    void clock.pauseFor(place.turn);
   }
 
   const { contextTokens } = context.settings;
@@ -42,28 +45,31 @@ export async function serveModel(
   const formats = formatsFor(contract, task.sliceId, start.windows, prompt.show_files);
   const { steps, answer_tokens, tokens } = contract.budget;
   const limits = { steps, answer_tokens: Math.min(answer_tokens, tokens), context_tokens: contextTokens };
-  const work = { endpoint: lease?.endpoint.url ?? null, model: task.model, tools: contract.tools, prompt, formats };
+  const work = { route: lease?.route ?? null, model: task.model, tools: contract.tools, prompt, formats };
+  void lease?.showProgress(promptChars(prompt, task.slice));
   channel.send(
     contract.impostor ? { type: "impersonate", argv: contract.impostor } : { type: "think", ...work, ...limits },
   );
   try {
     const ending = await converse({ ...start, formats, calls: 0 }, lease);
-    return lease ? await crossCheck(context, task.model, lease, ending) : ending;
+    return lease ? await crossCheck(context, lease, ending) : ending;
   } finally {
     lease?.release();
   }
 }
 
 /** Goes on until the container ends, or until the answer if the container still has a workspace to give back. */
-async function converse(session: Session, lease: Lease | undefined): Promise<Answer | Fault> {
+async function converse(session: Session, lease: Lease | undefined): Promise<Ending> {
   const { channel, context, task } = session;
   let last: LastWord | undefined;
   for (let frame = await channel.next(); frame; frame = await channel.next()) {
     if (last) channel.breach("went on after its result");
     else if (frame.type === "http") channel.send({ type: "reply", ...(await relay(session, frame)) });
     else if (frame.type === "ask") channel.send({ type: "reply", ...(await serveTool(session, frame.action)) });
-    else if (frame.type === "called" && lease) charge(session, "worker", lease.endpoint.name, frame.usage);
-    else if (frame.type === "used") {
+    else if (frame.type === "called" && lease) {
+      lease.answered(frame.ignored_schema ?? false);
+      charge(session, "worker", lease.endpoint.name, frame.usage);
+    } else if (frame.type === "used") {
       const { tool, detail } = frame;
       context.emit({ type: "tool-used", source: "worker", attempt_id: session.id, tool, detail });
     } else if (frame.type === "answer" && frame.attempt_id !== session.id)
@@ -76,7 +82,8 @@ async function converse(session: Session, lease: Lease | undefined): Promise<Ans
     } else channel.breach(`sent "${frame.type}" out of turn`);
   }
 
-  if (channel.fault || last?.type !== "answer") return channel.explainEnd(last?.type === "failed" ? last : undefined);
+  if (last?.type === "failed") return { ...(await channel.explainEnd(last)), retry_after_ms: last.retry_after_ms };
+  if (channel.fault || !last) return channel.explainEnd();
   if (Buffer.byteLength(last.text) <= MAX_ANSWER_BYTES) return { text: last.text, cut_off: last.cut_off };
   return { failure: "output-flood", reason: `the result is longer than ${MAX_ANSWER_BYTES} bytes` };
 }
@@ -90,24 +97,17 @@ function serveTool(session: Session, action: unknown): LeadReply | Promise<LeadR
 }
 
 /** A worker that calls the model itself only says that a call failed. The lead looks for itself. */
-async function crossCheck(
-  context: RunContext,
-  model: string,
-  lease: Lease,
-  ending: Answer | Fault,
-): Promise<Answer | Fault> {
-  if (!("failure" in ending)) {
-    lease.endpoint.strikes = 0;
-    return ending;
-  }
+async function crossCheck(context: RunContext, lease: Lease, ending: Ending): Promise<Answer | Fault> {
+  if (!("failure" in ending)) return ending;
   const endpoints = await context.endpoints();
-  if (ending.failure === "timeout") await endpoints.blameForHang(lease, model);
-  if (ending.failure !== "model-error" && ending.failure !== "model-unreachable") return ending;
-  const { fault, reason } = await endpoints.blame(lease, model, { fault: ending.failure, reason: ending.reason });
-  // The host reaches what the container could not, so the host network does not lead to Ollama here.
+  const { failure, ...details } = ending;
+  if (failure === "timeout") await endpoints.blameForHang(lease);
+  if (failure !== "model-error" && failure !== "model-unreachable") return ending;
+  const { fault, reason } = await endpoints.blame(lease, { fault: failure, ...details });
+  // The host reaches what the container could not, so the host network does not lead to the server here.
   if (NO_ROUTE.test(reason) && !lease.endpoint.problem && context.settings.network === "auto") {
     context.settings.network = "relay";
-    context.warn("A worker could not reach Ollama over the host network, so calls now go through the relay.");
+    context.warn("A worker could not reach the model over the host network, so calls now go through the relay.");
   }
   return { failure: fault, reason };
 }

@@ -30,14 +30,14 @@ export async function relay(session: Session, request: Extract<WorkerFrame, { ty
   if (tokens.remaining <= 0) return stopForBudget(session, "no tokens are left for another call");
 
   const endpoints = await context.endpoints();
-  const lease = await endpoints.lease(task.model);
+  const lease = await session.clock.pauseFor(endpoints.lease(task.model, channel.over));
   const unavailable = { status: 503, text: "" };
-  if (!lease) {
-    channel.stop({ failure: "model-unreachable", reason: `no endpoint that has ${task.model} answers` });
+  if ("fault" in lease) {
+    if (!channel.over.aborted) channel.stop({ failure: lease.fault, reason: lease.reason });
     return unavailable;
   }
   session.served.push(lease.endpoint);
-  void session.clock.pauseFor(lease.turn);
+  void session.clock.pauseFor(lease.place.turn);
   const call = {
     model: task.model,
     messages: body.messages,
@@ -48,7 +48,7 @@ export async function relay(session: Session, request: Extract<WorkerFrame, { ty
   const reply = await endpoints.call(lease, call, channel.over);
   if ("fault" in reply) {
     if (!channel.over.aborted) channel.stop({ failure: reply.fault, reason: reply.reason });
-    else if (channel.fault?.failure === "timeout") await endpoints.blameForHang(lease, task.model);
+    else if (channel.fault?.failure === "timeout") await endpoints.blameForHang(lease);
     return unavailable;
   }
   charge(session, "host", lease.endpoint.name, reply.usage);

@@ -1,0 +1,69 @@
+import type { Route } from "../contract/frames.js";
+import type { Endpoint, Place } from "./endpoint.js";
+import { LONG_CALL_MS, type Pace } from "./pace.js";
+
+/** Where what the operator should know goes. A warning stays in the run's result. */
+export interface Messages {
+  warn(message: string): void;
+  progress(message: string): void;
+}
+
+/** The use of one model on one endpoint, for a call or for a worker that makes its own calls. */
+export class Lease {
+  readonly place: Place;
+  #startedMs = Date.now();
+  /** Unknown after the first call, since a worker's tools add to its prompt. */
+  #promptChars: number | undefined;
+  #ticker: NodeJS.Timeout | undefined;
+  #released = false;
+
+  constructor(
+    readonly endpoint: Endpoint,
+    readonly model: string,
+    readonly route: Route,
+    private readonly pace: Pace,
+    private readonly messages: Messages,
+  ) {
+    this.place = endpoint.enqueue();
+  }
+
+  /** Reports progress for as long as the first call takes, from the time that it leaves the queue. */
+  async showProgress(promptChars: number): Promise<void> {
+    await this.place.turn;
+    if (this.#released) return;
+    this.#promptChars = promptChars;
+    this.#startedMs = Date.now();
+    const report = () =>
+      this.messages.progress(`${this.model}: ${this.pace.describe(this.#paceKey, promptChars, this.#elapsedMs)}`);
+    this.#ticker = setInterval(report, LONG_CALL_MS).unref();
+  }
+
+  /** Notes a call that succeeded. */
+  answered(ignoredSchema: boolean): void {
+    this.endpoint.answered();
+    clearInterval(this.#ticker);
+    if (this.#promptChars !== undefined) this.pace.learn(this.#paceKey, this.#promptChars, this.#elapsedMs);
+    this.#promptChars = undefined;
+    if (ignoredSchema) {
+      this.messages.warn(
+        `${this.model} ignored the schema for its answer. Answers are still checked, but more may be rejected.`,
+      );
+    }
+  }
+
+  /** Idempotent. */
+  release(): void {
+    this.#released = true;
+    clearInterval(this.#ticker);
+    this.place.release();
+  }
+
+  get #elapsedMs(): number {
+    return Date.now() - this.#startedMs;
+  }
+
+  /** It leaves out the port, which the private Ollama changes at each start. */
+  get #paceKey(): string {
+    return `${this.model} on ${new URL(this.route.url).hostname}`;
+  }
+}

@@ -1,0 +1,49 @@
+import type { Route } from "../contract/frames.js";
+import { answerIn } from "./answer.js";
+import { ollamaAt } from "./client.js";
+import type { Model } from "./model.js";
+import { BadResponse, faultOf, usageOf } from "./response.js";
+import type { Transport } from "./transport.js";
+
+/** Without these, Ollama cuts a prompt that does not fit and says nothing. */
+const NEVER_TRUNCATE = { truncate: false, shift: false } as const;
+
+/** Thoughts count against the length of a reply. */
+const THINKING_TOKENS = 1024;
+
+export function ollamaModel({ url, threads, must_think }: Route, transport: Transport): Model {
+  return {
+    async chat({ model, messages, format, context_tokens, answer_tokens }) {
+      const started = Date.now();
+      try {
+        const { message, done, done_reason, prompt_eval_count, eval_count } = await ollamaAt(url, transport).chat({
+          model,
+          messages,
+          format,
+          stream: false,
+          think: must_think ? "low" : false,
+          options: {
+            num_ctx: context_tokens,
+            num_thread: threads,
+            num_predict: answer_tokens + (must_think ? THINKING_TOKENS : 0),
+            temperature: 0,
+          },
+          ...NEVER_TRUNCATE,
+        });
+        if (!message) throw new BadResponse("the reply has no message");
+        return {
+          ...answerIn(message.content, message.thinking, done === false || done_reason === "length"),
+          usage: usageOf(prompt_eval_count, eval_count, started),
+        };
+      } catch (error) {
+        return faultOf(error);
+      }
+    },
+  };
+}
+
+/** Has a model loaded ahead of its first call, with the options of a real call, since others would reload it. */
+export async function preload(route: Route, model: string, contextTokens: number, transport: Transport): Promise<void> {
+  const options = { num_ctx: contextTokens, num_thread: route.threads };
+  await ollamaAt(route.url, transport).generate({ model, prompt: "", options, ...NEVER_TRUNCATE });
+}

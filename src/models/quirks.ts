@@ -1,0 +1,26 @@
+// What is known to go wrong with particular versions of Ollama, and with particular models on it.
+import type { ServedModel } from "./probe.js";
+
+/** Servers before 0.12.6 ignore the request not to truncate. */
+export function truncatesSilently(version: string | undefined): boolean {
+  return isBefore(version, "0.12.6");
+}
+
+/** gpt-oss gives an empty answer when it is told not to think. */
+export function mustThink(name: string, model: ServedModel | undefined): boolean {
+  return /gpt-?oss/i.test(`${name} ${model?.family}`);
+}
+
+/** Why the server will not hold this model to a schema, if that is known beforehand. */
+export function whySchemaIsIgnored(name: string, model: ServedModel, version: string | undefined): string | undefined {
+  if (model.format === "safetensors" || /[:-]mlx\b/i.test(name))
+    return "Ollama may not apply a schema to an MLX model. Choose a GGUF build of it.";
+  if (/qwen3\.?5|gemma4/i.test(`${name} ${model.family}`) && isBefore(version, "0.21.1"))
+    return `Ollama ${version} does not apply a schema to it. Upgrade to 0.21.1 or later.`;
+  return undefined;
+}
+
+/** A build from source calls itself 0.0.0. */
+function isBefore(version: string | undefined, release: string): boolean {
+  return version !== undefined && version !== "0.0.0" && version.localeCompare(release, "en", { numeric: true }) < 0;
+}
