@@ -3,9 +3,10 @@ import type * as z from "zod";
 import { type Contract, defaultSeconds, WINDOW_LIMITS, WORKSPACE_LIMITS } from "../contract/contract.js";
 import { messageOf } from "../contract/errors.js";
 import { isRecord } from "../contract/json.js";
-import type { Slice } from "../contract/slice.js";
+import type { Slice, Window } from "../contract/slice.js";
 import type { UserCheck, Worker } from "../lead/job.js";
 import { NAMED_OUTPUTS, type Output, outputFromJsonSchema, outputFromZod } from "../validator/output.js";
+import { textMatcher } from "./match-text.js";
 import { Mistakes } from "./mistake.js";
 import { ROLES } from "./roles.js";
 import type { WorkerData } from "./schema.js";
@@ -63,9 +64,9 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
     ? { kind: "command", ...terms, command, prepare, exit_codes }
     : { kind: "model", ...terms, task: task ?? "", model, tools, scope, delegation };
 
-  let pattern: RegExp | undefined;
+  let fitsText: ((window: Window) => boolean) | undefined;
   try {
-    pattern = data.match?.text === undefined ? undefined : new RegExp(data.match.text, "im");
+    fitsText = data.match?.text === undefined ? undefined : textMatcher(data.match.text);
   } catch (error) {
     throw mistake("match", messageOf(error));
   }
@@ -73,7 +74,7 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   const matches = ({ windows }: Slice) =>
     !data.match ||
     windows.some(
-      ({ file, text, executable }) => fitsName(file) || (executable && data.match?.programs) || pattern?.test(text),
+      (window) => fitsName(window.file) || (window.executable && data.match?.programs) || fitsText?.(window),
     );
   return {
     contract,

@@ -1,5 +1,5 @@
 import { PortholeError } from "../contract/errors.js";
-import { endLineOf, type Input, linesOf, type Slice, type Slicer, type Window } from "../contract/slice.js";
+import { endLineOf, type Input, lineIndexOf, type Slice, type Slicer, type Window } from "../contract/slice.js";
 
 const WIDEN_BY_LINES = 40;
 
@@ -34,7 +34,7 @@ export function halve(slice: Slice): Slice[] | undefined {
     const middle = Math.ceil(slice.windows.length / 2);
     return [slice.windows.slice(0, middle), slice.windows.slice(middle)].map((windows) => ({ ...slice, windows }));
   }
-  const count = linesOf(only).length;
+  const count = lineIndexOf(only).length;
   if (count < 2) return undefined;
   const middle = Math.ceil(count / 2);
   return [part(only, 0, middle), part(only, middle, count)].map((window) => ({ ...slice, windows: [window] }));
@@ -42,11 +42,12 @@ export function halve(slice: Slice): Slice[] | undefined {
 
 function part(window: Window, from: number, to: number): Window {
   const start_line = window.start_line + from;
+  const text = lineIndexOf(window).textOf(from, to);
   const isInside = (line: number) => line >= start_line && line < window.start_line + to;
   return {
     ...window,
     start_line,
-    text: `${linesOf(window).slice(from, to).join("\n")}\n`,
+    text: text.endsWith("\n") ? text : `${text}\n`,
     source: window.source?.slice(from, to),
     changed: window.changed?.filter(isInside),
     suspects: window.suspects?.filter(isInside),

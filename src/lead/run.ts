@@ -2,7 +2,7 @@ import { isRecord } from "../contract/json.js";
 import type { Finding, RunResult, TaskResult } from "../contract/result.js";
 import { SEVERITIES } from "../contract/severity.js";
 import type { Slicing } from "../contract/slice.js";
-import { plural } from "../contract/text.js";
+import { plural, printable } from "../contract/text.js";
 import { claimsIn } from "../validator/claims.js";
 import { consolidate } from "./consolidate.js";
 import type { RunContext } from "./context.js";
@@ -28,6 +28,7 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
   const unread = [...slicing.unread.filter(({ file }) => !context.unread.has(file)), ...context.unread.values()];
   const complete = results.length >= tasks && results.every(isSettled) && !unread.some(({ required }) => required);
   const failOn = settings.failOn ?? job.fail_on ?? "none";
+  const summary = written ?? tally(open, results, complete);
   const result: Omit<RunResult, "digest"> = {
     format: 1,
     run_id,
@@ -35,7 +36,7 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
     job: job.name,
     status: context.interrupted ? "interrupted" : complete ? "complete" : "incomplete",
     fail_on: failOn === "none" ? null : failOn,
-    summary: written ?? tally(open, results, complete),
+    summary: slicing.hidden && open.length === 0 ? `${summary} ${printable(slicing.hidden)}` : summary,
     findings,
     disagreements,
     slices: summarise(slices),

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import type { MountedFile } from "../contract/frames.js";
+import { Lines, splitText } from "../contract/lines.js";
 import { mountHash, numbered } from "../contract/protocol.js";
 
 export const SLICE = "/slice";
@@ -7,7 +8,7 @@ export const SLICE = "/slice";
 const MAX_LISTED = 100;
 
 export interface OpenFile extends MountedFile {
-  lines: string[];
+  lines: Lines;
 }
 
 /** Reads all that is mounted, not only what the lead listed, so that the hash also shows that nothing else is there. */
@@ -19,7 +20,7 @@ export function readMount(): { sha256: string; contents: Map<string, Buffer> } {
 export function openFiles(listed: readonly MountedFile[], contents?: ReadonlyMap<string, Buffer>): OpenFile[] {
   return listed.map((file) => {
     const text = file.binary ? "" : (file.text ?? contents?.get(file.name)?.toString() ?? "");
-    return { ...file, lines: text === "" ? [] : text.replace(/\n$/, "").split("\n") };
+    return { ...file, lines: new Lines(text) };
   });
 }
 
@@ -32,7 +33,9 @@ function namesUnder(folder: string): string[] {
 }
 
 export function showFiles(files: readonly OpenFile[]): string {
-  return files.map((file) => `File ${label(file)}:\n${numbered(file.lines, file.start_line)}`).join("\n\n");
+  return files
+    .map((file) => `File ${label(file)}:\n${numbered(splitText(file.lines.text), file.start_line)}`)
+    .join("\n\n");
 }
 
 export function listFiles(files: readonly OpenFile[]): string {

@@ -1,4 +1,5 @@
 import { Readable, Writable } from "node:stream";
+import { splitText } from "../contract/lines.js";
 import { numbered } from "../contract/protocol.js";
 import { redact } from "../material/redact.js";
 import { execute, killAll, type Place } from "./execute.js";
@@ -27,17 +28,18 @@ export const LOCAL_TOOLS: Partial<Record<string, Tool>> = {
     const file = files.find((candidate) => candidate.name === name || candidate.file === name);
     if (!file) return "There is no such file.";
     const first = Math.max(file.start_line, Number(start_line) || 0);
-    return bounded(numbered(file.lines.slice(first - file.start_line), first)) || "There are no such lines.";
+    // No more lines than this fit in the output.
+    const lines = file.lines.textOf(first - file.start_line, first - file.start_line + MAX_OUTPUT_CHARS);
+    return bounded(numbered(splitText(lines), first)) || "There are no such lines.";
   },
 
   search({ text }, { files }) {
-    const wanted = String(text).toLowerCase();
-    const hits = files.flatMap(({ name, lines, start_line }) =>
-      lines.flatMap((line, index) =>
-        line.toLowerCase().includes(wanted) ? [`${name}:${start_line + index}| ${line.slice(0, 200)}`] : [],
-      ),
-    );
-    return bounded(hits.join("\n")) || "No line holds that text.";
+    let hits = "";
+    for (const hit of linesHolding(String(text).toLowerCase(), files)) {
+      hits += hits ? `\n${hit}` : hit;
+      if (hits.length > MAX_OUTPUT_CHARS) break;
+    }
+    return bounded(hits) || "No line holds that text.";
   },
 
   async shell({ command }, { place, link }) {
@@ -62,6 +64,16 @@ export const LOCAL_TOOLS: Partial<Record<string, Tool>> = {
     return `exit code ${code}\n${bounded(redact(Buffer.concat(chunks).toString()).text)}`;
   },
 };
+
+function* linesHolding(wanted: string, files: readonly OpenFile[]): Generator<string> {
+  for (const { name, lines, start_line } of files) {
+    for (const [first, block] of lines.blocks()) {
+      for (const [index, line] of splitText(block).entries()) {
+        if (line.toLowerCase().includes(wanted)) yield `${name}:${start_line + first + index}| ${line.slice(0, 200)}`;
+      }
+    }
+  }
+}
 
 function bounded(text: string): string {
   return text.length > MAX_OUTPUT_CHARS ? `${text.slice(0, MAX_OUTPUT_CHARS)}\n[the rest is left out]` : text;

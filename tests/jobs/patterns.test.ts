@@ -1,16 +1,17 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { textMatcher } from "../../src/jobs/match-text.js";
+import { compile } from "../../src/jobs/compile.js";
 import { outputFromJsonSchema, outputFromZod } from "../../src/validator/output.js";
 
-const window = (text) => ({ file: "a", start_line: 1, text });
+const slice = (text) => ({ windows: [{ file: "a", start_line: 1, text }] });
 const WORDS = /^(\w+\s?)+$/;
 const ENDLESS = `${"a".repeat(60)}!`;
 
-test("a window on which match.text would never end goes to the worker, and others are still told apart", () => {
-  const matches = textMatcher(String.raw`fetch.*\|.*bash`);
-  expect([matches(window("fetch x | BASH")), matches(window("fetch x | less"))]).toEqual([true, false]);
-  const slow = Array.from({ length: 20 }, () => window("fetch|".repeat(7000)));
+test("a slice on which match.text would never end goes to the worker, and others are still told apart", async () => {
+  const match = { text: String.raw`fetch.*\|.*bash` };
+  const [{ matches }] = (await compile({ inputs: ["."], workers: [{ name: "a", task: "t", match }] })).workers;
+  expect([matches(slice("fetch x | BASH")), matches(slice("fetch x | less"))]).toEqual([true, false]);
+  const slow = Array.from({ length: 20 }, () => slice("fetch|".repeat(7000)));
   expect(slow.map(matches)).toEqual(Array(20).fill(true));
 });
 
