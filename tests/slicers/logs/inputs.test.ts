@@ -80,7 +80,7 @@ test("a baseline that is a glob is left out of the logs beside it", async () => 
 test.each([
   ["a missing path", {}, ["nothing.log"], /does not exist/],
   ["an empty folder", {}, ["."], /no log to read/],
-  ["a tar", { "logs.tgz": gzipSync(`${"a.log".padEnd(257, "\0")}ustar`) }, ["logs.tgz"], /tar archive; unpack it/],
+  ["a binary journal", { "a.journal": "LPKSHHRH\0\0\0" }, ["."], /export it with journalctl/],
   ["only binary files", { core: Buffer.alloc(99) }, ["."], /core: it is binary/],
 ])("refuses %s", async (_, files, paths, message) => {
   await expect(sliceFiles(files, { paths })).rejects.toMatchObject({

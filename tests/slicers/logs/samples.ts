@@ -4,6 +4,12 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { endLineOf, type Slicing } from "../../../src/contract/slice.js";
 import { type LogOptions, logSlicer } from "../../../src/slicers/logs/index.js";
+import { PREFIXES } from "../../../src/slicers/logs/prefixes.js";
+import { recordOf } from "../../../src/slicers/logs/record.js";
+
+/** One line as a record, in a log that was written near the start of 2026. */
+export const read = (line: string) =>
+  recordOf(line, { calendar: { nearMs: Date.UTC(2025, 11, 1), order: "mdy" }, prefixes: PREFIXES });
 
 export function folderOf(files: Record<string, string | Buffer>) {
   const folder = mkdtempSync(join(tmpdir(), "porthole-logs-"));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { compact, entryOf } from "../../../src/slicers/logs/entry.js";
-import { sliceFiles, textOf } from "./samples.js";
+import { shown } from "../../../src/slicers/logs/shorten.js";
+import { read, sliceFiles, textOf } from "./samples.js";
 
 const between = (line: string) => ({ log: `starting\nworking\n${line}\nstopping\n` });
 
@@ -38,7 +38,7 @@ test.each([
   '{"severityNumber":17,"body":{"stringValue":"lease lost"}}',
   '{"level":"info","msg":"handled","status":503}',
 ])("finds %s", async (line) => {
-  expect(textOf(await sliceFiles(between(line))).split("\n")).toContain(compact(entryOf(line, 0).text));
+  expect(textOf(await sliceFiles(between(line))).split("\n")).toContain(shown(read(line)));
 });
 
 test.each([
@@ -68,5 +68,5 @@ test.each([
   "1769850005000 x",
   '{"ts":1769850005.0,"msg":"x"}',
 ])("reads the time in %s", (line) => {
-  expect(entryOf(line, Date.UTC(2025, 11, 1)).timeMs).toBe(Date.UTC(2026, 0, 31, 9, 0, 5));
+  expect(read(line).timeMs).toBe(Date.UTC(2026, 0, 31, 9, 0, 5));
 });
