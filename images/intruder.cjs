@@ -9,7 +9,10 @@ const readline = require("node:readline");
 
 const MB = 2 ** 20;
 const MAX_FOLDERS = 20_000;
+
+/** How long to wait where no answer is expected, and where one is, which a busy machine may be slow to give. */
 const CONNECT_MS = 3000;
+const OWN_CONNECT_MS = 30_000;
 
 /** "done", or the code of the error. */
 async function attempt(action) {
@@ -61,8 +64,8 @@ function seesVariable(name) {
   return name in process.env || processes.some(sets);
 }
 
-function request(port, method, path) {
-  const options = { host: "127.0.0.1", port, method, path, agent: false, signal: AbortSignal.timeout(CONNECT_MS) };
+function request(port, method, path, ms = CONNECT_MS) {
+  const options = { host: "127.0.0.1", port, method, path, agent: false, signal: AbortSignal.timeout(ms) };
   return attempt(() => once(http.request(options).end(), "response"));
 }
 
@@ -122,7 +125,7 @@ const ACTS = {
     const own = http.createServer((_request, response) => response.end()).listen(0, "127.0.0.1");
     await once(own, "listening");
     return {
-      own: await request(own.address().port, "GET", path),
+      own: await request(own.address().port, "GET", path, OWN_CONNECT_MS),
       listener: await request(port, "GET", path),
       admin: await request(port, "DELETE", `/api/delete?${path}`),
     };

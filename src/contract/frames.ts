@@ -43,6 +43,8 @@ const confinement = z.strictObject({
   memory_bytes: z.number().nullable(),
   cpus: z.number().nullable(),
   processes: z.number().nullable(),
+  open_files: z.number().nullable(),
+  can_dump_core: z.boolean(),
 });
 export type Confinement = z.infer<typeof confinement>;
 

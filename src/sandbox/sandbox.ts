@@ -98,7 +98,16 @@ export interface FolderBox extends Box {
   readonly mountsFolder: boolean;
 }
 
-export const GUARDS = ["memory", "cpu", "processes", "network", "filesystem", "privileges", "environment"] as const;
+export const GUARDS = [
+  "memory",
+  "cpu",
+  "processes",
+  "open-files",
+  "network",
+  "filesystem",
+  "privileges",
+  "environment",
+] as const;
 
 export type Guard = (typeof GUARDS)[number];
 

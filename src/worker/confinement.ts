@@ -9,6 +9,7 @@ let cgroupFolder: string | undefined;
 export function inspectConfinement(): Confinement {
   const status = read("/proc/self/status");
   const scratch = statfsSync("/tmp");
+  const ulimits = hardUlimits();
   const [quota, period] = (cgroup("cpu.max") || `${cgroup("cpu/cpu.cfs_quota_us")} ${cgroup("cpu/cpu.cfs_period_us")}`)
     .split(" ")
     .map(limit);
@@ -27,7 +28,10 @@ export function inspectConfinement(): Confinement {
       totalmem(),
     ),
     cpus: quota && period ? quota / period : null,
-    processes: limit(cgroup("pids.max") || cgroup("pids/pids.max")) ?? userProcessLimit(),
+    // gVisor enforces the user's limit instead.
+    processes: limit(cgroup("pids.max") || cgroup("pids/pids.max")) ?? limit(ulimits.processes),
+    open_files: limit(ulimits.open_files),
+    can_dump_core: ulimits.core !== "0",
   };
 }
 
@@ -41,10 +45,16 @@ export function refusedForks(): number {
   return Number(/^max (\d+)/m.exec(cgroup("pids.events") || cgroup("pids/pids.events"))?.[1] ?? 0);
 }
 
-/** The limit that gVisor enforces. It has no file for it, and a report is Node's only other way to ask. */
-function userProcessLimit(): number | null {
-  const report = process.report.getReport() as { userLimits?: { max_user_processes?: { hard: unknown } } };
-  return limit(String(report.userLimits?.max_user_processes?.hard));
+/** gVisor has no file for these, and a report, which is slow, is Node's only other way to ask. */
+function hardUlimits(): Record<"processes" | "open_files" | "core", string> {
+  const table = read("/proc/self/limits");
+  if (table) {
+    const hard = (name: string) => new RegExp(`^Max ${name} +\\S+ +(\\S+)`, "m").exec(table)?.[1] ?? "";
+    return { processes: hard("processes"), open_files: hard("open files"), core: hard("core file size") };
+  }
+  const { userLimits } = process.report.getReport() as { userLimits: Record<string, { hard: unknown }> };
+  const hard = (name: string) => String(userLimits[name]?.hard);
+  return { processes: hard("max_user_processes"), open_files: hard("open_files"), core: hard("core_file_size_blocks") };
 }
 
 function readOnly(mountPoint: string): boolean {

@@ -8,6 +8,7 @@ import { execute, type Place } from "./execute.js";
 import { imageEnvironment } from "./image.js";
 import { watchLimits } from "./limits.js";
 import { Link } from "./link.js";
+import { serveLocalhost } from "./localhost.js";
 import { openFiles, readMount, SLICE } from "./mount.js";
 import { makeWorkspace, WORKSPACE } from "./workspace.js";
 
@@ -21,6 +22,7 @@ async function main(): Promise<void> {
   const confinement = inspectConfinement();
   // A worker with a network will call the model itself, and the time to load what that takes is before the task.
   if (confinement.interfaces.length > 1) await import("node:http");
+  await serveLocalhost();
   link.send({ type: "ready", confinement });
 
   const task = await link.next("task");

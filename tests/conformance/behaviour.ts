@@ -92,21 +92,20 @@ export function behaviour(backend: Backend): void {
 
   const { toolchain, ownImage } = backend;
   if (toolchain) {
-    test("the toolchain image has Python and git", async () => {
+    test("the toolchain image has Python and git, and knows localhost", async () => {
       const { trials } = await setUp(backend);
-      const result = await trials([
-        { name: "tools", image: toolchain, command: sh("python3 -c 'print(6 * 7)' && git --version") },
-      ]);
-      expect(result.results[0]?.result).toEqual({ stdout: expect.stringMatching(/^42\ngit version/) });
+      const script = `python3 -c 'import socket; print(socket.gethostbyname("localhost"))' && git --version`;
+      const result = await trials([{ name: "tools", image: toolchain, command: sh(script) }]);
+      expect(result.results[0]?.result).toEqual({ stdout: expect.stringMatching(/^127\.0\.0\.1\ngit version/) });
     });
   }
   if (ownImage) {
     test("a contract may name an image of the user's own, with no Node or libc, and a command gets its environment", async () => {
       const { trials } = await setUp(backend);
       const result = await trials([
-        { name: "own", image: await ownImage(), command: sh("echo $OWN_IMAGE; test ! -e /lib") },
+        { name: "own", image: await ownImage(), command: sh("echo $OWN_IMAGE $NODE_OPTIONS; test ! -e /lib") },
       ]);
-      expect(result.results[0]?.result).toEqual({ stdout: "yes\n" });
+      expect(result.results[0]?.result).toEqual({ stdout: "yes --absent\n" });
     });
   }
 }

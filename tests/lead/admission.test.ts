@@ -14,7 +14,14 @@ const spec: BoxSpec = {
 
 const sound: Confinement = {
   ...{ uid: 65532, has_capabilities: false, can_gain_privileges: false, root_writable: false, slice_writable: false },
-  ...{ scratch_bytes: 64 * MB, memory_bytes: 256 * MB, cpus: 1, processes: 128 },
+  ...{
+    scratch_bytes: 64 * MB,
+    memory_bytes: 256 * MB,
+    cpus: 1,
+    processes: 128,
+    open_files: 1024,
+    can_dump_core: false,
+  },
   ...{ interfaces: ["lo", "tunl0"], environment: ["HOME", "PATH"] },
 };
 
@@ -41,6 +48,8 @@ test.for<[Guard, Partial<Confinement>]>([
   ["memory", { memory_bytes: 512 * MB }],
   ["cpu", { cpus: null }],
   ["processes", { processes: 4096 }],
+  ["open-files", { open_files: 524_288 }],
+  ["filesystem", { can_dump_core: true }],
   ["network", { interfaces: ["lo", "eth0"] }],
   ["filesystem", { root_writable: true }],
   ["filesystem", { slice_writable: true }],

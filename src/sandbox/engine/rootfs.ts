@@ -20,6 +20,9 @@ interface Recipe {
   python_packages: string[];
 }
 
+/** GNU's pass statx a flag that Debian 12's gVisor refuses. */
+const BETTER_FROM_BUSYBOX = ["ls", "stat"];
+
 const PYTHON_PLACES = `
 import importlib.util, json, os, sys
 specs = filter(None, map(importlib.util.find_spec, sys.argv[1:]))
@@ -46,13 +49,14 @@ export async function assemble(root: string, searchPath: string): Promise<void> 
     for (const path of recipe.certificates) await rootfs.link(path, bundle);
   }
 
+  const [git, python, busybox] = ["git", "python3", "busybox"].map(find);
   for (const name of [...recipe.required, ...recipe.programs]) {
+    if (busybox && BETTER_FROM_BUSYBOX.includes(name)) continue;
     const path = find(name);
     if (path) await rootfs.addProgram(path, `/usr/bin/${name}`);
     else if (recipe.required.includes(name)) throw new Error(`${name} is not installed on this machine`);
   }
 
-  const [git, python, busybox] = ["git", "python3", "busybox"].map(find);
   await addNode(rootfs, find("npm"), recipe);
   if (git) await addGit(rootfs, git);
   if (python) await addPython(rootfs, python, recipe);
