@@ -10,6 +10,9 @@ const lineNumbers = z.array(z.number());
 export const lineRange = z.object({ start_line: z.number(), end_line: z.number() });
 export type LineRange = z.infer<typeof lineRange>;
 
+/** Where one line of a log holds many records: which of the log's records are meant, counted from 1. */
+const records = z.object({ first: z.number(), last: z.number() });
+
 /** One line of an input, redacted. */
 export const citation = z.object({ file: text, line: z.number(), text });
 export type Citation = z.infer<typeof citation>;
@@ -26,6 +29,7 @@ export const window = z.object({
   text,
   /** The same lines as they stand in the input, where `text` is a cleaned form. Reports quote these. */
   source: z.array(text).optional(),
+  records: records.optional(),
   /** The lines that a change touched. When given, a finding must cite one of them. */
   changed: lineNumbers.optional(),
   /** The few lines that made the slicer choose the window, best first. The worker is pointed at them, and may cite any other. */
@@ -64,6 +68,11 @@ export const input = z.object({
   member: text.optional(),
   lines: z.number(),
   bytes: z.number(),
+  /** Of a log: what it was read as, how many records it had, and its earliest and latest time. */
+  format: text.optional(),
+  records: z.number().optional(),
+  first_time: text.optional(),
+  last_time: text.optional(),
 });
 export type Input = z.infer<typeof input>;
 
@@ -101,7 +110,7 @@ export interface Slicer {
   readonly roots: readonly string[];
   slice(options: { maxSlices?: number; signal?: AbortSignal }): Promise<Slicing>;
   /** Reads lines of an input again, in the form that `slice` gives them, and stops at the input's end. */
-  read(input: Input, range: LineRange): Promise<Window>;
+  read(input: Input, range: LineRange & Pick<Window, "records">): Promise<Window>;
   /** Lists a slice's tree as it is now. A slicer whose slices have no tree lacks this. */
   tree?(ref: TreeRef): Promise<Tree>;
 }

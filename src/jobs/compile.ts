@@ -116,8 +116,8 @@ async function slicerFor(
   }
   if (slices.by === "signal") {
     const { logSlicer } = await import("../slicers/logs/index.js");
-    const { baseline, since, until, max_lines: maxLines, window_chars: windowChars } = slices;
-    return logSlicer({ paths: inputs, cwd, exclude, baseline, since, until, maxLines, windowChars });
+    const { baseline, since, until, timezone, max_lines: maxLines, window_chars: windowChars } = slices;
+    return logSlicer({ paths: inputs, cwd, exclude, baseline, since, until, timezone, maxLines, windowChars });
   }
   if (slices.by === "change") {
     const { changeSlicer } = await import("../slicers/changes/index.js");

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
+import { decode } from "../material/decode.js";
 import { Mistakes } from "./mistake.js";
 
 /** Reads a YAML or JSON file that the operator named, and reports any mistake that `use` finds with its line. */
@@ -50,10 +51,8 @@ export async function readText(path: string): Promise<string> {
       { ENOENT: "there is no such file", EISDIR: "it is a folder" }[systemCode(cause) ?? ""] ?? messageOf(cause);
     throw new PortholeError("usage", `Cannot read ${path}: ${why}.`, "Check the path.", { cause });
   });
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
-  } catch (cause) {
-    throw new PortholeError("usage", `${path} is not UTF-8 text.`, "Save it as UTF-8.", { cause });
-  }
+  const { text, encoding } = decode(bytes);
+  // A guess at an older encoding could change a command or a pattern without a word.
+  if (!encoding.startsWith("utf")) throw new PortholeError("usage", `${path} is not UTF-8 text.`, "Save it as UTF-8.");
+  return text.replace(/\r\n?/g, "\n");
 }

@@ -27,6 +27,7 @@ const slices = z.discriminatedUnion("by", [
     max_lines: count.optional(),
     since: text.optional(),
     until: text.optional(),
+    timezone: text.optional(),
     window_chars: z.int().min(200).optional(),
   }),
   z.strictObject({ by: z.literal("change"), diff: text.optional(), window_chars: z.int().min(200).optional() }),

@@ -1,6 +1,6 @@
-import { isUtf8 } from "node:buffer";
 import { messageOf, PortholeError } from "../contract/errors.js";
 import type { LineRange, Window } from "../contract/slice.js";
+import { type Decoded, decode } from "./decode.js";
 import { type Redaction, redact } from "./redact.js";
 import { openFound } from "./walk.js";
 
@@ -12,39 +12,6 @@ export interface Content {
   lines: string[];
   secrets: Redaction["secrets"];
   binary: boolean;
-}
-
-export interface Decoded {
-  text: string;
-  /** A binary file's text is its bytes as Latin-1. */
-  encoding: "utf-8" | "utf-16" | "latin-1" | "binary";
-}
-
-export function decode(bytes: Buffer): Decoded {
-  const wide = decodeUtf16(bytes);
-  if (wide !== undefined) return { text: wide, encoding: "utf-16" };
-  if (bytes.includes(0)) return { text: bytes.toString("latin1"), encoding: "binary" };
-  if (isUtf8(bytes)) return { text: new TextDecoder().decode(bytes), encoding: "utf-8" };
-  // Text in an older encoding has next to no control characters, and other data has many.
-  const controls = bytes.reduce((count, byte) => count + Number(byte < 8 || (byte > 13 && byte < 27)), 0);
-  return { text: bytes.toString("latin1"), encoding: controls * 50 > bytes.length ? "binary" : "latin-1" };
-}
-
-function decodeUtf16(bytes: Buffer): string | undefined {
-  if (bytes.length < 2 || bytes.length % 2 !== 0) return undefined;
-  for (const [label, high] of [
-    ["utf-16le", 1],
-    ["utf-16be", 0],
-  ] as const) {
-    if (bytes[high] !== 0xfe || bytes[1 - high] !== 0xff) {
-      // With no byte-order mark, the sign is a start of Latin text with a zero beside each character.
-      const isLatin = (byte: number, at: number) => (at % 2 === high ? byte === 0 : byte >= 9);
-      if (bytes.length < 16 || !bytes.subarray(0, 32).every(isLatin)) continue;
-    }
-    const text = new TextDecoder(label).decode(bytes);
-    if (!/[\0\uFFFD]/.test(text)) return text;
-  }
-  return undefined;
 }
 
 export function contentOf({ text, encoding }: Decoded): Content {

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { decode } from "./content.js";
+import { decode } from "./decode.js";
 
 const IGNORE_FILES = [".gitignore", ".portholeignore"];
 const MAX_IGNORE_FILE_BYTES = 2 ** 20;

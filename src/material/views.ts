@@ -3,7 +3,8 @@ import { readFile } from "node:fs/promises";
 import { posix } from "node:path";
 import type { Tree } from "../contract/tree.js";
 import { fsPath } from "../contract/tree-stream.js";
-import { contentOf, decode, lineCount, MAX_FILE_BYTES, windowOf } from "./content.js";
+import { contentOf, lineCount, MAX_FILE_BYTES, windowOf } from "./content.js";
+import { decode } from "./decode.js";
 import type { NamedWindow } from "./stage.js";
 
 /** A window for each `path:line` that is a line of a text file in the tree. Any other reference has none. */

@@ -38,6 +38,7 @@ function triageTool(roots: Roots): Tool {
       .describe("A file or folder of a passing run or a healthy period, to rank by what differs."),
     since: text.optional().describe("Skip lines before this time, such as 2026-03-01T10:00Z or 2h."),
     until: text.optional().describe("Skip lines after this time."),
+    timezone: text.optional().describe("The zone of times that name none, such as Europe/Berlin. The default is UTC."),
     parent_run_id,
   });
   return tool({
@@ -46,8 +47,8 @@ function triageTool(roots: Roots): Tool {
       "Explain an incident or a failed build from logs of any size. Gives a summary, and findings with the lines that they cite.",
     input,
     givesResults: false,
-    job: ({ paths, baseline, since, until }) => ({
-      ...triageJob({ paths, baseline, since, until }),
+    job: ({ paths, baseline, since, until, timezone }) => ({
+      ...triageJob({ paths, baseline, since, until, timezone }),
       directory: roots.first,
     }),
   });

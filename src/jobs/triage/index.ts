@@ -11,6 +11,8 @@ export interface TriageOptions {
   windowChars?: number;
   since?: string;
   until?: string;
+  /** The zone of times that name none, such as `Europe/Berlin`, `+05:30` or `local`. */
+  timezone?: string;
   /** Gives workers a shell, and so no network. */
   shell?: boolean;
   /** Findings of this severity and worse ones get a second opinion. */
@@ -25,7 +27,7 @@ const SUMMARY = `They are from an incident or a failed build, in order of time. 
 
 /** Incident or failed-build triage over logs. It is an ordinary job, which can be changed before it is run. */
 export function triageJob(options: TriageOptions): JobDefinition<[{ name: "triage"; output: "finding" }]> {
-  const { paths, baseline, since, until, shell, secondOpinion } = options;
+  const { paths, baseline, since, until, timezone, shell, secondOpinion } = options;
   const worker = {
     name: "triage" as const,
     output: "finding" as const,
@@ -36,7 +38,15 @@ export function triageJob(options: TriageOptions): JobDefinition<[{ name: "triag
   return {
     name: "triage",
     inputs: paths,
-    slices: { by: "signal", baseline, since, until, max_lines: options.maxLines, window_chars: options.windowChars },
+    slices: {
+      by: "signal",
+      baseline,
+      since,
+      until,
+      timezone,
+      max_lines: options.maxLines,
+      window_chars: options.windowChars,
+    },
     plan: true,
     workers: [worker],
     summary: SUMMARY,

@@ -45,13 +45,13 @@ async function changeIn(slicer: Slicer, input: Input, windows: readonly Window[]
   for (const was of windows) {
     // What was read to its end must still end there. A log may grow: it is read only as far as it went then.
     const end_line = endLineOf(was) + (endLineOf(was) >= input.lines ? 1 : 0);
-    const now = await slicer.read(input, { start_line: was.start_line, end_line });
+    const now = await slicer.read(input, { start_line: was.start_line, end_line, records: was.records });
     if ((was.binary || now.binary) && was.text !== now.text) return "has changed";
-    let at = firstChangeIn(was, now);
+    let at = firstChangeIn(input, was, now);
     if (at === 0 && was.start_line > 1) {
       // The line above may be what marks a value as a secret.
       const above = await slicer.read(input, { start_line: was.start_line - 1, end_line: was.start_line - 1 });
-      at = firstChangeIn(was, now, above);
+      at = firstChangeIn(input, was, now, above);
     }
     if (at !== undefined) lines.add(was.start_line + at);
   }
@@ -61,9 +61,11 @@ async function changeIn(slicer: Slicer, input: Input, windows: readonly Window[]
 }
 
 /** The index of the first line that differs, as the worker got it or as reports quote it. */
-function firstChangeIn(was: Window, now: Window, above?: Window): number | undefined {
+function firstChangeIn(input: Input, was: Window, now: Window, above?: Window): number | undefined {
+  // A log that has no format was read by a release that cleaned its lines in another way. What it quoted still holds.
+  const isTextComparable = !was.source || input.format !== undefined;
   const changes = [
-    firstChange(was.text, now.text, above?.text),
+    isTextComparable ? firstChange(was.text, now.text, above?.text) : undefined,
     firstChange(sourceOf(was), sourceOf(now), above && sourceOf(above)),
   ].filter((index) => index !== undefined);
   return changes.length > 0 ? Math.min(...changes) : undefined;

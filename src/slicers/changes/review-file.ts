@@ -1,14 +1,6 @@
 import type { Input, LineRange, Slice, Slicing } from "../../contract/slice.js";
-import {
-  type Content,
-  contentOf,
-  type Decoded,
-  decode,
-  lineCount,
-  splitLines,
-  tooLarge,
-  windowOf,
-} from "../../material/content.js";
+import { type Content, contentOf, lineCount, splitLines, tooLarge, windowOf } from "../../material/content.js";
+import { type Decoded, decode } from "../../material/decode.js";
 import { secretFindings } from "../../material/secrets/findings.js";
 import { type Edit, editsBetween, touchedBy } from "./edits.js";
 import { isData, isGenerated } from "./kinds.js";

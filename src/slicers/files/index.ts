@@ -4,7 +4,6 @@ import type { Slice, Slicer, Slicing, Unread, Window } from "../../contract/slic
 import { isUnder } from "../../host/paths.js";
 import {
   contentOf,
-  decode,
   lineCount,
   MAX_FILE_BYTES,
   readFound,
@@ -12,6 +11,7 @@ import {
   tooLarge,
   windowOf,
 } from "../../material/content.js";
+import { decode } from "../../material/decode.js";
 import { findFiles, type NamedFile, type Root, rootOf } from "../../material/find.js";
 import { ignoreFilesUnder, rulesOf } from "../../material/ignore-rules.js";
 import { pathFrom, someOf } from "../../material/names.js";

@@ -1,7 +1,7 @@
-import type { LineRange } from "../../contract/slice.js";
-import { decode, decodeLine } from "./decode.js";
+import { decodePiece } from "../../material/decode.js";
 import { KEPT_LINE_BYTES, MAX_LINE_BYTES, OverLimit } from "./limits.js";
 import type { Source } from "./source.js";
+import { textStream } from "./stream.js";
 
 export const LF = 0x0a;
 
@@ -10,6 +10,8 @@ export interface Block {
   bytes: Buffer;
   /** Where it starts in the stored bytes, if reading can be taken up there. */
   offset?: number;
+  /** Its first line is too long to be kept whole. */
+  overlong?: boolean;
 }
 
 /** A place where reading can be taken up. */
@@ -18,8 +20,9 @@ export interface Bookmark {
   offset: number;
 }
 
-export async function* blocksOf(source: Source, from?: number): AsyncGenerator<Block> {
-  const { chunks, offset } = from === undefined ? await decode(source) : { chunks: source.chunks(from), offset: from };
+export async function* lineBlocks(source: Source, from?: number): AsyncGenerator<Block> {
+  const { chunks, offset } =
+    from === undefined ? await textStream(source) : { chunks: source.chunks(from), offset: from };
   let position = 0;
   let open: Buffer = Buffer.alloc(0);
   let openBytes = 0;
@@ -27,7 +30,7 @@ export async function* blocksOf(source: Source, from?: number): AsyncGenerator<B
     const start = chunk.indexOf(LF) + 1;
     const end = chunk.lastIndexOf(LF) + 1;
     if (start > 0) {
-      yield { bytes: Buffer.concat([open, chunk.subarray(0, start)]) };
+      yield { bytes: Buffer.concat([open, chunk.subarray(0, start)]), overlong: openBytes + start > KEPT_LINE_BYTES };
       const at = offset === undefined ? undefined : offset + position + start;
       if (end > start) yield { bytes: chunk.subarray(start, end), offset: at };
       open = Buffer.alloc(0);
@@ -38,7 +41,7 @@ export async function* blocksOf(source: Source, from?: number): AsyncGenerator<B
     if (openBytes > MAX_LINE_BYTES) throw new OverLimit("it has a line of more than 256 MiB");
     position += chunk.length;
   }
-  if (openBytes > 0) yield { bytes: Buffer.concat([open, Buffer.of(LF)]) };
+  if (openBytes > 0) yield { bytes: Buffer.concat([open, Buffer.of(LF)]), overlong: openBytes > KEPT_LINE_BYTES };
 }
 
 /** Keeps more of each end than `decodeLine` does, so that a line reads the same wherever the chunks fall. */
@@ -54,35 +57,26 @@ export function countLines(bytes: Buffer, start: number, end: number): number {
   return count;
 }
 
-const SEEK_BEYOND_LINES = 20_000;
+/** One line of a block. A very long one loses its middle. */
+export function decodeLine(bytes: Buffer, start: number, end: number): string {
+  if (end - start <= KEPT_LINE_BYTES) return decodePiece(bytes.subarray(start, end));
+  // Each cut takes the word that it falls in, so that no part of a character or of a secret is left.
+  const half = KEPT_LINE_BYTES / 2;
+  const head = bytes.subarray(start, wordEdge(bytes, start + half - 1, -1));
+  const tail = bytes.subarray(wordEdge(bytes, end - half, 1), end);
+  return `${decodePiece(head)} […] ${decodePiece(tail)}`;
+}
 
-/** Calls `visit` once for each line that is in any of the ranges, in order. */
-export async function visitLines(
-  log: { source: Source; bookmarks: readonly Bookmark[] },
-  ranges: readonly LineRange[],
-  visit: (line: number, raw: string) => void,
-  signal?: AbortSignal,
-): Promise<void> {
-  const todo = ranges.toSorted((a, b) => b.start_line - a.start_line);
-  const bookmarkFor = (range: LineRange): Bookmark | undefined =>
-    log.bookmarks.findLast((bookmark) => bookmark.line <= range.start_line);
-  let range = todo.pop();
-  reading: while (range) {
-    const bookmark = bookmarkFor(range);
-    let line = bookmark?.line ?? 1;
-    for await (const { bytes } of blocksOf(log.source, bookmark?.offset)) {
-      signal?.throwIfAborted();
-      const next = line + countLines(bytes, 0, bytes.length);
-      for (let start = 0; range.start_line < next && line < next; line++) {
-        const end = bytes.indexOf(LF, start);
-        if (line >= range.start_line && line <= range.end_line) visit(line, decodeLine(bytes, start, end));
-        start = end + 1;
-        while (range && range.end_line <= line) range = todo.pop();
-        if (!range) return;
-      }
-      line = next;
-      if ((bookmarkFor(range)?.line ?? 0) > line + SEEK_BEYOND_LINES) continue reading;
-    }
-    return;
+function wordEdge(bytes: Buffer, from: number, step: number): number {
+  let at = from;
+  while (Math.abs(at - from) < 512 && (bytes[at] ?? 0) > 0x20) at += step;
+  while (Math.abs(at - from) < 516 && ((bytes[at] ?? 0) & 0xc0) === 0x80) at += step;
+  return at;
+}
+
+/** The lines of a block, without their endings. */
+export function* linesIn(bytes: Buffer): Generator<string> {
+  for (let start = 0, end = bytes.indexOf(LF); end >= 0; start = end + 1, end = bytes.indexOf(LF, start)) {
+    yield decodeLine(bytes, start, end).replace(/\r$/, "");
   }
 }

@@ -1,34 +1,65 @@
-/** Every way to follow one choice from the first list with one from the next, and so on. */
-function joined(...lists: string[]): string[] {
-  return lists.reduce((heads, list) => heads.flatMap((head) => list.split("|").map((part) => head + part)), [""]);
+// A cue is five bytes that the prefilter looks for, in any case. Only a line that holds one is decoded and judged.
+// In a written cue, `{abc}` is any one of those characters, `#` is a digit, and `^` is whatever may stand before a
+// message: a line's start, a prefix, a quote or a colour. A longer cue is cut, and one of four bytes takes any fifth.
+import { LEVEL_WORDS } from "./level.js";
+import { MARK_CUES } from "./steps.js";
+import { SIGNAL_RULES } from "./wording.js";
+
+const CUE_BYTES = 5;
+const DIGITS = [..."0123456789"];
+const CLASSES: Record<string, string[]> = { "#": DIGITS, "^": [...'\n\t "', ...DIGITS.map((digit) => `${digit}m`)] };
+
+/** The levels that are not written as words. */
+const LEVEL_CODES = [
+  // glog, Ruby's logger, logcat, and one letter in JSON.
+  "^{efw}0#{0123}",
+  "^{efw}1{012}{0123}",
+  "^{efw}202",
+  "^{efw}, [",
+  "# {efw} ",
+  '{: }"{efw}"',
+  // Syslog's priorities from warning up.
+  ...Array.from({ length: 192 }, (_, code) => (code % 8 > 4 ? [] : `\n<${code}>`)).flat(),
+  // Numbers in JSON: the journal's and Windows', pino's and Monolog's, and OpenTelemetry's.
+  '{yl}":"{01234}',
+  '{yl}":{01234}{,}}',
+  '{: }"{01234}"{,}}',
+  '": {01234}{,}}',
+  '{l\\}":{456}#',
+  '": {456}0',
+  '":"{456}0',
+  '":300',
+  'r":{12}#',
+  '": {12}#',
+  // A message that the journal wrote as a list of bytes.
+  'ge":[',
+];
+
+function levelCues(): string[] {
+  const words = [...LEVEL_WORDS.warning, ...LEVEL_WORDS.error, ...LEVEL_WORDS.fatal];
+  return words.flatMap((word) => {
+    if (word.length === 3 && /^\w+$/.test(word)) return `{\n\t [(<|:,;"].=m}${word}{\n\r\t []):|,;">\x1b\\}`;
+    // The prefilter folds the case of ASCII only, and JSON may escape any other letter.
+    const cased = [word, word.toUpperCase(), word.charAt(0).toUpperCase() + word.slice(1)];
+    const escaped = (letter: string): string => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    return cased.flatMap((form) => [form, form.replace(/[^ -~]/g, escaped).replace(/^\\/, "")]);
+  });
 }
 
-/**
- * Five bytes, in any case, from each wording that can start a slice and from each marker of a CI step. Only a line that
- * holds one is decoded and judged, so a new rule in wording.ts, level.ts or steps.ts needs a cue here.
- */
-export const CUES: readonly string[] = [
-  // Levels as words.
-  ...joined('error|warni|fatal|criti|emerg|alert|sever|erro[|fata[|warn[|"err"|[err]|<err>|[wrn]|[ftl]| err!'),
-  ...joined(" |=|.", "err|wrn|ftl", " |]|:"),
-  ...joined("warn|crit", ' |]|:|"|,|;|\t|>'),
-  // Levels as glog's first letter, as a syslog priority, and as numbers and letters in JSON.
-  ...joined("\n", "e|f|w", "01|02|03|04|05|06|07|08|09|10|11|12|20", "0|1|2|3"),
-  ...Array.from({ length: 182 }, (_, index) => index + 10).flatMap((code) => (code % 8 > 4 ? [] : `\n<${code}>`)),
-  ...joined('l":|": ', "40|50|60|3,"),
-  ...joined('rity"|ynumb|y_num|s":"e|s":"f|s":"w'),
-  // Failures and crashes.
-  ...joined("fail", 'e|u|i|s| |:|]|\t|\n|\r|\x1b|"|!|^'),
-  ...joined("xcept|panic|aceba|abort|kille|m-kil|segme|segfa|sigse|sigab|sigbu|sigil|sigki|dumpe|crash|of me|adloc"),
-  ...joined("k ove|tizer|ta ra|halte|exit |exite|non-z|nonze|ed ou|meout|xceed|efuse|denie|unabl|annot|an't |uldn'"),
-  ...joined("uld n|nd no|no su|undef|unres|unrea|no sp|ot ok|ot de|sed b|ken p|on re|offen|viola|roble|unmet|no ou"),
-  ...joined("no ma|refor|diff |: ***|nnref|nnres|medou|enotf|eaddr|rspec|ucumb|____ |wrong|ned c|ned s|ught |nhand"),
-  ...joined("\ne  |\ne: ", " |a|c|f|t|u|/"),
-  ...joined("** (", "a|c|e|f|k|m|r|u"),
-  // The crosses and bullets of test runners.
-  ...joined(" |\n|m", "✗|✘|✖|✕|●|❌|⨯|× ", " |\x1b"),
-  // HTTP 5xx: those of servers, and the 52x of proxies.
-  ...joined(' |=|"|:|,', "50|52", "0|1|2|3|4|5|6|7|8|9", ' |"|,|\n|\r|}'),
-  // Steps.
-  ..."]run |s_tim|]star|ne] s|ne] b|ne] p|leanu|orpha|shed:|ob su|ep_sc|r_scr|r scr|g art".split("|"),
-];
+function expand(written: string): Buffer[] {
+  const choices = Array.from(written.matchAll(/\{(.+?)\}(?!\})|./gsu), ([one, set]) => [
+    ...(set ?? CLASSES[one] ?? one),
+  ]);
+  const texts = choices.reduce((heads, parts) => heads.flatMap((head) => parts.map((part) => head + part)), [""]);
+  return texts.flatMap((text) => {
+    const bytes = Buffer.from(text);
+    if (bytes.length < CUE_BYTES - 1) throw new Error(`The cue ${JSON.stringify(written)} is too short.`);
+    return bytes.subarray(0, CUE_BYTES);
+  });
+}
+
+/** Each has four or five bytes. */
+export function allCues(): Buffer[] {
+  const written = [...SIGNAL_RULES.map(({ cues }) => cues), MARK_CUES].flatMap((cues) => cues.split("|"));
+  return [...new Set([...written, ...LEVEL_CODES, ...levelCues()])].flatMap(expand);
+}

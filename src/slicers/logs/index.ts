@@ -4,12 +4,16 @@ import { PortholeError } from "../../contract/errors.js";
 import type { Input, LineRange, Slice, Slicer, Slicing, Window } from "../../contract/slice.js";
 import { type Root, rootOf, STDIN } from "../../material/find.js";
 import { findSources, refuse, reopen } from "./inputs.js";
-import { type Period, periodOf, yearHintMs } from "./period.js";
-import { type Log, type Scan, type ScanOptions, scan } from "./scan.js";
+import { allClearNotes, inputOf, overlongLines, periodNote, timeNotes } from "./notes.js";
+import { type OpenOptions, openLog } from "./open.js";
+import { periodOf } from "./period.js";
+import { type OpenLog, recordBlocks } from "./read.js";
+import { type Scan, type ScanOptions, scan } from "./scan.js";
 import { Baseline } from "./select/baseline.js";
 import { describe, leftOver, likelyCauseOf } from "./select/describe.js";
 import { type Selection, select } from "./select/index.js";
-import { readWindows } from "./window.js";
+import { readLines, readWindows } from "./window.js";
+import { zoneNamed } from "./zone.js";
 
 export interface LogOptions {
   /** Files, folders, globs, or `-` for standard input. */
@@ -20,6 +24,8 @@ export interface LogOptions {
   maxLines?: number;
   since?: string;
   until?: string;
+  /** The zone of times that name none, such as `Europe/Berlin`, `+05:30` or `local`. The default is UTC. */
+  timezone?: string;
   /** Characters in one window. The default is 4000. */
   windowChars?: number;
   cwd?: string;
@@ -34,23 +40,24 @@ const MAX_GONE_NOTES = 5;
 /** Finds the windows of logs that are most likely to explain a failure. It needs no model, and always picks the same. */
 export function logSlicer(options: LogOptions): Slicer {
   const { maxLines, windowChars = 4000, cwd = process.cwd() } = options;
-  const period = periodOf(options, Date.now());
+  const zone = options.timezone === undefined ? undefined : zoneNamed(options.timezone);
+  const period = periodOf(options, Date.now(), zone);
   const rootFor = (path: string): Root => (path === STDIN ? { path } : rootOf(path, cwd));
   const roots = [...new Set(options.paths)].map(rootFor);
   const healthyRoots = options.baseline === undefined ? [] : [rootFor(options.baseline)];
-  let scanned: Log[] = [];
+  let opened: OpenLog[] = [];
 
   return {
     roots: [...roots, ...healthyRoots].map(({ path }) => path).filter((path) => path !== STDIN),
 
     async slice({ maxSlices, signal }): Promise<Slicing> {
       const everyLine = healthyRoots.length > 0;
-      const healthy = everyLine ? await scanRoots(healthyRoots, options, { everyLine, signal }) : undefined;
+      const healthy = everyLine ? await scanRoots(healthyRoots, options, { everyLine, zone, signal }) : undefined;
       const healthyFiles = healthy?.logs.flatMap(({ source }) => source.path ?? []) ?? [];
       const healthyPaths = healthyRoots.flatMap(({ path, glob }) => (glob ? healthyFiles : path));
       const exclude = [...(options.exclude ?? []), ...healthyPaths];
-      const current = await scanRoots(roots, { ...options, exclude }, { everyLine, period, signal });
-      scanned = current.logs;
+      const current = await scanRoots(roots, { ...options, exclude }, { everyLine, period, zone, signal });
+      opened = [...current.logs];
       const baseline = healthy && new Baseline(healthy, current);
       const slices = maxSlices ?? (maxLines === undefined ? DEFAULT_SLICES : Infinity);
       const budget = { lines: maxLines ?? Infinity, slices, windowChars };
@@ -60,22 +67,26 @@ export function logSlicer(options: LogOptions): Slicer {
         slices: chosen,
         likely_cause: likelyCauseOf(chosen),
         inputs: current.logs.map(inputOf),
-        unread: [...current.unread, ...leftOver(current.logs, selection)],
+        unread: [...current.unread, ...overlongLines(current.logs), ...leftOver(current.logs, selection)],
         notes: [
           ...(healthy?.unread ?? []).map(({ file, reason }) => `The baseline's ${file} was left out: ${reason}.`),
-          ...(current.logs.every((log) => log.lines === 0) ? ["The logs are empty."] : []),
+          ...(chosen.length === 0 ? allClearNotes(current.logs) : []),
           ...(await goneNotes(baseline, signal)),
-          ...(period ? periodNotes(period, selection) : []),
+          ...(period && chosen.length === 0 ? [periodNote(period)] : []),
+          ...timeNotes(current.logs, period),
         ],
       };
     },
 
     async read(input, range): Promise<Window> {
-      const known = scanned.find(({ source }) => source.file === input.file && source.path === input.path);
-      const source = known?.source ?? (await reopen(input));
-      const log = known ?? { source, bookmarks: [], nearMs: yearHintMs(period, source.modifiedMs) };
+      const known = opened.find(({ source }) => source.file === input.file && source.path === input.path);
+      const failed = (error: unknown): never => {
+        throw error instanceof PortholeError ? error : refuse(input.file, error);
+      };
+      const log = known ?? (await reopenLog(input, { period, zone }).catch(failed));
+      if (!known) opened.push(log);
       const clamped = { ...range, start_line: Math.max(1, range.start_line) };
-      const [window] = await readWindows(log, [clamped]).catch((error) => refuse(input.file, error));
+      const window = await readLines(log, clamped).catch(failed);
       return { start_line: clamped.start_line, text: "", ...window, file: input.file };
     },
   };
@@ -91,7 +102,7 @@ async function scanRoots(roots: Root[], options: LogOptions, scanOptions: ScanOp
   throw new PortholeError(
     "input",
     `There is no log to read in ${where || "the inputs"}${causes.length > 0 ? ` (${causes.join("; ")})` : ""}.`,
-    "Name text logs, plain or in gzip or zip, or a folder that holds some.",
+    "Name text logs, plain or packed, or a folder that holds some.",
   );
 }
 
@@ -123,16 +134,11 @@ async function goneNotes(baseline: Baseline | undefined, signal?: AbortSignal): 
   return notes;
 }
 
-function periodNotes({ sinceMs, untilMs }: Period, { picks, surveys }: Selection): string[] {
-  if (picks.length === 0) {
-    const bound = (word: string, ms: number) => (Number.isFinite(ms) ? ` ${word} ${new Date(ms).toISOString()}` : "");
-    return [`Only lines${bound("from", sinceMs)}${bound("until", untilMs)} were looked at, if there are any.`];
-  }
-  return [...surveys]
-    .filter(([, lines]) => lines.size > 0 && ![...lines.values()].some((line) => line.timeMs !== undefined))
-    .map(([log]) => `No dates were found in ${log.source.file}, so --since and --until did not narrow it.`);
-}
-
-function inputOf({ source: { file, path, member, bytes }, lines }: Log): Input {
-  return { file, ...(path !== undefined && { path }), ...(member !== undefined && { member }), lines, bytes };
+/** Opens a stored input again. One that has no format is from a release that took each line for one record. */
+async function reopenLog(input: Input, options: OpenOptions): Promise<OpenLog> {
+  const log = await openLog(await reopen(input), options);
+  if (input.format === undefined) return { ...log, format: undefined };
+  // Which line a record is on is only known once the records before it have been counted.
+  if (log.format) for await (const _ of recordBlocks(log));
+  return log;
 }

@@ -6,10 +6,10 @@ import { messageOf, PortholeError, systemCode } from "../../contract/errors.js";
 import type { Input, Unread } from "../../contract/slice.js";
 import { findFiles, type Root, STDIN } from "../../material/find.js";
 import { numberRepeats } from "../../material/names.js";
+import { membersOf } from "./archives.js";
 import { MAX_FILES } from "./limits.js";
 import { fileSource, NotText, type Source } from "./source.js";
 import { spool } from "./spool.js";
-import { isZip, zipEntries } from "./zip.js";
 
 export interface Found {
   sources: Source[];
@@ -40,7 +40,9 @@ export async function findSources(roots: readonly Root[], options: FindOptions):
   for (const source of [...stored, ...pipes]) {
     signal?.throwIfAborted();
     try {
-      sources.push(...((await isZip(source)) ? await zipEntries(source) : [source]));
+      const members = await membersOf(source, signal);
+      sources.push(...members.sources);
+      if (members.damage) unread.push({ file: source.file, reason: members.damage, required: true });
     } catch (error) {
       unread.push(unreadable(source.file, error));
     }
@@ -64,12 +66,17 @@ export async function reopen({ file, path, member, bytes }: Input): Promise<Sour
   }
   const { size, mtimeMs } = await stat(path).catch((error) => refuse(path, error));
   if (member === undefined) return fileSource(file, path, bytes, mtimeMs);
-  const entries = await zipEntries(fileSource(file, path, size, mtimeMs)).catch((error) => refuse(path, error));
-  return entries.find((entry) => entry.member === member) ?? refuse(path, `it no longer holds ${file}`);
+  const { sources } = await membersOf(fileSource(file, path, size, mtimeMs)).catch((error) => refuse(path, error));
+  return sources.find((entry) => entry.member === member) ?? refuse(path, `it no longer holds ${file}`);
 }
 
+const LOG_NAME =
+  /(?:\.(?:log|txt|out|err|jsonl?|ndjson|csv|etl|evtx?)|(?:^|\/)(?:syslog|messages))(?:[.-]\d+)?(?:\.\w{2,4})?$/i;
+
+/** A picture or a core dump among the logs is passed over. A log that cannot be read could hide a failure. */
 export function unreadable(file: string, error: unknown): Unread {
-  return { file, reason: causeOf(error), ...(!(error instanceof NotText) && { required: true }) };
+  const required = !(error instanceof NotText) || LOG_NAME.test(file);
+  return { file, reason: causeOf(error), ...(required && { required }) };
 }
 
 export function refuse(path: string, error: unknown): never {

@@ -1,5 +1,6 @@
-import { cut, type Entry } from "./entry.js";
 import type { Level } from "./level.js";
+import type { LogRecord } from "./record.js";
+import { toCauses } from "./shorten.js";
 import { isRed } from "./terminal.js";
 import { BOILERPLATE, CRASH, FRAME, HARMLESS, LOOK_ALIKES, ROUTINE_WARNING, SERVER_ERROR, WORDING } from "./wording.js";
 
@@ -13,20 +14,20 @@ const LEVEL_WEIGHTS: Record<Level, number> = { info: 0, warning: 0.25, error: 0.
 const ECHOED_SCRIPT = "Z \x1b[36;1m";
 
 /** How strongly a line, taken alone, says that something went wrong: from 0 to 1. */
-export function weightOf(entry: Entry, raw: string): number {
-  const text = cut(entry.text, 600);
-  const declared = entry.level ? LEVEL_WEIGHTS[entry.level] : 0;
+export function weightOf(record: LogRecord, raw: string): number {
+  const text = toCauses(record.text, 600);
+  const declared = record.level ? LEVEL_WEIGHTS[record.level] : 0;
   if (text === "" || raw.startsWith(ECHOED_SCRIPT, 27) || HARMLESS.test(text)) return 0;
   if (BOILERPLATE.test(text)) return 0.15;
   if (declared < CERTAIN && FRAME.test(text)) return 0;
-  if (declared >= CERTAIN && entry.stamped) return CRASH.test(text) ? 1 : declared;
+  if (declared >= CERTAIN && record.stamped) return CRASH.test(text) ? 1 : declared;
   const said = text.replace(LOOK_ALIKES, "_");
   const worded = WORDING.find(([pattern]) => pattern.test(said))?.[1] ?? 0;
   if (declared >= CERTAIN) return Math.max(worded, CERTAIN);
   const served = SERVER_ERROR.test(text) ? 0.7 : 0;
-  if (entry.level === "info") return Math.max(served, worded * (entry.stamped ? doubt(worded) : 0.6));
-  if (ROUTINE_WARNING.test(text) && !entry.stamped) return Math.max(0.1, worded * 0.3);
-  if (entry.level === "warning") return Math.max(served, declared + worded * 0.3);
+  if (record.level === "info") return Math.max(served, worded * (record.stamped ? doubt(worded) : 0.6));
+  if (ROUTINE_WARNING.test(text) && !record.stamped) return Math.max(0.1, worded * 0.3);
+  if (record.level === "warning") return Math.max(served, declared + worded * 0.3);
   return Math.max(served, worded, isRed(raw) ? 0.19 : 0);
 }
 

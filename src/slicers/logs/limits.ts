@@ -1,10 +1,10 @@
 const MIB = 2 ** 20;
 
 /** Of a longer line, half of this is kept from each end. */
-export const KEPT_LINE_BYTES: number = 32 * 1024;
+export const KEPT_LINE_BYTES: number = 128 * 1024;
 export const MAX_LINE_BYTES: number = 256 * MIB;
 export const MAX_FILES = 20_000;
-/** For one gzip file, and for all the entries of one zip together. */
+/** For one packed file, and for all the entries of one archive together. */
 const MAX_UNPACKED_BYTES: number = 64 * 1024 * MIB;
 
 /** A file beyond a limit is refused whole. */

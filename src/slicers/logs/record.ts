@@ -1,90 +1,135 @@
-import { type Level, levelNamed, syslogLevel } from "./level.js";
-import { epochMs, timeIn } from "./time.js";
+// Takes the wrappers off one line, layer by layer: a CI system's stamp, a tool's prefix, a timestamp, JSON, and
+// whatever of these the JSON's message is in turn.
+import { type Fields, fieldsIn } from "./fields.js";
+import { isWorse, type Level, levelIn, levelNamed } from "./level.js";
+import { CARRIER, type Prefix, TIMESTAMP } from "./prefixes.js";
+import { visible } from "./terminal.js";
+import { type Calendar, type Time, timeIn } from "./time.js";
 
-/** A line of JSON, put as a person would write it. */
+/** One thing that a program said. It depends on no other record, so it reads the same in any window. */
 export interface LogRecord {
+  /** The message, with its indent and without its wrappers. */
   text: string;
+  /** What a reader should see before the text, such as the name of the service. */
+  prefix: string;
+  raw: string;
+  /** The service, pod or unit that wrote it, where a wrapper names one. */
+  source?: string;
   level?: Level;
   timeMs?: number;
-  /** `text` is another program's line, which the record only carried. */
-  wrapper?: boolean;
+  /** The zone of its time was guessed: `""` if none is written, and else a name with several meanings. */
+  guessedZone?: string;
+  /** The program gave it a time or a level itself, as a service does for the first line of each event. */
+  stamped: boolean;
 }
 
-type Field = [key: string, value: string];
+/** How one log is written. */
+export interface Dialect {
+  calendar: Calendar;
+  prefixes: readonly Prefix[];
+}
 
-const MESSAGE = /^(?:(?:@?fields\.)?(?:msg|message)|body|short_message|event|textPayload|@m|@mt)$/i;
-const LEVEL = /^(?:(?:@?fields|log)\.)?(?:level(?:_?name)?|lvl|loglevel|severity(?:_?text|_?number)?|priority|s|@l)$/i;
-const TIME = /^(?:@?timestamp|time|ts|t|@t|t\.\$date|date(?:time)?|asctime|time_?unix_?nano|__realtime_timestamp)$/i;
-/** Fields that are the same on every line, or that mean nothing to a reader. */
-const CLUTTER =
-  /^(?:_(?!SYSTEMD_UNIT).*|v|pid|hostname|ecs\.version|trace_flags|flags|observed_?time.*|SYSLOG_FACILITY)$/i;
-/** Fields that go first, so that they outlast the cutting of a long line. */
-const TELLING = /(?:^|[._])(?:status(?:_?code)?|err|error|message|(?:trace|req|request)_?id)$/i;
-const OTLP_NESTING = /^resourceLogs\.\d+\.(?:scopeLogs\.\d+\.(?:logRecords\.\d+\.)?)?/;
+type Layer = Pick<LogRecord, "text" | "prefix" | "source" | "level" | "stamped"> & { time?: Time };
 
-export function recordIn(line: string, nearMs: number): LogRecord | undefined {
-  const parsed = parse(line);
-  if (!parsed) return undefined;
-  if (typeof parsed.log === "string" && ("stream" in parsed || "time" in parsed)) {
-    return { text: parsed.log.replace(/\r?\n$/, ""), timeMs: timeOf(String(parsed.time), nearMs), wrapper: true };
+const MAX_DEPTH = 3;
+const LINE_BREAK = /\r?\n[ \t]*/g;
+
+export function recordOf(raw: string, dialect: Dialect): LogRecord {
+  const { text, prefix, source, level, stamped, time } = raw.includes("\0\0")
+    ? worstPart(raw, dialect)
+    : unwrap(raw, dialect, 0);
+  return { text, prefix, raw, source, level, timeMs: time?.ms, guessedZone: time?.guessedZone, stamped };
+}
+
+/** A power cut leaves the start of one line, a run of NULs, and then the first line after the restart. */
+function worstPart(raw: string, dialect: Dialect): Layer {
+  const parts = raw.split(/\0+/).map((part) => unwrap(part, dialect, 0));
+  return parts.reduce((worst, part) => (part.text === "" || isWorse(worst.level, part.level) ? worst : part));
+}
+
+function unwrap(raw: string, dialect: Dialect, depth: number): Layer {
+  const carrier = CARRIER.exec(raw)?.[0] ?? "";
+  const layer = withoutPrefix(visible(raw.slice(carrier.length)).trimEnd(), dialect, depth);
+  if (carrier) layer.time = timeIn(carrier.slice(-48).replace(/.*\t/, ""), dialect.calendar) ?? layer.time;
+  return layer;
+}
+
+function withoutPrefix(line: string, dialect: Dialect, depth: number): Layer {
+  for (const { pattern } of dialect.prefixes) {
+    const match = pattern.exec(line);
+    // What holds a level is the program's own start of a line.
+    if (!match || levelIn(match[0]) || levelNamed(match.groups?.source ?? "")) continue;
+    const inner = withoutTimestamp(line.slice(match[0].length), dialect, depth);
+    return within(inner, { prefix: match[0], source: match.groups?.source, time: timeIn(match[0], dialect.calendar) });
   }
-  const fields = flatten(parsed, "", 0).map(([key, value]): Field => [key.replace(OTLP_NESTING, ""), value]);
-  const take = <T>(name: RegExp, read: (value: string, key: string) => T | undefined): T | undefined => {
-    for (const [index, [key, value]] of fields.entries()) {
-      const found = name.test(key) ? read(value.trim(), key) : undefined;
-      if (found === undefined) continue;
-      fields.splice(index, 1);
-      return found;
-    }
-    return undefined;
+  return withoutTimestamp(line, dialect, depth);
+}
+
+function withoutTimestamp(line: string, dialect: Dialect, depth: number): Layer {
+  const stamp = TIMESTAMP.exec(line)?.[0];
+  if (!stamp) return withoutJson(line, dialect, depth);
+  const inner = withoutJson(line.slice(stamp.length), dialect, depth);
+  // Before a level and no other time, it is the program's own.
+  if (inner.level && !inner.time && !inner.stamped) return plain(line, dialect.calendar);
+  return within(inner, { prefix: inner.time ? "" : stamp, time: timeIn(stamp, dialect.calendar) });
+}
+
+function withoutJson(line: string, dialect: Dialect, depth: number): Layer {
+  const fields = depth < MAX_DEPTH && /^\{\s*"/.test(line) ? fieldsIn(line, dialect.calendar) : undefined;
+  return fields ? fromFields(fields, dialect, depth) : plain(line, dialect.calendar);
+}
+
+function plain(text: string, calendar: Calendar): Layer {
+  const time = timeIn(text, calendar);
+  return {
+    text,
+    prefix: "",
+    level: levelIn(text),
+    time,
+    stamped: time !== undefined || /^\[?\d\d:\d\d:\d\d/.test(text),
   };
-  const timeMs = take(TIME, (value) => timeOf(value, nearMs));
-  const level = take(LEVEL, (value, key) => levelOf(value, key));
-  const message = take(MESSAGE, (value) => value);
-  if (timeMs === undefined && !level && message === undefined) return undefined;
-  const rest = fields
-    .filter(([key, value]) => value !== "" && !CLUTTER.test(key))
-    .sort(([a], [b]) => Number(TELLING.test(b)) - Number(TELLING.test(a)))
-    .map(([key, value]) => `${key}=${/\s/.test(value) ? `"${value}"` : value}`);
-  const time = timeMs === undefined ? undefined : new Date(timeMs).toISOString();
-  return { text: [time, level?.label, message, ...rest].filter(Boolean).join(" "), level: level?.level, timeMs };
 }
 
-function parse(line: string): Record<string, unknown> | undefined {
-  try {
-    return JSON.parse(line.replace(/,$/, ""));
-  } catch {
-    return undefined;
+/** A wrapper's time is preferred, unless only the inner one names its zone. */
+function within(inner: Layer, outer: Pick<Layer, "prefix" | "source" | "time">): Layer {
+  const isInnerSurer = outer.time?.guessedZone !== undefined && inner.time && inner.time.guessedZone === undefined;
+  return {
+    ...inner,
+    prefix: outer.prefix + inner.prefix,
+    source: outer.source ?? inner.source,
+    time: isInnerSurer ? inner.time : (outer.time ?? inner.time),
+    stamped: inner.stamped || inner.level !== undefined,
+  };
+}
+
+/** An exception's name, or a line of a stack trace. */
+const TRACE_LINE = /^(?:\s|Traceback |Caused by|panic: |(?:[\w$]+\.)*\w*(?:Error|Exception)\b)/;
+
+function fromFields(
+  { time, level, message = "", source, collected, rest }: Fields,
+  dialect: Dialect,
+  depth: number,
+): Layer {
+  const line = message.replace(/\r?\n$/, "");
+  const inner = unwrap(/^\s*\{\s*"/.test(line) ? line.trim() : line.replace(LINE_BREAK, " | "), dialect, depth + 1);
+  const others = rest.map((field) => visible(field.replace(LINE_BREAK, " | ")));
+  // The message is a whole log line if it has a time, or starts with its level.
+  const innerLevel = inner.stamped || levelIn(inner.text.slice(0, 32)) ? inner.level : undefined;
+  const isOwn = level && !collected && !isWorse(innerLevel, level.level) && !(innerLevel && inner.stamped);
+  if (isOwn && !(level.level === "info" && TRACE_LINE.test(line))) {
+    const clock = time && new Date(time.writtenMs).toISOString().slice(11);
+    const text = [clock, level.label, (inner.prefix + inner.text).trim(), ...others].filter(Boolean).join(" ");
+    return { text, prefix: "", source, level: level.level, time, stamped: true };
   }
-}
-
-function flatten(value: unknown, key: string, depth: number): Field[] {
-  if (value === null || depth > 12) return [];
-  if (typeof value !== "object") return [[key, String(value)]];
-  // OpenTelemetry writes attributes as { key, value }, and each value as { stringValue } or the like.
-  if ("key" in value && "value" in value) return flatten(value.value, String(value.key), depth + 1);
-  return Object.entries(value).flatMap(([name, inner]) => {
-    const path = /^(?:string|int|bool|double)Value$/.test(name) ? key : key ? `${key}.${name}` : name;
-    return flatten(inner, path, depth + 1);
-  });
-}
-
-function timeOf(value: string, nearMs: number): number | undefined {
-  return epochMs(Number(value)) ?? timeIn(value, nearMs);
-}
-
-function levelOf(value: string, key: string): { level: Level; label: string } | undefined {
-  const level = /^\d+$/.test(value) ? numberedLevel(Number(value), key) : levelNamed(value);
-  return level && { level, label: (/^[a-z]{4,}$/i.test(value) ? value : level).toUpperCase() };
-}
-
-function numberedLevel(value: number, key: string): Level | undefined {
-  const from = (warning: number, error: number, fatal: number): Level =>
-    value >= fatal ? "fatal" : value >= error ? "error" : value >= warning ? "warning" : "info";
-  if (key === "PRIORITY") return syslogLevel(value);
-  if (/number$/i.test(key)) return from(13, 17, 21);
-  if (!/level$/i.test(key)) return undefined;
-  if (value >= 100) return from(300, 400, 500);
-  // Below 10, programs count in both directions, and agree only that 3 is an error.
-  return value >= 10 ? from(40, 50, 60) : value === 3 ? "error" : undefined;
+  // A collector calls all of stdout information, and may call all of stderr an error.
+  const kept = !innerLevel && isWorse(level?.level, inner.level) ? level : undefined;
+  const text = [inner.text, ...others].filter(Boolean).join(" ");
+  const layer = {
+    ...inner,
+    text,
+    level: kept?.level ?? inner.level,
+    prefix: (kept ? `${kept.label} ` : "") + inner.prefix,
+  };
+  const wrapped = within(layer, { prefix: collected && source ? `${source}: ` : "", source, time });
+  return { ...wrapped, stamped: wrapped.stamped && !/^\s/.test(line) };
 }

@@ -58,3 +58,8 @@ async function* fileChunks(path: string, offset: number, end: number): AsyncGene
 export function fileSource(file: string, path: string, bytes: number, modifiedMs: number): Source {
   return { file, path, bytes, modifiedMs, chunks: (offset) => fileChunks(path, offset, bytes) };
 }
+
+/** The name in reports of a file inside an archive. */
+export function memberName(archive: Source, member: string): string {
+  return [archive.file, ...member.split("/").filter((part) => !/^\.{0,2}$/.test(part))].join("/");
+}

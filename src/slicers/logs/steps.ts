@@ -10,7 +10,7 @@ export interface Mark {
   timeMs?: number;
 }
 
-const MARKS: [MarkKind, RegExp][] = [
+export const MARKS: [MarkKind, RegExp][] = [
   [
     "cleanup",
     /^Post job cleanup|^Cleaning up orphan|^##\[section\]Starting: (?:Post-job|Finalize)|^\[Pipeline\] \{ \(Declarative: Post/,
@@ -46,6 +46,10 @@ const MARKS: [MarkKind, RegExp][] = [
     /^=+ .{0,80}\d+ (?:failed|errors?)\b|^FAILED \((?:failures|errors)=|^Tests: +\d+ failed|^test result: FAILED|^FAIL\t|^FAILURES!|^\d+ examples?, [1-9]\d* failure|^\[ERROR\] Failed to execute goal/,
   ],
 ];
+
+/** The prefilter's cues for the marks that no wording rule has one for. */
+export const MARK_CUES =
+  "]run |s_tim|]star|ne] s|ne] b|ne] p|leanu|orpha|shed:|ob su|ep_sc|r_scr|r scr|g art|no ou|ld st";
 
 export function markOf(text: string, raw: string): MarkKind | undefined {
   if (text.startsWith("$ ") && raw.includes("travis_time:start")) return "step";

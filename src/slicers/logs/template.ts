@@ -56,5 +56,5 @@ function decides(bytes: Buffer, from: number, to: number): boolean {
   const first = bytes[from];
   if (to - from === 1) return first === 0x30;
   const second = bytes[from + 1];
-  return second === 0x30 ? first === 0x35 || first === 0x36 : first === 0x35 && second === 0x32 && to - from === 3;
+  return second === 0x30 ? first === 0x35 || first === 0x36 : first === 0x35 && to - from === 3;
 }

@@ -1,6 +1,6 @@
 import type { Entry, ZipFile } from "yauzl";
 import { MAX_FILES, unpackingRefusal } from "./limits.js";
-import type { Source } from "./source.js";
+import { memberName, type Source } from "./source.js";
 
 type Archive = Source & { fd?: number };
 
@@ -25,7 +25,7 @@ export async function zipEntries(archive: Archive): Promise<Source[]> {
       if (refusal) throw new Error(refusal);
       const member = members.has(name) ? `${name} (${members.size + 1})` : name;
       members.set(member, {
-        file: [archive.file, ...member.split("/").filter((part) => !/^\.{0,2}$/.test(part))].join("/"),
+        file: memberName(archive, member),
         path: archive.path,
         member,
         bytes: entry.uncompressedSize,

@@ -1,10 +1,11 @@
 import type { LineRange } from "../../../contract/slice.js";
-import { visitLines } from "../blocks.js";
-import { compact, entryOf } from "../entry.js";
 import { SIGNAL, weightOf } from "../judge.js";
 import type { Level } from "../level.js";
 import { isWithin, type Period } from "../period.js";
+import { visitRecords } from "../read.js";
+import type { LogRecord } from "../record.js";
 import type { Log } from "../scan.js";
+import { shown } from "../shorten.js";
 import { templateOf } from "../template.js";
 import { BOILERPLATE, FRAME, HARMLESS } from "../wording.js";
 
@@ -30,21 +31,20 @@ export type Survey = Map<number, SurveyedLine>;
 const TRACE =
   /(?:trace|request|req|correlation)[_.-]?id"?[=:] ?"?([\w-]{4,64})|\b00-([0-9a-f]{32})-[0-9a-f]{16}-|\b(?:trace|req|rid)=([\w-]{4,64})|\b(req-[0-9a-f-]{8,36})/i;
 
-export async function survey(log: Log, ranges: LineRange[], period?: Period, signal?: AbortSignal): Promise<Survey> {
+export async function survey(log: Log, ranges: LineRange[], _period?: Period, signal?: AbortSignal): Promise<Survey> {
   const lines: Survey = new Map();
   let previous: { line: number; timeMs?: number } | undefined;
-  const visit = (line: number, raw: string): void => {
-    const entry = entryOf(raw, log.nearMs);
+  const visit = (line: number, entry: LogRecord): void => {
     const timeMs = entry.timeMs ?? (previous?.line === line - 1 ? previous.timeMs : undefined);
     previous = { line, timeMs };
-    if (!isWithin(period, timeMs)) return;
-    const text = compact(entry.text);
-    const weight = weightOf(entry, raw);
+    if (!isWithin(log.period, timeMs)) return;
+    const text = shown({ prefix: "", text: entry.text });
+    const weight = weightOf(entry, entry.raw);
     const trace = TRACE.exec(entry.text)?.slice(1).find(Boolean);
     lines.set(line, {
       weight,
       template: templateOf(entry.text) + (weight >= SIGNAL ? " !" : ""),
-      chars: text.length + 1,
+      chars: entry.prefix.length + text.length + 1,
       indent: text.search(/\S/),
       frame: FRAME.test(text),
       routine: HARMLESS.test(text) || BOILERPLATE.test(text),
@@ -55,7 +55,7 @@ export async function survey(log: Log, ranges: LineRange[], period?: Period, sig
       trace: trace && /[1-9]/.test(trace) ? Buffer.from(trace).toString() : undefined,
     });
   };
-  await visitLines(log, ranges, visit, signal);
+  await visitRecords(log, ranges, visit, signal);
   return lines;
 }
 

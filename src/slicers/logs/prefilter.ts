@@ -1,26 +1,30 @@
-import { CUES } from "./cues.js";
+import { allCues } from "./cues.js";
 
 /** What a word may be in a cue. */
 const FIRST = 1;
 const SECOND = 2;
+const ANY_BYTE = Array.from({ length: 256 }, (_, byte) => byte);
 
 /**
  * Finds the lines that may matter without decoding any, which is what makes a scan fast. A cue of five bytes is two
  * overlapping words of four, and one of them starts at an even distance, so only every other position is looked up.
  */
-export class Sieve {
+export class Prefilter {
   readonly #slots = new Uint8Array(2 ** 18);
   /** For the first word of each cue, the second words that may follow it. */
-  readonly #cues = new Map<number, number[]>();
+  readonly #cues = new Map<number, Set<number>>();
 
   constructor() {
-    for (const cue of CUES) {
-      const bytes = Buffer.from(cue);
-      const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-      const [first, second] = [wordAt(view, 0), wordAt(view, 1)];
-      this.#cues.set(first, [...(this.#cues.get(first) ?? []), second]);
+    for (const cue of allCues()) {
+      const first = wordAt(new DataView(cue.buffer, cue.byteOffset), 0);
+      const seconds = this.#cues.get(first) ?? new Set();
+      this.#cues.set(first, seconds);
       this.#slots[slotOf(first)] = (this.#slots[slotOf(first)] ?? 0) | FIRST;
-      this.#slots[slotOf(second)] = (this.#slots[slotOf(second)] ?? 0) | SECOND;
+      for (const last of cue.length > 4 ? cue.subarray(4) : ANY_BYTE) {
+        const second = (first >>> 8) | ((last | 0x20) << 24);
+        seconds.add(second);
+        this.#slots[slotOf(second)] = (this.#slots[slotOf(second)] ?? 0) | SECOND;
+      }
     }
   }
 
@@ -37,7 +41,7 @@ export class Sieve {
     const first = wordAt(view, at);
     const second = wordAt(view, at + 1);
     if (!((this.#slots[slotOf(first)] ?? 0) & FIRST && (this.#slots[slotOf(second)] ?? 0) & SECOND)) return false;
-    return this.#cues.get(first)?.includes(second) ?? false;
+    return this.#cues.get(first)?.has(second) ?? false;
   }
 }
 
