@@ -7,6 +7,7 @@ const LAYERS = [
   ["contract"],
   ["host"],
   ["sandbox", "models", "options", "material", "slicers", "validator", "runs", "report", "setup"],
+  ["watch"],
   ["lead"],
   ["jobs"],
   ["index"],

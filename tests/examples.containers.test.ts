@@ -23,11 +23,11 @@ it("scripts: runs each script in a container, and none on the host", async () =>
   expect(ollama.requests).toEqual([]);
 });
 
-it("package: the worker's shell sees the package", async () => {
-  const { ollama } = await runExample("package", ({ step }) =>
-    step === 1 ? { tool: "shell", command: "grep -c postinstall package.json" } : undefined,
-  );
-  expect(ollama.chats[1].last).toMatch(/^exit code 0\n1\n/);
+it("package: reports what the install script tried, with no model", async () => {
+  const { findings, ollama } = await runExample("package");
+  expect(findings.map(({ rule }) => rule)).toEqual(["decoy-leaked", "decoy-read", "startup-file", "network-tried"]);
+  expect(findings[1]?.script).toMatch(/inputs\/tiny-colors\/setup.js$/);
+  expect(ollama.requests).toEqual([]);
 });
 
 it("swarm: both specialists are reviewed", async () => {

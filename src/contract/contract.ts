@@ -31,6 +31,8 @@ export interface CommandContract extends Terms {
   prepare?: string;
   /** Those with which the command's output is a result. */
   exit_codes: number[] | "any";
+  /** It runs under a tracer, with decoys in HOME. Such a command has a workspace. */
+  watch?: boolean;
 }
 
 export interface ModelContract extends Terms {

@@ -2,9 +2,11 @@
 // A stream's bytes follow their line as they are on the way out. On the way in they are Base64, since Podman takes
 // some bytes on stdin for keystrokes.
 // The worker imports only the types, which keeps zod out of the image.
+
 import * as z from "zod";
 import type { JsonSchema, ToolName } from "./contract.js";
 import { MAX_PAYLOAD_BYTES, type StreamFrame } from "./streams.js";
+import type { Decoy } from "./trace.js";
 
 const count = z.int().min(0);
 const text = z.string().max(2000);
@@ -92,8 +94,9 @@ export type LeadFrame =
   | ({ type: "think" } & ModelWork)
   | { type: "impersonate"; argv: string[] }
   | ({ type: "reply" } & LeadReply)
-  /** A program or a shell script, and the numbers of its three streams. */
-  | { type: "run"; program: string[] | string; stdin: number; stdout: number; stderr: number }
+  | { type: "plant"; decoys: Decoy[] }
+  /** A program or a shell script, and the numbers of its streams. With `trace`, it runs under the tracer. */
+  | { type: "run"; program: string[] | string; stdin: number; stdout: number; stderr: number; trace?: number }
   | { type: "send-changes"; stream: number; with_bytes: boolean };
 
 export interface LeadReply {

@@ -1,9 +1,11 @@
 // A run's result: what `--json` prints, and `result.json` holds.
+
 import * as z from "zod";
 import { attemptId, id } from "./ids.js";
 import { atLeast, SEVERITIES } from "./severity.js";
 import { citation, input, lineRange, slice, unread } from "./slice.js";
 import { change } from "./tree.js";
+import { watched, witness } from "./watch.js";
 
 export type { Citation } from "./slice.js";
 
@@ -101,6 +103,8 @@ export const effects = z.object({
   refused: z.array(z.object({ path: text, reason: text })).optional(),
   /** A model's changes, as a patch that `git apply` takes. */
   patch: text.optional(),
+  /** What a watched command did. Its findings are those of all the task's attempts. */
+  watch: watched.optional(),
 });
 export type Effects = z.infer<typeof effects>;
 
@@ -163,6 +167,10 @@ const finding = z.object({
   related: z.array(text).optional(),
   cached: mark,
   second_opinion: secondOpinion.optional(),
+  /** For an act of a watched command: who saw it, the command line responsible, and the script behind that. */
+  seen_by: witness.optional(),
+  process: text.optional(),
+  script: text.optional(),
   /** The operator has accepted it, so it does not fail the run. */
   suppressed: mark,
 });

@@ -24,8 +24,9 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   if (!task && !data.command) throw mistake("task", "A worker needs a task, a role or a command");
   if (task && data.command) throw mistake("command", "A worker has a task or a command, not both");
   if (data.command && data.tools?.length) throw mistake("tools", "A command has no model to use tools");
-  for (const field of ["prepare", "exit_codes"] as const)
+  for (const field of ["prepare", "exit_codes", "watch"] as const)
     if (data[field] && !data.command) throw mistake(field, "Only a command has this");
+  if (data.watch && data.workspace === false) throw mistake("watch", "A watched command needs its workspace");
   const stray = Object.keys(data.when).find((key) => !data.after.includes(key.split(".")[0] ?? ""));
   if (stray) throw mistake("when", `"${stray}" must be "worker.field", for a worker that is listed in after`);
 
@@ -48,7 +49,7 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
         : data.second_opinion || undefined;
   if (review && review !== "all" && !JSON.stringify(output?.schema ?? {}).includes('"severity"'))
     throw mistake("second_opinion", "This worker's output has no severity; give true to review every result");
-  const { name: worker, image, workspace, env, sealed, criteria, on_failure } = data;
+  const { name: worker, image, watch, workspace = watch, env, sealed, criteria, on_failure } = data;
   const budget = {
     seconds: defaultSeconds({ kind: data.command ? "command" : "model", workspace }),
     tokens: tools.includes("delegate") ? 1_000_000 : 200_000,
@@ -61,7 +62,7 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   const terms = { worker, image, workspace, env, sealed, ...owed, budget, on_failure };
   const { command, prepare, exit_codes = [0], model, scope, delegation } = data;
   const contract: Contract = command
-    ? { kind: "command", ...terms, command, prepare, exit_codes }
+    ? { kind: "command", ...terms, command, prepare, exit_codes, watch }
     : { kind: "model", ...terms, task: task ?? "", model, tools, scope, delegation };
 
   let fitsText: ((window: Window) => boolean) | undefined;

@@ -44,6 +44,7 @@ export const workerSchema = z.strictObject({
     .optional()
     .describe("Those with which the command's output is a result. The default is [0]."),
   workspace: z.boolean().optional().describe("Work in a writable copy of the exact files, not on redacted text."),
+  watch: z.boolean().optional().describe("Report what the command did, as findings. It implies a workspace."),
   env: z
     .record(
       z.string().regex(/^[^=\0]+$/, "A variable's name is not empty, and has no = in it"),

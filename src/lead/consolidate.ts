@@ -1,5 +1,6 @@
+import { posix } from "node:path";
 import { sha256 } from "../contract/protocol.js";
-import type { Citation, Disagreement, Finding, TaskResult } from "../contract/result.js";
+import { type Citation, type Disagreement, type Finding, flatten, type TaskResult } from "../contract/result.js";
 import { atLeast, rankOf, type Severity } from "../contract/severity.js";
 import type { HostFinding, Slice } from "../contract/slice.js";
 import { referenceTo } from "../validator/citations.js";
@@ -26,7 +27,11 @@ export function consolidate(
   hostFindings: readonly HostFinding[],
   suppress: readonly string[],
 ): { findings: Finding[]; disagreements: Disagreement[] } {
-  const found = [...hostFindings.map(fromHost), ...results.flatMap((task) => findingsOf(task, slices))];
+  const found = [
+    ...hostFindings.map(fromHost),
+    ...results.flatMap((task) => findingsOf(task, slices)),
+    ...flatten(results).flatMap((task) => fromWatch(task, slices)),
+  ];
   for (const finding of found) if (suppress.includes(finding.fingerprint)) finding.suppressed = true;
   const findings = merge(found.sort((a, b) => rankOf(b.severity) - rankOf(a.severity)));
 
@@ -62,6 +67,20 @@ function fromHost({ rule, severity, finding, ...line }: HostFinding): Finding {
     slice_id: null,
     workers: [],
   };
+}
+
+function fromWatch({ watch, slice_id, worker }: TaskResult, slices: Slices): Finding[] {
+  const folder = slices.get(slice_id)?.tree?.name ?? ".";
+  // Where there is one folder, it may be checked out anywhere, and its path would only unsettle the fingerprints.
+  const place = slices.size > 1 ? folder : "";
+  return (watch?.findings ?? []).map(({ identity, script, ...found }) => ({
+    fingerprint: fingerprint(found.rule, place, identity),
+    ...found,
+    ...(script && { script: posix.join(folder, script) }),
+    citations: [],
+    slice_id,
+    workers: [worker],
+  }));
 }
 
 function fromWorker({ task, rule, severity, finding, citations }: Statement, slices: Slices): Finding {

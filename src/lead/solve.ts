@@ -1,6 +1,7 @@
 import type { Attempt, Effects, TaskResult } from "../contract/result.js";
 import type { NamedWindow } from "../material/stage.js";
 import type { Verdict } from "../validator/validate.js";
+import { withEarlierFindings } from "../watch/retries.js";
 import { AnswerCache } from "./answer-cache.js";
 import { attempt, cancelled } from "./attempt/attempt.js";
 import { Recovery } from "./recovery.js";
@@ -44,7 +45,8 @@ export async function solve(runner: Runner, first: Task): Promise<Solution> {
     history.children.push(...tried.children);
     const { cause, reason } = tried.attempt;
     const failure = { accepted: false as const, check: `${cause}`, reason: `${cause}: ${reason}` };
-    last = { verdict: tried.verdict ?? { ...failure, value: last?.verdict.value }, effects: tried.effects };
+    const effects = withEarlierFindings(tried.effects, last?.effects);
+    last = { verdict: tried.verdict ?? { ...failure, value: last?.verdict.value }, effects };
     if (last.verdict.accepted) {
       if (task.slice === first.slice) cache?.keep(tried);
       return { ...history, ...last, task, granted: tried.granted };

@@ -29,8 +29,9 @@ export function headline(run: RunResult): string {
   return state ? `${state}no findings so far` : "No findings";
 }
 
-/** The line that a finding cites first, or else the window that it is about. */
-export function anchorOf({ citations: [first], slice_id }: Finding, { slices }: RunResult): Span | undefined {
+/** The line that a finding cites first, the script behind a watched act, or else the window that it is about. */
+export function anchorOf({ citations: [first], slice_id, script }: Finding, { slices }: RunResult): Span | undefined {
+  if (script) return { file: script, start_line: 1, end_line: 1 };
   if (first) return { file: first.file, start_line: first.line, end_line: first.line };
   const slice = slices.find((known) => known.slice_id === slice_id);
   return slice && spansOf(slice).find(({ start_line, end_line }) => end_line >= start_line);

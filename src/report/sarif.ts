@@ -35,11 +35,11 @@ export function sarifReport(run: RunResult): string {
       ruleIndex: ruleIndex.get(ruleIdOf(finding)),
       level: GRADES[severity].level,
       message: message(finding.finding),
-      locations: first ? [first] : anchor ? [locationOf(anchor.file, anchor)] : [],
+      locations: first ? [first] : anchor ? [locationOf(anchor.file, anchor)] : folderOf(finding, run),
       ...(others.length > 0 && { relatedLocations: others.map((location, id) => ({ id, ...location })) }),
       // The upload adds `primaryLocationLineHash` from the checkout, and warns of one that is not its own.
       partialFingerprints: { "porthole/v1": fingerprint },
-      properties: { severity, workers, second_opinion },
+      properties: { severity, workers, seen_by: finding.seen_by, process: finding.process, second_opinion },
     };
   });
   // Code scanning refuses an unsuccessful run whole. That is right only when it has no alert to open.
@@ -73,6 +73,11 @@ function rulesOf(findings: readonly Finding[], job: string): ReportingDescriptor
     defaultConfiguration: { level: GRADES[severity].level },
     properties: { "security-severity": GRADES[severity].score, tags: job === "review" ? ["security"] : [] },
   }));
+}
+
+/** Code scanning refuses a result with no location, and an act that no script is behind has only its folder. */
+function folderOf({ slice_id, seen_by }: Finding, { slices }: RunResult): Location[] {
+  return slices.filter((slice) => seen_by && slice.slice_id === slice_id).map(({ file }) => locationOf(file));
 }
 
 /** A job may let its model name the rule. */

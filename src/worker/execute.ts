@@ -8,6 +8,7 @@ import { pipeline } from "node:stream/promises";
 import { systemCode } from "../contract/errors.js";
 import { ownProgram } from "../contract/runtime.js";
 import { threePipes } from "./pipes.js";
+import { spawnTraced } from "./tracer.js";
 
 /** Where a task's programs run. */
 export interface Place {
@@ -19,6 +20,8 @@ export interface Stdio {
   stdin: Readable;
   stdout: Writable;
   stderr: Writable;
+  /** With this, the program runs under the tracer. */
+  trace?: Writable;
 }
 
 /**
@@ -40,11 +43,13 @@ export async function execute(command: string[] | string, place: Place, stdio: S
   const own = [input.read, output.write, errors.write];
   let code: number;
   try {
-    const child = spawn(program, args, { ...place, stdio: own, detached: true });
+    const traced = stdio.trace && spawnTraced([program, ...args], place, own, stdio.trace);
+    const child = traced?.child ?? spawn(program, args, { ...place, stdio: own, detached: true });
     await once(child, "spawn");
     for (const fd of own) closeSync(fd);
     const [exitCode, signal]: [number | null, NodeJS.Signals] = (await once(child, "exit")) as never;
     code = exitCode ?? 128 + constants.signals[signal];
+    await traced?.lastLine();
   } catch (error) {
     const isMissing = systemCode(error) === "ENOENT";
     writeSync(errors.write, `${program}: ${isMissing ? "not found" : `cannot be run (${systemCode(error)})`}\n`);

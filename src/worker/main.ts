@@ -1,4 +1,5 @@
 // The container's first process. It takes one slice, does with it as the lead says, and ends with the lead's connection.
+
 import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import type { LeadFrame } from "../contract/frames.js";
@@ -10,6 +11,7 @@ import { watchLimits } from "./limits.js";
 import { Link } from "./link.js";
 import { serveLocalhost } from "./localhost.js";
 import { openFiles, readMount, SLICE } from "./mount.js";
+import { plantDecoys } from "./tracer.js";
 import { makeWorkspace, WORKSPACE } from "./workspace.js";
 
 const HOME = "/home/worker";
@@ -33,8 +35,11 @@ async function main(): Promise<void> {
   link.send({ type: "mounted", sha256: workspace?.sha256 ?? mount?.sha256 ?? "" });
 
   for (;;) {
-    const order = await link.next("run", "think", "impersonate", "send-changes");
+    const order = await link.next("plant", "run", "think", "impersonate", "send-changes");
     switch (order.type) {
+      case "plant":
+        plantDecoys(HOME, order.decoys);
+        break;
       case "run":
         await runProgram(link, order, place);
         break;
@@ -70,6 +75,7 @@ async function runProgram(link: Link, order: Extract<LeadFrame, { type: "run" }>
     stdin: link.stream(order.stdin),
     stdout: link.stream(order.stdout),
     stderr: link.stream(order.stderr),
+    trace: order.trace === undefined ? undefined : link.stream(order.trace),
   };
   const code = await execute(order.program, place, stdio);
   link.send({ type: "exited", code, hit: await limitsHit() });

@@ -1,4 +1,5 @@
 // One try at a task, from its place in the queue to its verdict.
+
 import { PortholeError } from "../../contract/errors.js";
 import type { Attempt, Effects, Fault, Receipt, TaskResult } from "../../contract/result.js";
 import type { Returned } from "../../material/returned/index.js";
@@ -7,6 +8,7 @@ import { treeBytes } from "../../material/tree.js";
 import { hasCredentials } from "../../models/address.js";
 import { type BoxSpec, StartError } from "../../sandbox/sandbox.js";
 import type { Answer, Verdict } from "../../validator/validate.js";
+import { Watch } from "../../watch/watch.js";
 import { judge } from "../judge.js";
 import { Clock } from "../scheduling/clock.js";
 import type { Permit } from "../scheduling/permits.js";
@@ -40,6 +42,15 @@ interface Worked {
   returned?: Returned;
 }
 
+/** What an attempt holds while its container works. */
+interface Means {
+  given: Given;
+  channel: Channel;
+  delivery: Delivery;
+  permit: Permit;
+  watch: Watch | undefined;
+}
+
 /** Undefined if the task is cancelled, or has no tokens left, by its turn. */
 export async function attempt(runner: Runner, task: Task): Promise<Tried | undefined> {
   const { context, pool } = runner;
@@ -60,6 +71,7 @@ export async function attempt(runner: Runner, task: Task): Promise<Tried | undef
     folder.writeBriefing(standardFor(task, staged), anyPromptFor(task, context.settings.contextTokens));
     const tokens = new TokenBudget(contract.budget.tokens, task.tokens);
     const given: Given = { id: folder.id, tokens, windows: [...delivery.windows], children: [], served: [] };
+    const watch = contract.kind === "command" && contract.watch ? new Watch() : undefined;
 
     let channel: Channel | undefined;
     let worked: Worked;
@@ -75,7 +87,7 @@ export async function attempt(runner: Runner, task: Task): Promise<Tried | undef
         model,
         container: channel.box.id,
       });
-      worked = await work(runner, task, { given, channel, delivery, permit });
+      worked = await work(runner, task, { given, channel, delivery, permit, watch });
     } catch (error) {
       if (task.signal.aborted) worked = { ending: cancelled(task.signal), effects: {} };
       else if (error instanceof StartError)
@@ -88,6 +100,8 @@ export async function attempt(runner: Runner, task: Task): Promise<Tried | undef
     for (const entry of workspace?.leftOut ?? []) context.unread.set(entry.file, entry);
 
     const { ending, effects, returned } = worked;
+    if (returned) await watch?.inspect(returned);
+    if (watch && effects.command) effects.watch = watch.finish();
     // What a frozen engine causes looks like the slice's own doing.
     if ("failure" in ending && ending.failure !== "cancelled" && !returned) await pool.sandbox.checkHealth?.();
     const answer = "failure" in ending ? undefined : ending;
@@ -120,11 +134,7 @@ export async function attempt(runner: Runner, task: Task): Promise<Tried | undef
 }
 
 /** Hands the slice over, serves the worker for as long as its budget lasts, and takes its changes back. */
-async function work(
-  runner: Runner,
-  task: Task,
-  { given, channel, delivery, permit }: { given: Given; channel: Channel; delivery: Delivery; permit: Permit },
-): Promise<Worked> {
+async function work(runner: Runner, task: Task, { given, channel, delivery, permit, watch }: Means): Promise<Worked> {
   const { context } = runner;
   const { contract } = task.worker;
   const cancel = () => channel.stop(cancelled(task.signal));
@@ -143,6 +153,7 @@ async function work(
         onOutput: (stream, data) =>
           context.emit({ type: "output", source: "worker", attempt_id: given.id, stream, data }),
         warn: (message) => context.warn(message),
+        watch,
       });
       worked = { ending, effects: { command } };
     } else if (isOfKind(task, "model")) {
@@ -161,7 +172,7 @@ async function work(
   const isSaved = task.parentId === null && (out !== undefined || patch !== undefined);
   const returned = await delivery.collect(
     channel,
-    isSaved || contract.kind === "model" || task.worker.checks.length > 0,
+    isSaved || contract.kind === "model" || task.worker.checks.length > 0 || watch !== undefined,
   );
   if ("failure" in returned) return { ...worked, ending: returned };
   if (contract.kind === "command") return { ...worked, returned };

@@ -1,4 +1,5 @@
 // Serves a worker that runs a command: its input, its output, and what its exit code means.
+
 import { isUtf8 } from "node:buffer";
 import { Readable, type Writable } from "node:stream";
 import type { Budget, CommandContract } from "../../contract/contract.js";
@@ -9,6 +10,7 @@ import type { Effects, Fault } from "../../contract/result.js";
 import { tellingLines } from "../../material/excerpt.js";
 import { redact } from "../../material/redact.js";
 import type { Answer } from "../../validator/validate.js";
+import type { Watch } from "../../watch/watch.js";
 import { Capture } from "./capture.js";
 import type { Channel } from "./channel.js";
 
@@ -25,6 +27,7 @@ export interface CommandIo extends Partial<Record<Output, Writable>> {
   stdin: Readable | string;
   onOutput(stream: Output, data: Buffer): void;
   warn(message: string): void;
+  watch?: Watch;
 }
 
 export interface Ran {
@@ -55,15 +58,17 @@ export async function serveCommand(channel: Channel, contract: CommandContract, 
       if (kept[name].add(data) <= limits[name]) return;
       channel.stop({ failure: "output-flood", reason: `the command's ${name} is longer than ${limits[name]} bytes` });
     });
+    if (io.watch) stream.on("data", io.watch.tap(`its ${name}`));
     if (io[name]) pipeWhileRead(stream, io[name]);
   }
 
+  if (io.watch) channel.send({ type: "plant", decoys: io.watch.decoys });
   // The script's stdout is no part of the command's.
   const prepared = contract.prepare
-    ? await runProgram(channel, contract.prepare, "", (stream) => follow(stream, "stderr"))
+    ? await runProgram(channel, contract.prepare, "", (stream) => follow(stream, "stderr"), io.watch)
     : undefined;
   const isPrepared = !prepared || ("code" in prepared && prepared.code === 0);
-  const exited = isPrepared ? await runProgram(channel, contract.command, io.stdin, follow) : prepared;
+  const exited = isPrepared ? await runProgram(channel, contract.command, io.stdin, follow, io.watch) : prepared;
 
   const [stdout, stderr] = [kept.stdout, kept.stderr].map((output) => redact(output.bytes().toString()).text) as [
     string,
@@ -105,13 +110,17 @@ async function runProgram(
   program: string[] | string,
   input: Readable | string,
   follow: (stream: Readable, name: Output) => void,
+  watch: Watch | undefined,
 ): Promise<Exited | Fault> {
   const [stdin, stdout, stderr] = [channel.openStream(), channel.openStream(), channel.openStream()];
-  channel.send({ type: "run", program, stdin: stdin.id, stdout: stdout.id, stderr: stderr.id });
+  const trace = watch && channel.openStream().on("data", (chunk: Buffer) => watch.trace(chunk));
+  channel.send({ type: "run", program, stdin: stdin.id, stdout: stdout.id, stderr: stderr.id, trace: trace?.id });
   const source = typeof input === "string" ? Readable.from([Buffer.from(input)]) : input;
   const endInput = () => stdin.end();
   source.once("error", endInput).pipe(stdin).resume();
-  const taken = [stdout, stderr].map((stream) => new Promise((done) => stream.once("end", done).once("close", done)));
+  const taken = [stdout, stderr, ...(trace ? [trace] : [])].map(
+    (stream) => new Promise((done) => stream.once("end", done).once("close", done)),
+  );
   follow(stdout, "stdout");
   follow(stderr, "stderr");
 

@@ -2,6 +2,7 @@ import type { Finding, RunResult, TaskResult } from "../../contract/result.js";
 import type { Slice } from "../../contract/slice.js";
 import { clip } from "../../contract/text.js";
 import { hasOwnOutput, outputOf } from "../outline.js";
+import { witnessOf } from "../watch.js";
 import { excerpts } from "./excerpt.js";
 import { badge, type Content, html, type Markup, sliceLink } from "./markup.js";
 
@@ -19,7 +20,7 @@ export function findingCards({ findings, job }: RunResult, slices: Slices): Mark
     return html`<article class="card ${suppressed ? "none" : severity}" id="finding-${index + 1}">
       <h3>${badge(severity)}<span>${finding.finding}</span></h3>
       <p class="marks">${marksOf(finding, job).map((mark) => mark && html`<span>${mark}</span>`)}</p>
-      ${excerpts(citations, windows)}
+      ${finding.process && html`<p><code>${finding.process}</code></p>`}${excerpts(citations, windows)}
     </article>`;
   };
   const cards = findings.map(card);
@@ -34,7 +35,7 @@ function marksOf(finding: Finding, job: string): Content[] {
     rule !== job && html`<b>${rule}</b>`,
     slice_id === null
       ? "found by the host, with no model"
-      : html`${sliceLink(slice_id)}, read by ${workers.join(", ")}`,
+      : html`${sliceLink(slice_id)}, ${witnessOf(finding) ?? `read by ${workers.join(", ")}`}`,
     second_opinion && `confirmed by ${second_opinion.model}`,
     related && html`same requests as${related.slice(0, 10).map((id) => html` ${sliceLink(id)}`)}`,
     finding.cached && "cached",

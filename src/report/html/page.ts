@@ -12,6 +12,7 @@ import { MAP_KEY, mapRows } from "./map.js";
 import { badge, type Content, folded, html, Markup, pairs } from "./markup.js";
 import { STYLESHEET } from "./stylesheet.js";
 import { attemptChart, eventRows } from "./timeline.js";
+import { tracedCards } from "./watch.js";
 import { sandboxesOf, sandboxRows, workerRows } from "./workers.js";
 
 const SHOWN_ROWS = 12;
@@ -87,6 +88,7 @@ function sectionsOf(run: RunResult, { slices, events }: { slices: Slices; events
     ...(timeline.length > 0 ? [{ title: "Timeline", body: timeline }] : []),
     { title: "Coverage", body: coverage },
     ...list("Findings", findingCards(run, slices), SHOWN_CARDS),
+    ...list("What it did", tracedCards(run), SHOWN_CARDS),
     ...list("Results", resultCards(run, slices), SHOWN_CARDS),
     ...list("Disagreements", disagreementRows(run, slices)),
     ...list("Not read", unread),

