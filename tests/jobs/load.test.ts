@@ -108,6 +108,34 @@ describe("a job file", () => {
       `${head}  - { name: a, task: t }\nslices: { by: lines, overlap: 100 }\n`,
       ":5: slices: An overlap of 100",
     ],
+    ...[
+      ["{ $async: true, type: object }", "$async is not supported"],
+      ['{ $ref: "#" }', 'the reference "#" leads back to itself'],
+      ['{ anyOf: [{ type: string }, { $ref: "#" }] }', 'the reference "#" leads back'],
+      ['{ properties: { a: { $ref: "#/properties/a" } } }', 'the reference "#/properties/a" leads back'],
+      ['{ $defs: { a: { $anchor: a, not: { $ref: "#a" } } } }', 'the reference "#a" leads back'],
+    ].map(([schema, problem]) => [
+      `the schema ${schema}`,
+      `${head}  - name: a\n    task: t\n    output: ${schema}\n`,
+      `:6: workers[0].output: This is not a usable JSON Schema: ${problem}`,
+    ]),
+    [
+      "a non-breaking space as indent",
+      `${head}  - name: a\n  \u00a0 task: t\n`,
+      ":5: Column 3 holds a non-breaking space",
+    ],
+    ["a non-breaking space after a colon", `${head}  - name:\u00a0a\n`, ":4: Column 10 holds a non-breaking space"],
+    [
+      "a non-breaking space in a list",
+      `${head}  - name: a\n    command: [ls,\u00a0-l]\n`,
+      ":5: Column 18 holds a non-",
+    ],
+    ["a space of no width", `${head}  - name: a\n    ta\u200bsk: t\n`, ":5: Column 7 holds an unusual space (U+200B)"],
+    [
+      "a mistake beside a non-breaking space",
+      `${head}  - task: 5\u00a0kB\n`,
+      ":4: workers[0].name: This field is required",
+    ],
     ["broken YAML", `${head}  - name: a\n\ttask: t\n`, ":5: Tabs are not allowed"],
   ])("with %s is refused with its line", async (_, content, message) => {
     await expect(load(content)).rejects.toMatchObject({
@@ -128,6 +156,28 @@ describe("a job file", () => {
     ).toEqual(workers);
   });
 
+  it("may have a non-breaking space in a sentence or in quotes", async () => {
+    const yaml = `${head}  - name: a\n    task: Dites\u00a0:\u00a0oui\n  - { name: b, command: [grep, "\u00a0"] }\n`;
+    expect((await load(yaml)).workers).toMatchObject([
+      { task: "Dites\u00a0:\u00a0oui" },
+      { command: ["grep", "\u00a0"] },
+    ]);
+  });
+
+  it("may have the schema of a tree", async () => {
+    const output = '{ type: object, properties: { children: { type: array, items: { $ref: "#" } } } }';
+    expect((await load(`${head}  - { name: a, task: t, output: ${output} }\n`)).workers).toHaveLength(1);
+  });
+
+  it("may use one anchor 120 times, and may not expand without end", async () => {
+    const users = Array.from({ length: 120 }, (_, index) => `  - { name: w${index}, task: t, budget: *small }\n`);
+    const { workers } = await load(`${head}  - { name: a, task: t, budget: &small { seconds: 5 } }\n${users.join("")}`);
+    expect(workers.map(({ budget }) => budget.seconds)).toEqual(Array(121).fill(5));
+
+    const levels = Array.from({ length: 9 }, (_, n) => `l${n + 1}: &l${n + 1} [${Array(9).fill(`*l${n}`)}]\n`);
+    await expect(load(`l0: &l0 x\n${levels.join("")}`)).rejects.toThrow("Its anchors expand more than 10,000 times");
+  });
+
   it("takes its paths from its own folder, and respects ignore files", async () => {
     const { dir } = project({
       "jobs/job.yaml": `${head}  - { name: a, role: explore }\n`,
@@ -136,7 +186,7 @@ describe("a job file", () => {
       "jobs/.gitignore": "*.tmp\n",
     });
     expect((await dryRun(await loadJob(join(dir, "jobs/job.yaml")))).slices).toEqual([
-      { slice_id: "s1", file: "in/a.txt", start_line: 1, end_line: 1 },
+      { slice_id: "s1", file: "in/a.txt", start_line: 1, end_line: 1, text: "a\n" },
     ]);
   });
 
