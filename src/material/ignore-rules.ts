@@ -5,6 +5,8 @@ import { decode } from "./decode.js";
 
 const IGNORE_FILES = [".gitignore", ".portholeignore"];
 const MAX_IGNORE_FILE_BYTES = 2 ** 20;
+/** Matching takes the depth of a path to the power of the number of `**` in a rule. A rule with more is passed over. */
+const MAX_GLOBSTARS = 3;
 
 export type IsIgnored = (relative: string, isDirectory: boolean) => boolean;
 
@@ -27,7 +29,7 @@ export function ignoreFilesUnder(base: string): IsIgnored {
     const prefix = folder === "." ? "" : `${folder}/`;
     const above = folder === "." ? [] : levelsIn(posix.dirname(folder)).map((level) => admit(level, prefix));
     const own = IGNORE_FILES.map((name) => readRules(join(base, folder, name))).filter(Boolean);
-    const levels = own.length > 0 ? [{ prefix, rules: rulesOf(own.join("\n")) }, ...above] : above;
+    const levels = own.length > 0 ? [{ prefix, rules: rulesOf(withoutSlowRules(own.join("\n"))) }, ...above] : above;
     known.set(folder, levels);
     return levels;
   }
@@ -44,6 +46,10 @@ export function ignoreFilesUnder(base: string): IsIgnored {
 export function rulesOf(patterns: string | string[] | Ignore): Ignore {
   // Without `allowRelativePaths`, a file named "..." would throw.
   return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+}
+
+function withoutSlowRules(text: string): string[] {
+  return text.split(/\r?\n/).filter((rule) => rule.split("**").length - 1 <= MAX_GLOBSTARS);
 }
 
 function admit(level: Level, folder: string): Level {
