@@ -37,3 +37,16 @@ test.each([
 ])("%s is a change", async (_, stored, text) => {
   expect(await changes(stored, text)).toEqual(["has changed at line 2"]);
 });
+
+test.each([
+  ["quoted in its cleaned form now", '{"msg":"--password\\thunter2"}', "--password\t[REDACTED:password]", []],
+  ["cut inside a secret", "--password h […] end", "--password [ […] end", []],
+  ["changed before its cut", "one [REDACTED:key] […] end", "two [REDACTED:key] […] end", ["has changed at line 1"]],
+])("a line of the first release's log that is %s", async (_, stored, current, reasons) => {
+  const text = stored.startsWith("{") ? JSON.parse(stored).msg : stored;
+  const slicer = { read: async () => ({ file: "a", start_line: 1, text: `${current}\n`, source: [current] }) };
+  const was = { file: "a", start_line: 1, text: `${text}\n`, source: [stored] };
+  const audit = { unchecked: [], checked: { windows: 0 } };
+  const changed = await checkInputs(audit, slicer, [{ file: "a", path: "/a", lines: 1 }], [was]);
+  expect(changed.map(({ reason }) => reason)).toEqual(reasons);
+});

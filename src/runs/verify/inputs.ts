@@ -1,8 +1,8 @@
 import { messageOf } from "../../contract/errors.js";
 import { sha256 } from "../../contract/protocol.js";
-import { endLineOf, type Input, type Slicer, type Window } from "../../contract/slice.js";
+import { endLineOf, type Input, lineAt, type Slicer, type Window } from "../../contract/slice.js";
 import type { Audit, Remark } from "./audit.js";
-import { firstChange } from "./same-text.js";
+import { changedLines, isRedacted } from "./same-text.js";
 
 const MAX_PLACES = 5;
 
@@ -62,12 +62,15 @@ async function changeIn(slicer: Slicer, input: Input, windows: readonly Window[]
 
 /** The index of the first line that differs, as the worker got it or as reports quote it. */
 function firstChangeIn(input: Input, was: Window, now: Window, above?: Window): number | undefined {
+  const inText = changedLines(was.text, now.text, above?.text);
+  if (!was.source && !now.source) return inText.next().value;
+  const texts = new Set(inText);
+  // Where only the cleaned form of a line shows a secret, that form is quoted. Other rules may choose the other form.
+  const isOtherForm = (index: number) =>
+    !texts.has(index) && [was, now].some((window) => isRedacted(lineAt(window, was.start_line + index) ?? ""));
+  const sources = [...changedLines(sourceOf(was), sourceOf(now), above && sourceOf(above))];
   // A log that has no format was read by a release that cleaned its lines in another way. What it quoted still holds.
-  const isTextComparable = !was.source || input.format !== undefined;
-  const changes = [
-    isTextComparable ? firstChange(was.text, now.text, above?.text) : undefined,
-    firstChange(sourceOf(was), sourceOf(now), above && sourceOf(above)),
-  ].filter((index) => index !== undefined);
+  const changes = input.format === undefined ? sources.filter((index) => !isOtherForm(index)) : [...texts, ...sources];
   return changes.length > 0 ? Math.min(...changes) : undefined;
 }
 

@@ -1,4 +1,5 @@
 // A run may have been recorded under other rules of redaction, so a secret's marker is not compared to the letter.
+import { Lines, splitText } from "../../contract/lines.js";
 import { redact } from "../../material/redact.js";
 
 const MARKER = /\[REDACTED:[a-z-]+\]/g;
@@ -6,30 +7,35 @@ const MARKER = /\[REDACTED:[a-z-]+\]/g;
 const INERT = /^[^\s$`;|&<>()]+$/;
 /** A log's long line has lost its middle. The place of the cut moves with the length of the secrets before it. */
 const CUT = " […] ";
+const CUT_MARKER = /\[[\w:-]{0,30} \[…\] | \[…\] [\w:-]{0,30}\]/;
 const CHARS_BEFORE_CUT = 100;
 
-/** The index of the first line in which a stored text differs from today's. `above` is the line before both. */
-export function firstChange(stored: string, current: string, above = ""): number | undefined {
+/** The indexes of the lines in which a stored text differs from today's. `above` is the line before both. */
+export function* changedLines(stored: string, current: string, above = ""): Generator<number> {
   // Through UTF-8, as a stored window has been.
   const now = Buffer.from(current).toString();
-  if (stored === now) return undefined;
-  const [was, is] = [linesIn(stored), linesIn(now)];
-  const again = linesIn(redact(above + stored).text).slice(linesIn(above).length);
-  const at = (was.length > is.length ? was : is).findIndex(
-    (_, index) => was[index] !== is[index] && !isSameLine(again[index], is[index]),
-  );
-  return at < 0 ? undefined : at;
+  if (stored === now) return;
+  const [was, is, again] = [new Lines(stored), new Lines(now), new Lines(redact(above + stored).text)];
+  const shift = new Lines(above).length;
+  for (const [first, block] of (was.length > is.length ? was : is).blocks()) {
+    const count = splitText(block).length;
+    const [before, after] = [splitText(was.textOf(first, first + count)), splitText(is.textOf(first, first + count))];
+    for (let index = 0; index < count; index++) {
+      if (before[index] === after[index]) continue;
+      if (!isSameLine(again.at(shift + first + index)?.replace(/\n$/, ""), after[index])) yield first + index;
+    }
+  }
 }
 
-function linesIn(text: string): string[] {
-  return text === "" ? [] : text.replace(/\n$/, "").split("\n");
+export function isRedacted(line: string): boolean {
+  return line.search(MARKER) >= 0 || CUT_MARKER.test(line);
 }
 
 function isSameLine(stored: string | undefined, current: string | undefined): boolean {
-  if (stored === undefined || current === undefined || stored.search(MARKER) < 0) return false;
-  if (!stored.includes(CUT) && !current.includes(CUT)) return fits(stored, current, true);
+  if (stored === undefined || current === undefined) return false;
+  if (!stored.includes(CUT) && !current.includes(CUT)) return isRedacted(stored) && fits(stored, current, true);
   const start = stored.slice(0, CHARS_BEFORE_CUT).replace(/\[[\w:-]*$/, "");
-  return fits(start, current, false);
+  return (isRedacted(stored) || isRedacted(current)) && fits(start, current, false);
 }
 
 /** Whether `text` is `pattern` or, unless `whole`, starts with it, when each marker stands for another or for a name. */
