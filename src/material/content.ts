@@ -1,4 +1,5 @@
 import { messageOf, PortholeError } from "../contract/errors.js";
+import { Lines } from "../contract/lines.js";
 import type { LineRange, Window } from "../contract/slice.js";
 import { type Decoded, decode } from "./decode.js";
 import { type Redaction, redact } from "./redact.js";
@@ -8,8 +9,8 @@ export const MAX_FILE_BYTES: number = 32 * 2 ** 20;
 
 /** A whole file. It is redacted before any window is cut, so that no edge can split a secret. */
 export interface Content {
-  /** Redacted, each with its line ending. */
-  lines: string[];
+  /** Redacted. */
+  lines: Lines;
   secrets: Redaction["secrets"];
   binary: boolean;
 }
@@ -17,7 +18,7 @@ export interface Content {
 export function contentOf({ text, encoding }: Decoded): Content {
   const redaction = redact(text);
   const binary = encoding === "binary";
-  return { lines: splitLines(redaction.text), secrets: redaction.secrets, binary };
+  return { lines: new Lines(redaction.text), secrets: redaction.secrets, binary };
 }
 
 /** Splits after each LF, so that joining the lines gives the text back. */
@@ -32,9 +33,9 @@ export function lineCount(content: Content): number {
 
 /** Stops at the file's end. A binary file is always taken whole. */
 export function windowOf(file: string, content: Content, range?: LineRange): Window {
-  if (content.binary) return { file, start_line: 1, text: content.lines.join(""), binary: true };
+  if (content.binary) return { file, start_line: 1, text: content.lines.text, binary: true };
   const first = Math.max(1, range?.start_line ?? 1);
-  return { file, start_line: first, text: content.lines.slice(first - 1, range?.end_line).join("") };
+  return { file, start_line: first, text: content.lines.textOf(first - 1, range?.end_line) };
 }
 
 /** Reads a real path that `walk` gave, and no more of it than it held when it was opened. */

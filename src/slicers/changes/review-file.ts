@@ -1,4 +1,6 @@
+import { Lines } from "../../contract/lines.js";
 import type { Input, LineRange, Slice, Slicing } from "../../contract/slice.js";
+import { plural } from "../../contract/text.js";
 import { type Content, contentOf, lineCount, splitLines, tooLarge, windowOf } from "../../material/content.js";
 import { type Decoded, decode } from "../../material/decode.js";
 import { secretFindings } from "../../material/secrets/findings.js";
@@ -9,6 +11,8 @@ import { fitsInTree, type TreeFile, type TreeWorker } from "./trees.js";
 import { weakenings } from "./weakening.js";
 
 export const MAX_REVIEW_BYTES: number = 16 * 2 ** 20;
+/** Comparing two versions takes memory for each line. */
+const MAX_REVIEW_LINES = 1_000_000;
 const MAX_NOTE_CHARS = 1500;
 const MAX_QUOTE_CHARS = 300;
 
@@ -39,7 +43,11 @@ export function leaveOut(review: Review, file: string, reason: string, required 
 }
 
 export function leaveOutHuge(review: Review, { file, bytes }: Subject["input"], executable: boolean): void {
-  leaveOut(review, file, tooLarge(bytes, MAX_REVIEW_BYTES), executable || !(isData(file) || isGenerated(file)));
+  leaveOut(review, file, tooLarge(bytes, MAX_REVIEW_BYTES), mayBeCode(file, executable));
+}
+
+function mayBeCode(file: string, executable: boolean): boolean {
+  return executable || !(isData(file) || isGenerated(file));
 }
 
 /** Adds a file's secrets to the review, the file to the trees that take it, and each changed line to a slice or to `unread`. */
@@ -48,6 +56,10 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   const decoded = decode(subject.bytes);
   const content = contentOf(decoded);
   const old = subject.before && decode(subject.before);
+  if (Math.max(content.lines.length, new Lines(old?.text ?? "").length) > MAX_REVIEW_LINES) {
+    const reason = `too large: it has, or had, over ${plural(MAX_REVIEW_LINES, "line")}`;
+    return leaveOut(review, file, reason, mayBeCode(file, subject.executable));
+  }
   // The lines are compared before redaction, or one secret put in another's place would look unchanged.
   const edits = editsBetween(comparable(old, decoded), splitLines(decoded.text));
   const added = new Set(edits.flatMap((edit) => (edit.added > 0 ? touchedBy(edit, content.lines.length) : [])));
@@ -73,7 +85,8 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
       review.findings.push({ ...found, file, text });
     }
   }
-  if (review.windows !== "none") addSlices(review, marked, content, edits, old && contentOf(old).lines);
+  if (review.windows !== "none")
+    addSlices(review, marked, content, edits, old && splitLines(contentOf(old).lines.text));
 }
 
 function addToTrees(review: Review, { input, executable, beforeObject }: Subject, text: string, changed: number[]) {
@@ -93,7 +106,7 @@ function addSlices(review: Review, subject: Subject, content: Content, edits: Ed
   const { file } = subject.input;
   const touched = [...new Set(edits.flatMap((edit) => touchedBy(edit, content.lines.length)))];
   const isGate = review.windows === "gate";
-  const { ranges, tooLong } = cover(content.lines, touched, review.windowChars);
+  const { ranges, tooLong } = cover(splitLines(content.lines.text), touched, review.windowChars);
   if (tooLong.length > 0) {
     const more = tooLong.length > 1 ? ` and ${tooLong.length - 1} more are` : " is";
     leaveOut(review, file, `line ${tooLong[0]}${more} too long to show, as in minified code`, isGate);

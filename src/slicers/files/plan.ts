@@ -54,7 +54,7 @@ export async function planSlices(slices: FileSlices, files: LoadedFile[]): Promi
   const shown = files.map(({ file, content }) => ({
     file,
     lines: lineCount(content),
-    text: content.binary ? "" : content.lines.join(""),
+    text: content.binary ? "" : content.lines.text,
   }));
   return checkedRefs(await slices(shown));
 }
