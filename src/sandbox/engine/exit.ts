@@ -36,11 +36,9 @@ async function unreportedOom(engine: Engine, ended: Docker.ContainerInspectInfo)
   if (ended.State.ExitCode !== SIGKILLED || !ended.HostConfig.Memory) return false;
   // Docker 20.10 sets the flag only if the kernel chose the first process, but logs every kill.
   if (engine.brand === "Docker") return (await eventsOf(engine, ended)).includes("oom");
-  if (engine.info.CgroupVersion !== "1" && Number.parseInt(engine.version, 10) >= 5) return false;
-  // Before 5.0, and on cgroup v1, Podman neither sets it nor logs the kill. Except under gVisor, no command can kill the
-  // worker or choose its exit code, so a SIGKILL that Podman did not send is put down to the memory limit.
-  const events = await eventsOf(engine, ended);
-  return events.includes("start") && !events.some((action) => ["kill", "stop", "remove"].includes(action));
+  // Podman logs no such kill. It never sets the flag before 5.0 or on cgroup v1, and 5.4 can miss it. Except under gVisor,
+  // no command can kill the worker or choose its exit code, so a SIGKILL that Podman did not send is put down to memory.
+  return !(await eventsOf(engine, ended)).some((action) => ["kill", "stop", "remove"].includes(action));
 }
 
 async function eventsOf(
