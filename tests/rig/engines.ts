@@ -2,7 +2,7 @@
 // no mount and no process. A container's State.Pid means nothing outside: end containers through the API. Needs root.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, closeSync, mkdirSync, mkdtempSync, openSync, readFileSync } from "node:fs";
+import { appendFileSync, chmodSync, closeSync, mkdirSync, mkdtempSync, openSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { get } from "node:http";
 import { tmpdir } from "node:os";
@@ -37,13 +37,29 @@ const INIT = `
   { read -r _ <&3; kill $engine; sleep 15; kill -9 $engine; } &
   wait $engine`;
 
-export async function startEngine(kind: EngineKind): Promise<RunningEngine & { signal(name: NodeJS.Signals): void }> {
+type OwnEngine = RunningEngine & { signal(name: NodeJS.Signals): void };
+
+export function startEngine(kind: EngineKind): Promise<OwnEngine> {
+  return launch(kind, LAUNCHERS[kind]);
+}
+
+/** One more Podman, which has the images of `first` without building them. */
+export function startSecondPodman(first: TestEngine): Promise<OwnEngine> {
+  const store = join(first.hidden ?? "", "../engine/data");
+  return launch("podman", (dir, socket) => {
+    const launched = podman(dir, socket);
+    appendFileSync(join(dir, "storage.conf"), `[storage.options]\nadditionalimagestores = ["${store}"]\n`);
+    return launched;
+  });
+}
+
+async function launch(kind: EngineKind, launcher: typeof podman): Promise<OwnEngine> {
   const dir = mkdtempSync(join(tmpdir(), "porthole-rig-"));
   chmodSync(dir, 0o755);
   const [socket, hidden, log] = [join(dir, "engine/api.sock"), join(dir, "hidden"), join(dir, "log")];
   mkdirSync(hidden);
   mkdirSync(join(dir, "engine"));
-  const { prepare, argv, env } = LAUNCHERS[kind](join(dir, "engine"), socket);
+  const { prepare, argv, env } = launcher(join(dir, "engine"), socket);
   const veil = `for d in /run /dev/shm /var/lib/containers "${hidden}"; do [ ! -d "$d" ] || mount -t tmpfs tmpfs "$d"; done`;
   const script = ["set -e", veil, ...prepare, INIT].join("\n");
 
