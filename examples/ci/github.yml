@@ -21,7 +21,7 @@ jobs:
       - name: Pull the models
         env:
           CONTAINER: ${{ job.services.ollama.id }}
-        run: for model in qwen2.5:3b qwen2.5:7b; do docker exec "$CONTAINER" ollama pull "$model"; done
+        run: for model in granite3.3:2b qwen2.5:7b; do docker exec "$CONTAINER" ollama pull "$model"; done
 
       # This comes before the checkout: it runs package managers, and they would obey the change's settings.
       - uses: actions/setup-node@v6
