@@ -43,20 +43,27 @@ const ANALYSERS = {
       rules.push(`/tmp/${name}.json`);
       fs.writeFileSync(rules.at(-1), text);
     }
+    // It does not know that .mts and .cts are TypeScript.
+    const aliases = new Map(
+      files.filter((file) => /\.[cm]ts$/.test(file)).map((file) => [path.join("/tmp/ts", `${file}.ts`), file]),
+    );
+    for (const [alias, file] of aliases) fs.cpSync(file, alias);
+    const named = (file) => aliases.get(file) ?? file;
     const report = run("semgrep", [
       ...["scan", "--json", "--quiet", "--metrics=off", "--disable-version-check", "--no-rewrite-rule-ids"],
       ...["--disable-nosem", "--no-git-ignore", "--x-ignore-semgrepignore-files"],
       ...["--max-target-bytes=0", "--timeout=0", "--jobs=1"],
       ...rules.map((file) => `--config=${file}`),
-      ...files,
+      ...files.filter((file) => !/\.[cm]ts$/.test(file)),
+      ...aliases.keys(),
     ]);
     const levels = { CRITICAL: "error", ERROR: "error", HIGH: "error", WARNING: "warning", MEDIUM: "warning" };
     for (const { check_id, path: file, start, extra } of report.results) {
-      found(check_id, levels[extra.severity] ?? "note", extra.message, file, start.line, extra.metadata?.source);
+      found(check_id, levels[extra.severity] ?? "note", extra.message, named(file), start.line, extra.metadata?.source);
     }
     for (const { type, path: file, message, spans } of report.errors) {
-      if (/PartialParsing|syntax error|Lexical/i.test(String(type))) unparsed(file, spans?.[0]?.start.line);
-      else notify("error", message, file);
+      if (/PartialParsing|syntax error|Lexical/i.test(String(type))) unparsed(named(file), spans?.[0]?.start.line);
+      else notify("error", message, named(file));
     }
   },
 

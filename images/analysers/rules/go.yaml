@@ -50,6 +50,16 @@ rules:
                       metavariable: $CHECK
                       regex: '(?i)^(\w+\.)?(MatchString|ParseIP|(is|valid|allowed|check)\w*)$'
           - focus-metavariable: $VALUE
+      # A check on the right of "or" is on only one path, so the one above misses it.
+      - &guarded
+        patterns:
+          - pattern-either:
+              - pattern-inside: |
+                  if $FIRST || !$CHECK(..., $VALUE, ...) { ... }
+                  ...
+          - metavariable-regex:
+              { metavariable: $CHECK, regex: '(?i)(\w+\.)?(HasPrefix|MatchString|Contains|is|valid|allowed)' }
+          - pattern: $VALUE
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -75,7 +85,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *checked, *guarded]
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -94,6 +104,7 @@ rules:
     pattern-sanitizers:
       - *converted
       - *checked
+      - *guarded
       - pattern-either:
           - pattern: $PATH.Base(...)
           - pattern: $PATH.Ext(...)
@@ -128,6 +139,7 @@ rules:
     pattern-sanitizers:
       - *converted
       - *checked
+      - *guarded
       - *prefix-checked
       # What follows a fixed host, or a fixed path, cannot change the host.
       - patterns:
@@ -160,7 +172,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *checked, *guarded]
     pattern-sinks:
       - pattern-either:
           - pattern: template.HTML(...)

@@ -39,7 +39,7 @@ rules:
               regex: '^(parse(Int|Long|Double)|fromString|encode|forHtml\w*|find(By|One)\w*|\w*([eE]scape|[sS]aniti[sz]e)\w*)$'
       - &looked-up
         patterns:
-          - pattern: $TABLE.$GET(...)
+          - pattern-either: [{ pattern: $TABLE.$GET(...) }, { pattern: "$TABLE.contains(...) ? $VALUE : $DEFAULT" }]
           - metavariable-regex: { metavariable: $TABLE, regex: "^[A-Z_]{3,}$" }
       - &checked
         by-side-effect: true
@@ -54,6 +54,18 @@ rules:
                       metavariable: $CHECK
                       regex: '^(\w+\.)?(is(Valid|Safe|Allowed)|validate|check)\w*$'
           - focus-metavariable: $VALUE
+      # A check on the right of "or" is on only one path, so the one above misses it.
+      - &guarded
+        patterns:
+          - pattern-either:
+              - pattern-inside: |
+                  if ($FIRST || !$LIST.$CHECK($VALUE)) { ... }
+                  ...
+              - pattern-inside: |
+                  if ($FIRST || !$VALUE.$CHECK(...)) { ... }
+                  ...
+          - metavariable-regex: { metavariable: $CHECK, regex: "contains|matches|startsWith|is(Valid|Safe|Allowed)" }
+          - pattern: $VALUE
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -76,7 +88,7 @@ rules:
     options: *options
     pattern-sources: *input
     pattern-propagators: *builders
-    pattern-sanitizers: [*converted, *looked-up, *checked]
+    pattern-sanitizers: [*converted, *looked-up, *checked, *guarded]
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -100,6 +112,7 @@ rules:
       - *converted
       - *looked-up
       - *checked
+      - *guarded
       - pattern-either: [{ pattern: $PATH.getFileName() }, { pattern: $FILE.getName(...) }]
     pattern-sinks:
       - patterns:
@@ -131,6 +144,7 @@ rules:
       - *converted
       - *looked-up
       - *checked
+      - *guarded
       # What follows a fixed host, or a fixed path, cannot change the host.
       - patterns:
           - pattern: $START + $REST
@@ -160,7 +174,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *looked-up, *checked]
+    pattern-sanitizers: [*converted, *looked-up, *checked, *guarded]
     pattern-sinks:
       - patterns:
           - pattern: '"$TEXT" + $VALUE'
@@ -178,7 +192,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*looked-up, *checked]
+    pattern-sanitizers: [*looked-up, *checked, *guarded]
     pattern-sinks:
       - pattern-either:
           - patterns:

@@ -30,6 +30,11 @@ rules:
           - pattern: $PAGE.$PART
           - metavariable-regex: { metavariable: $PAGE, regex: '^((window|document)\.)?location$' }
           - metavariable-regex: { metavariable: $PART, regex: ^(search|hash)$ }
+      - patterns:
+          - pattern-inside: |
+              function ({ $PART }, $RESPONSE) { ... }
+          - metavariable-regex: { metavariable: $PART, regex: ^(query|body|params)$ }
+          - pattern: $PART
       - pattern-either:
           - pattern: searchParams
           - pattern: $URL.searchParams.get(...)
@@ -44,6 +49,21 @@ rules:
           - metavariable-regex:
               metavariable: $F
               regex: (?is)^(Number|BigInt|Boolean|Math\.\w+|(.*\.)?(parse(Int|Float)|digest|find(One|By|Unique|First)\w*|\w*(escape|saniti[sz]|safe|valid|slug|quote)(?<!unsafe|unescape)\w*))$
+      - &chosen
+        pattern-either:
+          - patterns:
+              - pattern: "$CONDITION ? $VALUE : $DEFAULT"
+              - metavariable-regex:
+                  {
+                    metavariable: $CONDITION,
+                    regex: '(?s).*\.(has|includes|test|hasOwn)\(|is(Valid|Safe|Allowed|Local)',
+                  }
+          - patterns:
+              - pattern: $TABLE.get(...)
+              - metavariable-regex: { metavariable: $TABLE, regex: "^[A-Z_]{3,}$" }
+          - pattern: $LIST.length
+          - pattern: $LIST.map(() => $MARK)
+          - pattern: $LIST.map((_, $INDEX) => $MARK)
       - &checked
         by-side-effect: true
         patterns:
@@ -52,6 +72,19 @@ rules:
               metavariable: $CHECK
               regex: (?s)^(.*\.(has|includes|test|isInteger)|(.*\.)?(is(Valid|Safe|Allowed|Inside|Within|Public|Private|UUID|IP)|validate|assert|ensure|check)\w*)$
           - focus-metavariable: $VALUE
+      # A check on the right of "or" is on only one path, so the one above misses it.
+      - &guarded
+        patterns:
+          - pattern-either:
+              - pattern-inside: |
+                  if ($FIRST || !$CHECK($VALUE, ...)) { ... }
+                  ...
+              - pattern-inside: |
+                  if ($FIRST || !$VALUE.$CHECK(...)) { ... }
+                  ...
+          - metavariable-regex:
+              { metavariable: $CHECK, regex: '(.*\.)?(has|includes|test|match|startsWith|is[A-Z]\w*)$' }
+          - pattern: $VALUE
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -86,7 +119,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *chosen, *checked, *guarded]
     pattern-sinks:
       - patterns:
           - pattern: $RUN($COMMAND, ...)
@@ -109,7 +142,9 @@ rules:
     pattern-sources: *input
     pattern-sanitizers:
       - *converted
+      - *chosen
       - *checked
+      - *guarded
       - pattern-either:
           - pattern: $PATH.basename(...)
           - pattern: basename(...)
@@ -121,6 +156,7 @@ rules:
               - pattern: $VALUE.startsWith(...)
               - pattern: $VALUE.includes("..")
               - pattern: $PATH.relative($ROOT, $VALUE)
+              - pattern: $PATH.dirname($VALUE) !== $ROOT
           - focus-metavariable: $VALUE
     pattern-sinks:
       - patterns:
@@ -140,7 +176,9 @@ rules:
     pattern-sources: *input
     pattern-sanitizers:
       - *converted
+      - *chosen
       - *checked
+      - *guarded
       - &encoded { pattern: encodeURIComponent(...) }
       # What follows a fixed host, or a fixed path, cannot change the host.
       - &fixed-host
@@ -162,6 +200,9 @@ rules:
             pattern-not-inside: |
               if (<... $PARSED.hostname ...>) { ... }
               ...
+          - pattern-not-inside: |
+              if (<... $HOSTS.$HAS(hostname) ...>) { ... }
+              ...
           - &origin-not-checked
             pattern-not-inside: |
               if (<... $PARSED.origin ...>) { ... }
@@ -177,7 +218,9 @@ rules:
     pattern-sources: *input
     pattern-sanitizers:
       - *converted
+      - *chosen
       - *checked
+      - *guarded
       - *encoded
       - *fixed-host
       - pattern-either: [{ pattern: $REQUEST.originalUrl }, { pattern: $REQUEST.url }, { pattern: $REQUEST.path }]
@@ -199,7 +242,9 @@ rules:
     pattern-sources: *input
     pattern-sanitizers:
       - *converted
+      - *chosen
       - *checked
+      - *guarded
       - *encoded
       - patterns:
           - pattern: $F(...)
@@ -237,7 +282,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *chosen, *checked, *guarded]
     pattern-sinks:
       - pattern-either: [{ pattern: new Function(...) }, { pattern: new vm.Script(...) }]
       - patterns:
@@ -260,13 +305,30 @@ rules:
       - label: BUILT
         requires: ARGUMENT
         pattern-either: [{ pattern: "`...${$VALUE}...`" }, { pattern: '"..." + $VALUE' }]
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *chosen, *checked, *guarded]
     pattern-sinks:
       - requires: BUILT
         patterns:
           - pattern: $RUN($COMMAND, ...)
           - metavariable-regex: { metavariable: $RUN, regex: '^((cp|child_?[pP]rocess)\.)?exec(Sync|Async)?$' }
           - focus-metavariable: $COMMAND
+
+  - id: js-query-operator
+    message: A credential from the request goes into a query as it is, and an object such as {"$ne":""} matches anything. Make it a string.
+    severity: ERROR
+    languages: *languages
+    patterns:
+      - pattern-either:
+          - pattern: "$MODEL.findOne({ ..., $FIELD: req.$PART.$NAME, ... })"
+          - patterns:
+              - pattern-inside: |
+                  const { $NAME } = req.body;
+                  ...
+              - pattern: "$MODEL.findOne({ ..., $FIELD: $NAME, ... })"
+              - pattern-not-inside: |
+                  if (<... typeof $NAME ...>) { ... }
+                  ...
+      - metavariable-regex: { metavariable: $FIELD, regex: "(?i).*(password|token|key)$" }
 
   - id: js-mass-assignment
     message: The whole body of a request is stored, so a caller can set any field, such as a role. Pick the fields.

@@ -29,6 +29,7 @@ rules:
     pattern-sanitizers:
       - &converted
         pattern-either:
+          - pattern: "in_array(...) ? $VALUE : $DEFAULT"
           - pattern: (int) $VALUE
           - pattern: (float) $VALUE
           - pattern: $wpdb->prepare(...)
@@ -51,6 +52,16 @@ rules:
               - pattern: ctype_digit($VALUE)
               - pattern: ctype_alnum($VALUE)
           - focus-metavariable: $VALUE
+      # A check on the right of "or" is on only one path, so the one above misses it.
+      - &guarded
+        patterns:
+          - pattern-either:
+              - pattern-inside: |
+                  if ($FIRST || !$CHECK(..., $VALUE, ...)) { ... }
+                  ...
+          - metavariable-regex:
+              { metavariable: $CHECK, regex: "in_array|preg_match|filter_var|ctype_|is_numeric|str_starts_with" }
+          - pattern: $VALUE
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -73,7 +84,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *checked, *guarded]
     pattern-sinks:
       - patterns:
           - pattern: $RUN($COMMAND, ...)
@@ -93,6 +104,7 @@ rules:
     pattern-sanitizers:
       - *converted
       - *checked
+      - *guarded
       - pattern-either: [{ pattern: basename(...) }, { pattern: urlencode(...) }, { pattern: rawurlencode(...) }]
       - &prefix-checked
         by-side-effect: true
@@ -114,6 +126,9 @@ rules:
               - pattern: response()->download($FILE, ...)
               - pattern: response()->file($FILE, ...)
           - pattern-not: file_get_contents('php://input')
+          - pattern-not-inside: |
+              if (<... strpos($FILE, ...) ...>) { ... }
+              ...
           - focus-metavariable: $FILE
 
   - id: php-url
@@ -126,6 +141,7 @@ rules:
     pattern-sanitizers:
       - *converted
       - *checked
+      - *guarded
       - *prefix-checked
       - pattern-either:
           - pattern: urlencode(...)
@@ -156,6 +172,7 @@ rules:
     pattern-sanitizers:
       - *converted
       - *checked
+      - *guarded
       - patterns:
           - pattern: $F(...)
           - metavariable-regex:
@@ -175,7 +192,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *checked, *guarded]
     pattern-sinks:
       - patterns:
           - pattern-either:

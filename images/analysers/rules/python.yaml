@@ -22,6 +22,10 @@ rules:
               @$APP.$METHOD(...)
               def $VIEW(..., $VALUE, ...): ...
           - metavariable-regex: { metavariable: $METHOD, regex: ^(route|get|post|put|delete|patch|websocket)$ }
+          - pattern-not: "def $VIEW(..., $VALUE: int, ...): ..."
+          - pattern-not: "def $VIEW(..., $VALUE: int = $DEFAULT, ...): ..."
+          - pattern-not: "def $VIEW(..., $VALUE: Literal[...] = $DEFAULT, ...): ..."
+          - pattern-not: "def $VIEW(..., $VALUE=Depends(...), ...): ..."
           - metavariable-regex: { metavariable: $APP, regex: '^(?!(\w+\.)?mock)' }
           - metavariable-regex:
               metavariable: $VALUE
@@ -45,6 +49,12 @@ rules:
           - metavariable-regex:
               metavariable: $F
               regex: (?s)^(int|float|bool|len|get_object_or_404|\w+\.(objects|query)\.(get\w*|filter_by|create)|(.*\.)?(UUID|hexdigest|Identifier|Literal|fetch(one|all)|\w*(escape|saniti[sz]e|secure|safe_(?!load)|valid|slugify|quote|clean)(?<!unquote|unescape)\w*))$
+      - &chosen
+        pattern-either:
+          - pattern: $VALUE if $VALUE in $LIST else $DEFAULT
+          - patterns:
+              - pattern: $TABLE.get(...)
+              - metavariable-regex: { metavariable: $TABLE, regex: "^[A-Z_]{3,}$" }
       - &checked
         by-side-effect: true
         patterns:
@@ -61,6 +71,21 @@ rules:
                       metavariable: $CHECK
                       regex: '(?s)^(.*\.)?_?(fullmatch|match|ip_address|(is_|validate|ensure_|assert_|url_has_allowed)\w*)$'
           - focus-metavariable: $VALUE
+      # A check on the right of "or" is on only one path, so the one above misses it.
+      - &guarded
+        patterns:
+          - pattern-either:
+              - pattern-inside: |
+                  if $FIRST or not $CHECK(..., $VALUE, ...): ...
+                  ...
+              - pattern-inside: |
+                  if $FIRST or not $VALUE.$CHECK(...): ...
+                  ...
+              - pattern-inside: |
+                  if $FIRST or $VALUE not in $CHECK: ...
+                  ...
+          - metavariable-regex: { metavariable: $CHECK, regex: '(.*\.)?((full)?match|startswith|is\w+|[A-Z_]+)$' }
+          - pattern: $VALUE
     pattern-sinks:
       - patterns:
           - pattern: $RUN($SQL, ...)
@@ -78,7 +103,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *chosen, *checked, *guarded]
     pattern-sinks:
       - patterns:
           - pattern-either:
@@ -101,7 +126,9 @@ rules:
     pattern-sources: *input
     pattern-sanitizers:
       - *converted
+      - *chosen
       - *checked
+      - *guarded
       - pattern-either:
           - pattern: os.path.basename(...)
           - pattern: pathlib.Path(...).name
@@ -116,7 +143,8 @@ rules:
               - pattern: $VALUE.relative_to(...)
               - pattern: $VALUE.parents
               - pattern: $VALUE.parent != $ROOT
-              - pattern: os.path.commonpath(<... $VALUE ...>)
+              - pattern: os.path.commonpath([$ROOT, $VALUE])
+              - pattern: os.path.commonpath([$VALUE, $ROOT])
           - focus-metavariable: $VALUE
     pattern-sinks:
       - patterns:
@@ -143,7 +171,9 @@ rules:
     pattern-sources: *input
     pattern-sanitizers:
       - *converted
+      - *chosen
       - *checked
+      - *guarded
       # What follows a fixed host, or a fixed path, cannot change the host.
       - &fixed-host
         pattern-either:
@@ -185,7 +215,9 @@ rules:
     pattern-sources: *input
     pattern-sanitizers:
       - *converted
+      - *chosen
       - *checked
+      - *guarded
       - *fixed-host
       - pattern-either: [{ pattern: url_for(...) }, { pattern: reverse(...) }, { pattern: $MODEL.get_absolute_url() }]
       - by-side-effect: true
@@ -205,7 +237,8 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked, { pattern: format_html(...) }, { pattern: render_template(...) }]
+    pattern-sanitizers:
+      [*converted, *chosen, *checked, *guarded, { pattern: format_html(...) }, { pattern: render_template(...) }]
     pattern-sinks:
       - pattern-either: [{ pattern: mark_safe(...) }, { pattern: Markup(...) }]
       - patterns:
@@ -227,7 +260,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers: [*converted, *checked]
+    pattern-sanitizers: [*converted, *chosen, *checked, *guarded]
     pattern-sinks:
       - patterns:
           - pattern: $RUN($CODE, ...)

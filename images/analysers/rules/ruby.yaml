@@ -23,6 +23,9 @@ rules:
     pattern-sanitizers:
       - &converted
         pattern-either:
+          - pattern: "$LIST.include?(...) ? $VALUE : $DEFAULT"
+          - pattern: $MODEL.find_by!(...)
+          - pattern: "$MODEL.find_by($FIELD: $VALUE)"
           - pattern: $VALUE.to_i
           - pattern: $VALUE.to_f
           - pattern: $VALUE.shellescape
