@@ -20,6 +20,8 @@ interface Terms {
   output?: JsonSchema;
   criteria: string[];
   max_words?: number;
+  /** A finding cites where an input comes from, and then where it is used. */
+  flow?: boolean;
   budget: Budget;
   on_failure: "retry" | "partial" | "fail";
 }
@@ -31,6 +33,8 @@ export interface CommandContract extends Terms {
   prepare?: string;
   /** Those with which the command's output is a result. */
   exit_codes: number[] | "any";
+  /** It prints SARIF, which the host turns into its answer. */
+  sarif?: boolean;
   /** It runs under a tracer, with decoys in HOME. Such a command has a workspace. */
   watch?: boolean;
 }

@@ -173,6 +173,10 @@ const finding = z.object({
   script: text.optional(),
   /** The operator has accepted it, so it does not fail the run. */
   suppressed: mark,
+  /** Its worker gives only hints, so it does not fail the run. */
+  hint: mark,
+  /** The address of a page on its rule. */
+  help: text.optional(),
 });
 export type Finding = z.infer<typeof finding>;
 
@@ -227,13 +231,17 @@ export interface RunResult<Result = TaskResult> extends Omit<z.infer<typeof runR
   results: Result[];
 }
 
+export function fails({ severity, suppressed, hint }: Finding, failOn: RunResult["fail_on"]): boolean {
+  return failOn !== null && !suppressed && !hint && atLeast(severity, failOn);
+}
+
 /** 1 for a finding at or above `fail_on`, else 3 for a run that is not complete, else 0. */
 export function exitCodeOf({
   findings,
   fail_on,
   status,
 }: Pick<RunResult, "findings" | "fail_on" | "status">): 0 | 1 | 3 {
-  if (fail_on && findings.some(({ severity, suppressed }) => !suppressed && atLeast(severity, fail_on))) return 1;
+  if (findings.some((finding) => fails(finding, fail_on))) return 1;
   return status === "complete" ? 0 : 3;
 }
 

@@ -52,6 +52,8 @@ export const treeRef = z.object({
         executable: z.boolean(),
         object: z.string().optional(),
         source: z.string().optional(),
+        /** Absent for an earlier version. */
+        lines: z.number().optional(),
         /** The lines that a change added. */
         changed: z.array(z.number()).optional(),
       }),

@@ -5,7 +5,13 @@ import { messageOf } from "../contract/errors.js";
 import { isRecord } from "../contract/json.js";
 import type { Slice, Window } from "../contract/slice.js";
 import type { UserCheck, Worker } from "../lead/job.js";
-import { NAMED_OUTPUTS, type Output, outputFromJsonSchema, outputFromZod } from "../validator/output.js";
+import {
+  COMMAND_OUTPUTS,
+  NAMED_OUTPUTS,
+  type Output,
+  outputFromJsonSchema,
+  outputFromZod,
+} from "../validator/output.js";
 import { textMatcher } from "./match-text.js";
 import { Mistakes } from "./mistake.js";
 import { ROLES } from "./roles.js";
@@ -31,7 +37,8 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   if (stray) throw mistake("when", `"${stray}" must be "worker.field", for a worker that is listed in after`);
 
   const wanted = data.output ?? role?.output ?? (task ? "finding" : undefined);
-  const output = await outputFor(code.output, wanted).catch((error: unknown) => {
+  if (wanted === "sarif" && !data.command) throw mistake("output", "Only a command prints SARIF");
+  const output = await outputFor(code.output, wanted, Boolean(data.command)).catch((error: unknown) => {
     throw mistake("output", `This is not a usable JSON Schema: ${messageOf(error)}`);
   });
   const tools = [...new Set(data.tools ?? role?.tools ?? [])];
@@ -58,11 +65,11 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
     ...data.budget,
     steps,
   };
-  const owed = { output: output?.schema, criteria, max_words: data.constraints.max_words };
+  const owed = { output: output?.schema, criteria, ...data.constraints };
   const terms = { worker, image, workspace, env, sealed, ...owed, budget, on_failure };
   const { command, prepare, exit_codes = [0], model, scope, delegation } = data;
   const contract: Contract = command
-    ? { kind: "command", ...terms, command, prepare, exit_codes, watch }
+    ? { kind: "command", ...terms, command, prepare, exit_codes, watch, ...(wanted === "sarif" && { sarif: true }) }
     : { kind: "model", ...terms, task: task ?? "", model, tools, scope, delegation };
 
   let fitsText: ((window: Window) => boolean) | undefined;
@@ -82,6 +89,7 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
     output,
     checks: [...code.checks, ...data.checks],
     review,
+    hint: data.hint,
     after: data.after,
     matches,
     follows: (earlier) => Object.entries(data.when).every(([path, values]) => holds(earlier, path.split("."), values)),
@@ -89,9 +97,14 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   };
 }
 
-async function outputFor(type: z.core.$ZodType | undefined, wanted: WorkerData["output"]): Promise<Output | undefined> {
+async function outputFor(
+  type: z.core.$ZodType | undefined,
+  wanted: WorkerData["output"],
+  isCommand: boolean,
+): Promise<Output | undefined> {
   if (type) return outputFromZod(type);
-  if (typeof wanted === "string") return outputFromZod(NAMED_OUTPUTS[wanted]);
+  if (typeof wanted === "string")
+    return outputFromZod(isCommand || wanted === "sarif" ? COMMAND_OUTPUTS[wanted] : NAMED_OUTPUTS[wanted]);
   return wanted && outputFromJsonSchema(wanted);
 }
 

@@ -4,6 +4,7 @@ import { isRecord } from "../contract/json.js";
 import type { Slicer } from "../contract/slice.js";
 import type { Job, UserCheck, Worker } from "../lead/job.js";
 import { outputFromZod } from "../validator/output.js";
+import { needsOf, onOwnSlices } from "./change-workers.js";
 import { compileWorker, type WorkerCode } from "./compile-worker.js";
 import type { JobDefinition, WorkerDefinition } from "./definition.js";
 import { Mistakes, parseOrThrow } from "./mistake.js";
@@ -34,8 +35,8 @@ export async function compile(definition: JobDefinition, exclude: string[] = [])
   const has_code = Boolean(sliceFunction) || parts.some(({ code }) => code.output || code.checks.length > 0);
   return {
     name: data.name,
-    workers: inStages(workers),
-    slicer: await slicerFor(data, sliceFunction, directory, exclude),
+    workers: inStages(data.slices.by === "change" ? onOwnSlices(workers) : workers),
+    slicer: await slicerFor(data, workers, sliceFunction, directory, exclude),
     plan: data.plan ? PLAN_PROMPT : undefined,
     summarise:
       summary === undefined
@@ -102,6 +103,7 @@ function inStages(workers: readonly Worker[]): Worker[] {
 
 async function slicerFor(
   data: JobData,
+  workers: readonly Worker[],
   sliceFunction: SliceFunction | undefined,
   cwd: string,
   exclude: string[],
@@ -121,7 +123,14 @@ async function slicerFor(
   }
   if (slices.by === "change") {
     const { changeSlicer } = await import("../slicers/changes/index.js");
-    return changeSlicer({ paths: inputs, cwd, exclude, diff: slices.diff, windowChars: slices.window_chars });
+    return changeSlicer({
+      ...needsOf(workers),
+      paths: inputs,
+      cwd,
+      exclude,
+      diff: slices.diff,
+      windowChars: slices.window_chars,
+    });
   }
   const { fileSlicer } = await import("../slicers/files/index.js");
   const windows = data.workers.some(needsWindows);

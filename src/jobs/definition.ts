@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { TaskResult } from "../contract/result.js";
 import type { FileSlices } from "../slicers/files/index.js";
-import type { NAMED_OUTPUTS } from "../validator/output.js";
+import type { COMMAND_OUTPUTS, NAMED_OUTPUTS } from "../validator/output.js";
 import type { jobSchema, workerSchema } from "./schema.js";
 
 type JobFile = z.input<typeof jobSchema>;
@@ -30,9 +30,11 @@ export type ResultOf<Worker> = Worker extends { name: infer Name extends string 
   ? TaskResult<OutputOf<Worker>, Name>
   : never;
 
+type NamedOutputs<Worker> = Worker extends { command: unknown } ? typeof COMMAND_OUTPUTS : typeof NAMED_OUTPUTS;
+
 type OutputOf<Worker> = Worker extends { output: infer Output }
-  ? Output extends keyof typeof NAMED_OUTPUTS
-    ? z.output<(typeof NAMED_OUTPUTS)[Output]>
+  ? Output extends keyof NamedOutputs<Worker>
+    ? z.output<NamedOutputs<Worker>[Output]>
     : Output extends z.core.$ZodType
       ? z.output<Output>
       : unknown

@@ -58,12 +58,20 @@ export const workerSchema = z.strictObject({
   model: text.default("worker").describe('A role ("worker", "lead", "reviewer") or the name of a model.'),
   output: z
     .union(
-      [z.enum(["finding", "findings", "answer"]), z.record(z.string(), z.unknown())],
-      'Give a JSON Schema, or "finding", "findings" or "answer"',
+      [z.enum(["finding", "findings", "answer", "sarif"]), z.record(z.string(), z.unknown())],
+      'Give a JSON Schema, or "finding", "findings", "answer" or "sarif"',
     )
     .optional(),
   criteria: z.array(text).default([]).describe("What makes a good answer. The worker and its reviewer both see these."),
-  constraints: z.strictObject({ max_words: count.optional() }).default({}),
+  constraints: z
+    .strictObject({
+      max_words: count.optional(),
+      flow: z
+        .boolean()
+        .optional()
+        .describe("A finding must cite where an input comes from, and then where it is used."),
+    })
+    .default({}),
   budget: z
     .strictObject({
       seconds,
@@ -78,6 +86,7 @@ export const workerSchema = z.strictObject({
     .partial()
     .default({})
     .describe("For one attempt."),
+  hint: z.boolean().optional().describe("Neither its findings nor its failures change the exit code."),
   on_failure: z.enum(["retry", "partial", "fail"]).default("retry"),
   checks: z
     .array(z.strictObject({ command: argv }))

@@ -2,9 +2,11 @@ import { posix } from "node:path";
 import { sha256 } from "../contract/protocol.js";
 import { type Citation, type Disagreement, type Finding, flatten, type TaskResult } from "../contract/result.js";
 import { atLeast, rankOf, type Severity } from "../contract/severity.js";
-import type { HostFinding, Slice } from "../contract/slice.js";
+import type { HostFinding, Slice, Unread } from "../contract/slice.js";
 import { referenceTo } from "../validator/citations.js";
 import { claimsIn } from "../validator/claims.js";
+import { COMMAND_OUTPUTS } from "../validator/output.js";
+import { introduced, isEarlier } from "./introduced.js";
 import type { Slices } from "./slices.js";
 
 /** Two sentences say the same if they share this much of their wording. */
@@ -17,6 +19,7 @@ interface Statement {
   rule: string;
   severity: Severity;
   finding: string;
+  help: string | undefined;
   citations: Citation[];
 }
 
@@ -26,34 +29,61 @@ export function consolidate(
   slices: Slices,
   hostFindings: readonly HostFinding[],
   suppress: readonly string[],
+  hintWorkers: readonly string[] = [],
 ): { findings: Finding[]; disagreements: Disagreement[] } {
-  const found = [
-    ...hostFindings.map(fromHost),
-    ...results.flatMap((task) => findingsOf(task, slices)),
-    ...flatten(results).flatMap((task) => fromWatch(task, slices)),
-  ];
+  const found = hostFindings.map(fromHost);
+  const exact = new Set<Finding>();
+  for (const task of results) {
+    for (const finding of findingsOf(task, slices)) {
+      found.push(finding);
+      if (hintWorkers.includes(task.worker)) finding.hint = true;
+      if (!task.command || finding.rule === task.worker) continue;
+      exact.add(finding);
+      // Stored lists may hold the fingerprint that it had when a command's rule was its worker's name.
+      const [first] = finding.citations;
+      if (first && suppress.includes(fingerprint(task.worker, first.file, first.text))) finding.suppressed = true;
+    }
+  }
+  found.push(...flatten(results).flatMap((task) => fromWatch(task, slices)));
   for (const finding of found) if (suppress.includes(finding.fingerprint)) finding.suppressed = true;
-  const findings = merge(found.sort((a, b) => rankOf(b.severity) - rankOf(a.severity)));
+  found.sort((a, b) => rankOf(b.severity) - rankOf(a.severity));
+  const kept = new Set([...merge(found.filter((finding) => !exact.has(finding))), ...distinct(exact)]);
+  const findings = found.filter((finding) => kept.has(finding));
 
   const bySlice = new Map<string, Statement[]>();
-  for (const statement of results.flatMap(statementsOf)) {
-    bySlice.set(statement.task.slice_id, [...(bySlice.get(statement.task.slice_id) ?? []), statement]);
+  // An analyser speaks only of its own rules, so it contradicts nobody.
+  for (const task of results) {
+    const said = statementsOf(task).filter(({ rule }) => !task.command || rule === task.worker);
+    if (said.length > 0) bySlice.set(task.slice_id, [...(bySlice.get(task.slice_id) ?? []), ...said]);
   }
   const disagreements = [...bySlice].flatMap(([id, said]) => disagreementIn(id, slices.get(id), said) ?? []);
   return { findings, disagreements };
 }
 
 export function findingsOf(task: Said, slices: Slices): Finding[] {
-  return statementsOf(task).flatMap((statement) =>
+  const findings = statementsOf(task).flatMap((statement) =>
     statement.severity === "none" ? [] : fromWorker(statement, slices),
   );
+  return introduced(findings, slices.get(task.slice_id)?.tree);
+}
+
+/** What the analysers reported and the host could not check. It is required if it could have failed the run. */
+export function uncheckedIn(task: TaskResult, slices: Slices, failOn: Severity): Unread[] {
+  const { unchecked = [] } = COMMAND_OUTPUTS.sarif.pick({ unchecked: true }).parse(task.result ?? {});
+  return unchecked
+    .filter(({ file }) => !isEarlier(file, slices.get(task.slice_id)?.tree))
+    .map(({ file, reason, severity }) => {
+      const required = atLeast(severity, failOn === "none" ? "critical" : failOn);
+      return { file, reason, ...(required && { required }) };
+    });
 }
 
 function statementsOf(task: Said): Statement[] {
-  return claimsIn(task.result).flatMap(({ finding, severity, rule = task.worker, evidence }) => {
+  const lines = new Map(task.citations.map((line) => [referenceTo(line), line]));
+  return claimsIn(task.result).flatMap(({ finding, severity, rule = task.worker, help, evidence }) => {
     if (finding === undefined || !severity) return [];
-    const citations = evidence.flatMap((cited) => task.citations.find((line) => referenceTo(line) === cited) ?? []);
-    return [{ task, rule, severity, finding, citations }];
+    const citations = evidence.flatMap((cited) => lines.get(String(cited)) ?? []);
+    return [{ task, rule, severity, finding, help, citations }];
   });
 }
 
@@ -83,7 +113,7 @@ function fromWatch({ watch, slice_id, worker }: TaskResult, slices: Slices): Fin
   }));
 }
 
-function fromWorker({ task, rule, severity, finding, citations }: Statement, slices: Slices): Finding {
+function fromWorker({ task, rule, severity, finding, help, citations }: Statement, slices: Slices): Finding {
   const slice = slices.get(task.slice_id);
   const isChanged = ({ file, line }: Citation) =>
     slice?.windows.some((window) => window.file === file && window.changed?.includes(line));
@@ -101,6 +131,7 @@ function fromWorker({ task, rule, severity, finding, citations }: Statement, sli
     workers: [task.worker],
     ...(slice?.time && { time: slice.time }),
     ...(related.length > 0 && { related: related.map(([id]) => id) }),
+    ...(help && { help }),
     ...(task.cached && { cached: true }),
     ...(task.second_opinion && { second_opinion: task.second_opinion }),
   };
@@ -110,7 +141,7 @@ function fingerprint(rule: string, file: string, text: string): string {
   return sha256(JSON.stringify([rule, file, text.replace(/\s+/g, " ").trim()])).slice(0, 16);
 }
 
-/** `findings` is worst first, so a merged finding keeps its worst severity. A suppressed one hides no other. */
+/** `findings` is worst first, so a merged finding keeps its worst severity. A suppressed one, or a hint, hides no other. */
 function merge(findings: readonly Finding[]): Finding[] {
   const merged: Finding[] = [];
   const byLine = new Map<string, Finding[]>();
@@ -118,7 +149,7 @@ function merge(findings: readonly Finding[]): Finding[] {
     const lines = finding.citations.map(referenceTo);
     const twin = lines
       .flatMap((line) => byLine.get(line) ?? [])
-      .filter((other) => other.suppressed === finding.suppressed)
+      .filter((other) => other.suppressed === finding.suppressed && other.hint === finding.hint)
       .find((other) => other.rule === finding.rule || sameWording(other.finding, finding.finding));
     if (twin) {
       const known = new Set(twin.citations.map(referenceTo));
@@ -130,6 +161,16 @@ function merge(findings: readonly Finding[]): Finding[] {
     }
   }
   return merged;
+}
+
+/** A command that names its rules means each finding. Only slices that overlap make it say one twice. */
+function distinct(findings: Iterable<Finding>): Finding[] {
+  const firstSlice = new Map<string, string | null>();
+  return [...findings].filter(({ workers, rule, finding, citations, slice_id }) => {
+    const key = JSON.stringify([workers, rule, finding, citations.map(referenceTo)]);
+    if (!firstSlice.has(key)) firstSlice.set(key, slice_id);
+    return firstSlice.get(key) === slice_id;
+  });
 }
 
 export function sameWording(one: string, other: string): boolean {

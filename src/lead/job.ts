@@ -38,6 +38,8 @@ export interface Worker<Terms extends Contract = Contract> {
   checks: UserCheck[];
   /** A result with this severity or a worse one gets a second opinion. */
   review?: Severity | "all";
+  /** Neither its findings nor its failures change the exit code. */
+  hint?: boolean;
   after: string[];
   matches(slice: Slice): boolean;
   /** Whether the accepted results of the workers that it comes after call for it. */

@@ -4,9 +4,10 @@ import { SEVERITIES } from "../contract/severity.js";
 import type { Slicing } from "../contract/slice.js";
 import { plural, printable } from "../contract/text.js";
 import { claimsIn } from "../validator/claims.js";
-import { consolidate } from "./consolidate.js";
+import { consolidate, uncheckedIn } from "./consolidate.js";
 import type { RunContext } from "./context.js";
 import { dispatch } from "./dispatch.js";
+import type { Worker } from "./job.js";
 import { firstWorkers, numberSlices, summarise } from "./slices.js";
 
 /** Takes sliced inputs to a result: dispatch, consolidate, sum up. */
@@ -20,14 +21,28 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
 
   const results = slices.size > 0 ? await dispatch(context, slices, slicing.inputs) : [];
   context.throwIfFailed();
-  const { findings, disagreements } = consolidate(results, slices, slicing.findings ?? [], settings.suppress);
+  const namesOf = (holds: (worker: Worker) => unknown) =>
+    job.workers.filter(holds).map(({ contract }) => contract.worker);
+  const hinters = namesOf(({ hint }) => hint);
+  const analysers = namesOf(({ contract }) => contract.kind === "command" && contract.sarif);
+  const { findings, disagreements } = consolidate(results, slices, slicing.findings ?? [], settings.suppress, hinters);
   const open = findings.filter(({ suppressed }) => !suppressed);
   const written = await job.summarise?.(context, open, slicing);
   context.throwIfFailed();
 
-  const unread = [...slicing.unread.filter(({ file }) => !context.unread.has(file)), ...context.unread.values()];
-  const complete = results.length >= tasks && results.every(isSettled) && !unread.some(({ required }) => required);
   const failOn = settings.failOn ?? job.fail_on ?? "none";
+  const unchecked = results
+    .filter(({ worker }) => analysers.includes(worker))
+    .flatMap((task) => uncheckedIn(task, slices, failOn));
+  const unread = [
+    ...slicing.unread.filter(({ file }) => !context.unread.has(file)),
+    ...context.unread.values(),
+    ...unchecked,
+  ];
+  const complete =
+    results.length >= tasks &&
+    results.every((task) => isSettled(task) || hinters.includes(task.worker)) &&
+    !unread.some(({ required }) => required);
   const summary = written ?? tally(open, results, complete);
   const result: Omit<RunResult, "digest"> = {
     format: 1,

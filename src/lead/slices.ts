@@ -42,13 +42,22 @@ export function firstWorkers(job: Job, slice: Slice): number {
   return job.workers.filter((worker) => worker.after.length === 0 && worker.matches(slice)).length;
 }
 
+/** One for each model on each slice. Tools, retries and second opinions take more. */
+export function modelCalls({ workers }: Job, slices: readonly Slice[]): number {
+  const models = workers.filter(({ contract }) => contract.kind === "model");
+  return slices.reduce((sum, slice) => sum + models.filter(({ matches }) => matches(slice)).length, 0);
+}
+
 export function numberSlices({ slices }: Slicing): Slices {
   return new Map(slices.map((slice, index) => [`s${index + 1}`, slice]));
 }
 
 export function summarise(slices: Slices): SliceSummary[] {
   return [...slices].map(([slice_id, { windows, tree, facts, time }]) => {
-    const spans = windows.map(spanOf);
+    const files = tree?.files?.flatMap(({ path: file, lines }) =>
+      lines ? { file, start_line: 1, end_line: lines } : [],
+    );
+    const spans = files ?? windows.map(spanOf);
     const [first = { file: tree?.name ?? "", start_line: 1, end_line: 0 }] = spans;
     return {
       slice_id,

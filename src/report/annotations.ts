@@ -1,5 +1,4 @@
-import type { Finding, RunResult } from "../contract/result.js";
-import { atLeast } from "../contract/severity.js";
+import { type Finding, fails, type RunResult } from "../contract/result.js";
 import { clip, plural, printable } from "../contract/text.js";
 import { describeCause } from "./cause.js";
 import { anchorOf, openFindings } from "./outline.js";
@@ -10,8 +9,8 @@ const MAX_MESSAGE_CHARS = 1000;
 
 /** Workflow commands that give the likely cause, and put the worst findings on their lines. */
 export function annotations(run: RunResult): string {
-  const levelOf = ({ severity }: Finding) =>
-    atLeast(severity, run.fail_on ?? "high") ? "error" : severity === "low" ? "notice" : "warning";
+  const levelOf = (finding: Finding) =>
+    fails(finding, run.fail_on ?? "high") ? "error" : finding.severity === "low" ? "notice" : "warning";
   const cause = run.cause ? [command("notice", { title: "porthole" }, describeCause(run.cause))] : [];
   const lines = ["error", "warning", "notice"].flatMap((level) => {
     const findings = openFindings(run).filter((finding) => levelOf(finding) === level);

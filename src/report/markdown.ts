@@ -69,6 +69,8 @@ function findingBlock(finding: Finding, run: RunResult, later?: string): string 
   const marks = [
     later ? `**${later}** · ${finding.severity}` : `**${finding.severity.toUpperCase()}**`,
     prose(finding.rule),
+    finding.hint && "only a hint",
+    finding.help && code(finding.help),
     anchor && code(`${anchor.file}:${anchor.start_line}`),
     finding.second_opinion && `confirmed by ${code(finding.second_opinion.model)}`,
     `fingerprint ${code(finding.fingerprint)}`,

@@ -1,7 +1,6 @@
 // What every report says, whatever its format.
 import { isRecord } from "../contract/json.js";
-import type { Finding, RunResult, Span, TaskResult } from "../contract/result.js";
-import { atLeast } from "../contract/severity.js";
+import { type Finding, fails, type RunResult, type Span, type TaskResult } from "../contract/result.js";
 import type { Unread } from "../contract/slice.js";
 import { plural } from "../contract/text.js";
 import { claimsIn } from "../validator/claims.js";
@@ -19,12 +18,13 @@ export function openFindings({ findings }: Pick<RunResult, "findings">): Finding
 export function headline(run: RunResult): string {
   const { fail_on, status } = run;
   const open = openFindings(run);
-  const failing = open.filter(({ severity }) => fail_on && atLeast(severity, fail_on));
+  const failing = open.filter((finding) => fails(finding, fail_on));
   const accepted = run.results.filter(hasOwnOutput).length;
   const state = { complete: "", incomplete: "Incomplete: ", interrupted: "Interrupted: " }[status];
   if (failing.length > 0)
     return `Failed${state && ` and ${status}`}: ${plural(failing.length, "finding")} at or above ${fail_on}`;
-  if (open.length > 0) return `${state}${plural(open.length, "finding")}${fail_on ? `, below ${fail_on}` : ""}`;
+  if (open.length > 0)
+    return `${state}${plural(open.length, "finding")}${fail_on ? (open.some(({ hint }) => hint) ? ", none of which fails the run" : `, below ${fail_on}`) : ""}`;
   if (accepted > 0) return `${state}${plural(accepted, "result")} accepted`;
   return state ? `${state}no findings so far` : "No findings";
 }
@@ -39,7 +39,7 @@ export function anchorOf({ citations: [first], slice_id, script }: Finding, { sl
 
 /** A result that is not made of findings is shown as it is. */
 export function hasOwnOutput({ accepted, result }: TaskResult): boolean {
-  const isFindingList = isRecord(result) && Object.keys(result).join() === "findings";
+  const isFindingList = isRecord(result) && /^findings(,unchecked)?$/.test(Object.keys(result).join());
   return (
     accepted && !isFindingList && !claimsIn(result).some(({ finding, severity }) => finding !== undefined && severity)
   );

@@ -33,13 +33,20 @@ export function sarifReport(run: RunResult): string {
     return {
       ruleId: ruleIdOf(finding),
       ruleIndex: ruleIndex.get(ruleIdOf(finding)),
-      level: GRADES[severity].level,
+      level: gradeOf(finding).level,
       message: message(finding.finding),
       locations: first ? [first] : anchor ? [locationOf(anchor.file, anchor)] : folderOf(finding, run),
       ...(others.length > 0 && { relatedLocations: others.map((location, id) => ({ id, ...location })) }),
       // The upload adds `primaryLocationLineHash` from the checkout, and warns of one that is not its own.
       partialFingerprints: { "porthole/v1": fingerprint },
-      properties: { severity, workers, seen_by: finding.seen_by, process: finding.process, second_opinion },
+      properties: {
+        severity,
+        hint: finding.hint,
+        workers,
+        seen_by: finding.seen_by,
+        process: finding.process,
+        second_opinion,
+      },
     };
   });
   // Code scanning refuses an unsuccessful run whole. That is right only when it has no alert to open.
@@ -61,17 +68,18 @@ export function sarifReport(run: RunResult): string {
 
 /** Code scanning grades rules and not results, so a rule takes the grade of its worst finding. */
 function rulesOf(findings: readonly Finding[], job: string): ReportingDescriptor[] {
-  const worst = new Map<string, Severity>();
-  for (const finding of findings) {
-    if (!worst.has(ruleIdOf(finding))) worst.set(ruleIdOf(finding), finding.severity);
+  const worst = new Map<string, Finding>();
+  for (const finding of findings.toSorted((a, b) => Number(a.hint ?? false) - Number(b.hint ?? false))) {
+    if (!worst.has(ruleIdOf(finding))) worst.set(ruleIdOf(finding), finding);
   }
-  return [...worst].map(([id, severity]) => ({
+  return [...worst].map(([id, finding]) => ({
     id,
     shortDescription: message(`porthole ${job}: ${id}`),
     fullDescription: message(`A finding under the rule "${id}" of the job "${job}".`),
     help: { text: CAVEAT },
-    defaultConfiguration: { level: GRADES[severity].level },
-    properties: { "security-severity": GRADES[severity].score, tags: job === "review" ? ["security"] : [] },
+    helpUri: finding.help && URL.canParse(finding.help) ? new URL(finding.help).href : undefined,
+    defaultConfiguration: { level: gradeOf(finding).level },
+    properties: { "security-severity": gradeOf(finding).score, tags: job === "review" ? ["security"] : [] },
   }));
 }
 
@@ -80,9 +88,14 @@ function folderOf({ slice_id, seen_by }: Finding, { slices }: RunResult): Locati
   return slices.filter((slice) => seen_by && slice.slice_id === slice_id).map(({ file }) => locationOf(file));
 }
 
+/** Code scanning fails a check of its own on a grave alert, which a hint must not do. */
+function gradeOf({ severity, hint }: Finding): (typeof GRADES)[Severity] {
+  return GRADES[hint ? "low" : severity];
+}
+
 /** A job may let its model name the rule. */
 function ruleIdOf({ rule }: Finding): string {
-  return rule.replace(/[^\w-]+/g, "-").slice(0, 100) || "finding";
+  return rule.replace(/[^\w./-]+/g, "-").slice(0, 100) || "finding";
 }
 
 function notifications(run: RunResult): Notification[] {

@@ -1,16 +1,25 @@
 import type { JsonSchema } from "../contract/contract.js";
 import { isRecord } from "../contract/json.js";
 import { atLeast, SEVERITIES } from "../contract/severity.js";
+import { endLineOf, linesOf } from "../contract/slice.js";
 import { clip } from "../contract/text.js";
 import type { NamedWindow } from "../material/stage.js";
 import { describeLines, type LookUp } from "./citations.js";
 import type { Claim } from "./claims.js";
+import { whyNoFlow } from "./flow.js";
 import { firstUngrounded } from "./grounding.js";
 
 /** What an answer is held against. All of it is the host's own. */
 export interface Standard {
   sliceId: string;
-  contract: { worker: string; command?: string[]; output?: JsonSchema; max_words?: number };
+  contract: {
+    worker: string;
+    command?: string[];
+    output?: JsonSchema;
+    max_words?: number;
+    flow?: boolean;
+    sarif?: boolean;
+  };
   windows: readonly NamedWindow[];
   /** What else the worker was told, and so may quote. */
   told: readonly string[];
@@ -49,10 +58,21 @@ export const CHECKS: readonly Check[] = [
     if (stray < 0) return undefined;
     return `the citation ${quote(evidence[stray])} is outside the lines that the worker was given (${describeLines(windows)})`;
   }),
-  eachClaim("unchanged-lines", ({ severity, evidence }, { windows, lookUp }) => {
-    if (!severity || severity === "none" || !windows.some((window) => window.changed)) return undefined;
+  eachClaim("unchanged-lines", ({ severity, evidence }, { windows, lookUp, contract }) => {
+    if (!severity || severity === "none" || contract.sarif || !windows.some((window) => window.changed))
+      return undefined;
     const touchesChange = evidence.some((reference) => lookUp(reference)?.changed);
     return touchesChange ? undefined : "the finding cites no line that the change touched";
+  }),
+  eachClaim("flow", ({ severity, evidence }, { windows, lookUp, contract }) => {
+    const [source, use] = [lookUp(evidence[0]), lookUp(evidence.at(-1))];
+    if (!contract.flow || severity === "none" || !source || !use) return undefined;
+    const holds = (window: NamedWindow, { file, line }: typeof use) =>
+      window.file === file && window.start_line <= line && line <= endLineOf(window);
+    // The way from one window to another leads through lines that the host was not given either.
+    const window = windows.find((candidate) => holds(candidate, source) && holds(candidate, use));
+    const why = window && whyNoFlow(linesOf(window), source.line - window.start_line, use.line - window.start_line);
+    return why && `a finding cites where the input comes from and then where it is used, but ${why}`;
   }),
   {
     name: "word-limit",

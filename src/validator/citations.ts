@@ -14,10 +14,13 @@ export interface CitedLine extends Citation {
 export type LookUp = (reference: unknown) => CitedLine | undefined;
 
 export function lookUpIn(windows: readonly NamedWindow[]): LookUp {
+  // A command in a workspace has a window for each line that it cites, and may cite thousands.
+  const starting = new Map(windows.toReversed().map((window) => [`${window.name}:${window.start_line}`, window]));
   return (reference) => {
     const [, name, digits] = (typeof reference === "string" && /^(.+):([1-9]\d{0,14})$/s.exec(reference)) || [];
     const line = Number(digits);
     const window =
+      [starting.get(`${name}:${line}`)].find((candidate) => candidate && lineAt(candidate, line) !== undefined) ??
       windows.find((candidate) => candidate.name === name && lineAt(candidate, line) !== undefined) ??
       windows.find((candidate) => candidate.file === name && lineAt(candidate, line) !== undefined);
     if (!window) return undefined;
@@ -42,6 +45,12 @@ export function citableLines(windows: readonly NamedWindow[]): string[] {
     }
   }
   return citable;
+}
+
+/** The input of a flow may come from a line that the change did not touch. */
+export function flowLines(windows: readonly NamedWindow[]): string[] {
+  const whole = windows.map((window) => ({ ...window, changed: undefined }));
+  return [...new Set([...citableLines(windows), ...citableLines(whole)])];
 }
 
 function* linesWithText(window: NamedWindow): Generator<number> {

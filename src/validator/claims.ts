@@ -8,6 +8,8 @@ export interface Claim {
   /** It has a `severity` that is none of the five. */
   misgraded: boolean;
   rule: string | undefined;
+  /** A web address. */
+  help: string | undefined;
   /** The result's own list, not a copy. */
   evidence: unknown[];
 }
@@ -20,6 +22,10 @@ export function claimsIn(value: unknown): Claim[] {
   const finding = typeof value.finding === "string" ? value.finding : undefined;
   if (!evidence && finding === undefined) return below;
   const severity = SEVERITIES.find((known) => known === value.severity);
-  const rule = typeof value.rule === "string" ? value.rule : undefined;
-  return [{ finding, severity, misgraded: "severity" in value && !severity, rule, evidence: evidence ?? [] }, ...below];
+  const rule = ["string", "number"].includes(typeof value.rule) ? String(value.rule) : undefined;
+  const help = typeof value.help === "string" && /^https?:\/\/[!-~]{1,500}$/.test(value.help) ? value.help : undefined;
+  return [
+    { finding, severity, misgraded: "severity" in value && !severity, rule, help, evidence: evidence ?? [] },
+    ...below,
+  ];
 }

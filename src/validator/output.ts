@@ -81,3 +81,19 @@ export const NAMED_OUTPUTS = {
   findings: z.object({ findings: z.array(z.object(claim)) }),
   answer: z.object({ evidence: claim.evidence, answer: z.string().min(1) }),
 };
+
+/** A model is not asked for one: a rule is part of a fingerprint, and a model would word it anew each time. */
+const rule = z.unknown().optional();
+
+/** The same, for a command. */
+export const COMMAND_OUTPUTS = {
+  finding: NAMED_OUTPUTS.finding.extend({ rule }),
+  findings: z.object({ findings: z.array(z.object({ ...claim, rule })) }),
+  answer: NAMED_OUTPUTS.answer,
+  /** What the host makes of the SARIF. */
+  sarif: z.object({
+    findings: z.array(z.object({ ...claim, rule: z.string(), help: z.string().optional() })),
+    /** What the host could not place, and what the tool says that it missed. `severity` is the worst that it may hide. */
+    unchecked: z.array(z.object({ file: z.string(), reason: z.string(), severity: z.enum(SEVERITIES) })).optional(),
+  }),
+};

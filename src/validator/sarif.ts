@@ -1,9 +1,9 @@
 // Turns a command's SARIF into findings. Only the fields that are used are read, and all of them are hostile.
 import { posix } from "node:path";
 import * as z from "zod";
-import { SEVERITIES, type Severity } from "../contract/severity.js";
+import type { Severity } from "../contract/severity.js";
 import { clip } from "../contract/text.js";
-import { redact } from "../material/redact.js";
+import type { COMMAND_OUTPUTS } from "./output.js";
 
 const MAX_MESSAGE_CHARS = 1000;
 const MAX_RELATED = 5;
@@ -70,65 +70,56 @@ type Run = z.infer<typeof run>;
 type Result = z.infer<typeof result>;
 type Rule = z.infer<typeof rule>;
 
-/** The result of a worker with `output: sarif`. */
-export const sarifFindings = z.object({
-  findings: z.array(
-    z.object({
-      rule: z.string(),
-      severity: z.enum(SEVERITIES),
-      finding: z.string(),
-      evidence: z.array(z.string()),
-      help: z.string().optional(),
-    }),
-  ),
-  /** What the host could not place, and what the tool says that it missed. `severity` is the worst that it may hide. */
-  unchecked: z.array(z.object({ file: z.string(), reason: z.string(), severity: z.enum(SEVERITIES) })),
-});
-export type SarifFindings = z.infer<typeof sarifFindings>;
+export type SarifFindings = Required<z.infer<typeof COMMAND_OUTPUTS.sarif>>;
 
-interface Place {
+/** `path` leads from the top of the command's files, if it lies among them. */
+export interface Place {
   path: string;
   line: number;
 }
 
-/**
- * `exists` says whether the host's copy has a `path:line`. A result that the tool marks as suppressed is kept, since
- * the mark comes from the material.
- */
-export function readSarif(
+/** Looks places up in the host's copy. What it gives turns a place into a citation, if there is such a line. */
+export type Locate = (places: Place[]) => Promise<(place: Place) => string | undefined>;
+
+/** A result that the tool marks as suppressed is kept, since the mark comes from the material. */
+export async function readSarif(
   value: unknown,
-  exists: (reference: string) => boolean,
-): { value: SarifFindings } | { problem: string } {
+  locate: Locate,
+): Promise<{ value: SarifFindings } | { problem: string }> {
   const parsed = log.safeParse(value);
   if (!parsed.success) {
     const [{ path = [], message = "" } = {}] = parsed.error.issues;
-    return { problem: `it is not SARIF 2.1 (${[path.join("."), message].filter(Boolean).join(": ")})` };
+    return { problem: `is not SARIF 2.1 (${[path.join("."), message].filter(Boolean).join(": ")})` };
   }
   const read: SarifFindings = { findings: [], unchecked: [] };
   for (const run of parsed.data.runs) {
-    const tool = safe(run.tool.driver.name ?? "the tool", 60);
+    const tool = short(run.tool.driver.name ?? "the tool", 60);
     const rules = new Map(
       [...run.tool.extensions, run.tool.driver].flatMap(({ rules }) => rules.map((r) => [r.id, r])),
     );
-    for (const result of (run.results ?? []).filter(isOpen)) {
+    const placesOf = (locations: Result["locations"]) => locations.flatMap((location) => placeOf(location, run) ?? []);
+    const results = (run.results ?? []).filter(isOpen).map((result) => ({
+      result,
+      places: placesOf(result.locations),
+      related: placesOf(result.relatedLocations.slice(0, MAX_RELATED)),
+    }));
+    const cite = await locate(results.flatMap(({ places, related }) => [...places, ...related]));
+    for (const { result, places, related } of results) {
       const named = result.ruleId ?? result.rule?.id;
       const rule = named ? rules.get(named) : run.tool.driver.rules[result.ruleIndex ?? result.rule?.index ?? -1];
-      const id = safe(named ?? rule?.id ?? tool, 200);
-      const [severity, finding] = [severityOf(result, rule), safe(wordsOf(result, rule) || id)];
-      const places = result.locations.flatMap((location) => placeOf(location, run) ?? []);
-      const evidence = places.map(referenceTo).filter(exists);
+      const id = short(named ?? rule?.id ?? tool, 200);
+      const [severity, finding] = [severityOf(result, rule), short(wordsOf(result, rule) || id)];
+      const evidence = places.flatMap((place) => cite(place) ?? []);
 
-      const strays = places.length > 0 ? places.filter((place) => !exists(referenceTo(place))) : [undefined];
+      const strays = places.length > 0 ? places.filter((place) => !cite(place)) : [undefined];
       for (const stray of strays) {
         const where = stray ? `at line ${stray.line}, which the host's copy does not have` : "with no location";
         const reason = `${tool} reports ${id} (${severity}) ${where}: ${finding}`;
-        read.unchecked.push({ file: safe(stray?.path ?? "."), reason, severity: evidence[0] ? "none" : severity });
+        read.unchecked.push({ file: short(stray?.path ?? "."), reason, severity: evidence[0] ? "none" : severity });
       }
       if (evidence.length === 0) continue;
-      const related = result.relatedLocations.slice(0, MAX_RELATED).flatMap((location) => placeOf(location, run) ?? []);
-      evidence.push(...related.map(referenceTo).filter(exists));
-      const help = rule?.helpUri && /^https?:\/\/[!-~]{1,500}$/.test(rule.helpUri) && { help: safe(rule.helpUri) };
-      read.findings.push({ rule: id, severity, finding, evidence, ...help });
+      evidence.push(...related.flatMap((place) => cite(place) ?? []));
+      read.findings.push({ rule: id, severity, finding, evidence, help: rule?.helpUri ?? undefined });
     }
     read.unchecked = read.unchecked.concat(troublesOf(run, tool));
   }
@@ -178,25 +169,20 @@ function pathIn(uri: string): string {
   }
 }
 
-function referenceTo({ path, line }: Place): string {
-  return `${path}:${line}`;
-}
-
 /** A tool's error could hide anything. Its warning is only listed. */
 function troublesOf(run: Run, tool: string): SarifFindings["unchecked"] {
   const troubles = run.invocations
     .flatMap((invocation) => [...invocation.toolConfigurationNotifications, ...invocation.toolExecutionNotifications])
     .filter(({ level }) => level !== "note" && level !== "none")
     .map(({ level, message, locations: [first] }) => ({
-      file: safe((first && placeOf(first, run)?.path) ?? "."),
-      reason: `${tool}: ${safe(message?.text ?? "it gives no reason")}`,
+      file: short((first && placeOf(first, run)?.path) ?? "."),
+      reason: `${tool}: ${short(message?.text ?? "it gives no reason")}`,
       severity: level === "error" ? ("critical" as const) : ("none" as const),
     }));
   const failed = !run.results || run.invocations.some(({ executionSuccessful }) => executionSuccessful === false);
   return failed ? [{ file: ".", reason: `${tool} did not finish`, severity: "critical" }, ...troubles] : troubles;
 }
 
-/** The command read the exact files, so its words may quote a secret. */
-function safe(words: string, maxChars = MAX_MESSAGE_CHARS): string {
-  return clip(redact(words).text, maxChars);
+function short(words: string, maxChars = MAX_MESSAGE_CHARS): string {
+  return clip(words, maxChars);
 }

@@ -8,16 +8,21 @@ const at = (uri: string, startLine?: number, more = {}) => ({
 });
 const result = (fields = {}) => ({ ruleId: "R1", message: { text: "Bad." }, locations: [at("a.py", 1)], ...fields });
 
-function read(results: unknown, { rules = [], ...run } = {}) {
+const locate =
+  async () =>
+  ({ path, line }) =>
+    LINES.find((known) => known === `${path}:${line}`);
+
+async function read(results: unknown, { rules = [], ...run } = {}) {
   const log = { version: "2.1.0", runs: [{ tool: { driver: { name: "lint", rules } }, results, ...run }] };
-  return readSarif(log, (reference) => LINES.includes(reference)).value;
+  return (await readSarif(log, locate)).value;
 }
 
-it("keeps a result's rule, message, help link and related lines, although it is marked as suppressed", () => {
+it("keeps a result's rule, message, help link and related lines, although it is marked as suppressed", async () => {
   const rules = [{ id: "R1", helpUri: "https://example.com/R1", messageStrings: { m: { text: "{0} is bad." } } }];
   const fields = { ruleId: undefined, ruleIndex: 0, message: { id: "m", arguments: ["x"] } };
   const marked = result({ ...fields, relatedLocations: [at("a.py", 2)], suppressions: [{ kind: "inSource" }] });
-  expect(read([marked, result({ kind: "pass" })], { rules })).toEqual({
+  expect(await read([marked, result({ kind: "pass" })], { rules })).toEqual({
     findings: [
       { rule: "R1", severity: "medium", finding: "x is bad.", evidence: ["a.py:1", "a.py:2"], help: rules[0].helpUri },
     ],
@@ -25,13 +30,13 @@ it("keeps a result's rule, message, help link and related lines, although it is 
   });
 });
 
-it("grades by the security score, or else the result's level, or else the rule's", () => {
+it("grades by the security score, or else the result's level, or else the rule's", async () => {
   const rules = [
     { id: "scored", properties: { "security-severity": "9.1" } },
     { id: "grave", defaultConfiguration: { level: "error" } },
   ];
   const results = [{ ruleId: "scored", level: "note" }, { ruleId: "grave" }, { ruleId: "grave", level: "note" }, {}];
-  const { findings } = read(results.map(result), { rules });
+  const { findings } = await read(results.map(result), { rules });
   expect(findings.map(({ severity }) => severity)).toEqual(["critical", "high", "low", "medium"]);
 });
 
@@ -45,37 +50,36 @@ it.each([
   [at(undefined, 2, { index: 0 }), "a.py:2"],
   [at("100%.py", 1), "100%.py:1"],
   [at("a#b.py"), "a#b.py:1"],
-])("finds %j", (location, reference) => {
+])("finds %j", async (location, reference) => {
   const run = {
     originalUriBaseIds: { SRC: { uri: "file:///workspace/src/" } },
     artifacts: [{ location: { uri: "a.py" } }],
   };
-  expect(read([result({ locations: [location] })], run).findings[0].evidence).toEqual([reference]);
+  expect((await read([result({ locations: [location] })], run)).findings[0].evidence).toEqual([reference]);
 });
 
-it("lists each result that the host's copy does not bear out, and keeps the others", () => {
+it("lists each result that the host's copy does not bear out, and keeps the others", async () => {
   const strays = [[at("a.py", 3)], [at("../a.py", 1)], [at("file:///etc/a.py", 1)], []];
-  const { findings, unchecked } = read([result(), ...strays.map((locations) => result({ locations, level: "error" }))]);
+  const { findings, unchecked } = await read([
+    result(),
+    ...strays.map((locations) => result({ locations, level: "error" })),
+  ]);
   expect(findings).toHaveLength(1);
   expect(unchecked.map(({ file }) => file)).toEqual(["a.py", "../a.py", "file:///etc/a.py", "."]);
   expect(unchecked[0]).toMatchObject({ severity: "high", reason: expect.stringMatching(/R1 \(high\) at line 3.*Bad/) });
 });
 
-it("lists a tool's own failure as able to hide anything, and its warning as harmless", () => {
+it("lists a tool's own failure as able to hide anything, and its warning as harmless", async () => {
   const notes = ["error", "warning", "note"].map((level) => ({ level, message: { text: level } }));
-  const { unchecked } = read([], { invocations: [{ executionSuccessful: false, toolExecutionNotifications: notes }] });
+  const { unchecked } = await read([], {
+    invocations: [{ executionSuccessful: false, toolExecutionNotifications: notes }],
+  });
   expect(unchecked.map(({ severity }) => severity)).toEqual(["critical", "critical", "none"]);
-  expect(read(undefined).unchecked).toEqual([{ file: ".", reason: "lint did not finish", severity: "critical" }]);
+  expect((await read(undefined)).unchecked).toEqual([
+    { file: ".", reason: "lint did not finish", severity: "critical" },
+  ]);
 });
 
-it("redacts a message, and takes only a web address for a link", () => {
-  const token = `ghp_${"aB3dE5".repeat(6)}`;
-  const rules = [{ id: "R1", helpUri: "javascript:alert(1)" }];
-  const [finding] = read([result({ message: { text: `Found ${token}` } })], { rules }).findings;
-  expect(finding.finding).toMatch(/^Found \[REDACTED/);
-  expect(finding.help).toBeUndefined();
-});
-
-it.each([{}, [], { runs: [] }, { findings: [] }])("refuses %j, which must not pass for a clean run", (value) => {
-  expect(readSarif(value, () => true).problem).toMatch(/not SARIF/);
+it.each([{}, [], { runs: [] }, { findings: [] }])("refuses %j, which must not pass for a clean run", async (value) => {
+  expect((await readSarif(value, locate)).problem).toMatch(/not SARIF/);
 });

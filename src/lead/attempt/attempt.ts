@@ -21,6 +21,7 @@ import { describeLimit, serveCommand } from "./command.js";
 import { type Delivery, deliverWindows, handOver } from "./delivery.js";
 import { PATCH_TOO_LARGE, patchOf, saveChanges } from "./files-out.js";
 import { serveModel } from "./model.js";
+import { answerFromSarif } from "./sarif-answer.js";
 import type { Given } from "./session.js";
 import { Workspace } from "./workspace.js";
 
@@ -155,7 +156,8 @@ async function work(runner: Runner, task: Task, { given, channel, delivery, perm
         warn: (message) => context.warn(message),
         watch,
       });
-      worked = { ending, effects: { command } };
+      const isSarif = contract.sarif && "text" in ending;
+      worked = { ending: isSarif ? await answerFromSarif(ending, delivery) : ending, effects: { command } };
     } else if (isOfKind(task, "model")) {
       const session = { ...given, ...runner, task, channel, clock, permit };
       worked = { ending: await serveModel(session, delivery.spec.network === "host"), effects: {} };

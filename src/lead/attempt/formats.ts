@@ -4,9 +4,10 @@ import { isRecord } from "../../contract/json.js";
 import type { NamedWindow } from "../../material/stage.js";
 import { safeSchema } from "../../models/safe-schema.js";
 import { choice, object, text } from "../../models/schemas.js";
-import { citableLines } from "../../validator/citations.js";
+import { citableLines, flowLines } from "../../validator/citations.js";
 
 const MAX_CITATIONS = 3;
+const SOURCE_AND_USE = { minItems: 2, maxItems: 2 };
 /** A small model can repeat itself in free text until its tokens run out. */
 const MAX_FINDING_CHARS = 400;
 
@@ -20,7 +21,8 @@ export function formatsFor(
   windows: readonly NamedWindow[],
   shown: boolean,
 ): Formats {
-  const last = narrow(safeSchema(contract.output ?? {}), sliceId, citableLines(windows));
+  const lines = contract.flow ? flowLines(windows) : citableLines(windows);
+  const last = narrow(safeSchema(contract.output ?? {}), sliceId, lines, contract.flow ? SOURCE_AND_USE : {});
   if (contract.tools.length === 0) return { first: last, between: last, last };
   const tools = contract.tools.map((tool) => action(tool, parameters(tool, contract, windows)));
   const between = { anyOf: [action("answer", { result: last }), ...tools, action("give_up", { reason: text(300) })] };
@@ -30,8 +32,8 @@ export function formatsFor(
 }
 
 /** Leaves the model no way to write another slice's id, or a line that it was not given. */
-function narrow(schema: JsonSchema, sliceId: string, lines: readonly string[]): JsonSchema {
-  const below = (child: unknown) => (isRecord(child) ? narrow(child, sliceId, lines) : child);
+function narrow(schema: JsonSchema, sliceId: string, lines: readonly string[], count: JsonSchema): JsonSchema {
+  const below = (child: unknown) => (isRecord(child) ? narrow(child, sliceId, lines, count) : child);
   if (Array.isArray(schema.anyOf)) return { anyOf: schema.anyOf.map(below) };
   if (schema.type === "array") return { ...schema, items: below(schema.items) };
   if (!isRecord(schema.properties)) return schema;
@@ -42,7 +44,7 @@ function narrow(schema: JsonSchema, sliceId: string, lines: readonly string[]): 
     if (name !== "evidence" || child.type !== "array") return [name, below(child)];
     const bounds =
       lines.length > 0
-        ? { minItems: 1, maxItems: Math.max(MAX_CITATIONS, Number(child.minItems) || 0) }
+        ? { minItems: 1, maxItems: Math.max(MAX_CITATIONS, Number(child.minItems) || 0), ...count }
         : { maxItems: 0 };
     return [name, { ...bounds, ...child, items: choice(lines) }];
   });

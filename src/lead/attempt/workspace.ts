@@ -93,6 +93,10 @@ export class Workspace implements Delivery {
   async citedIn(answer: string): Promise<NamedWindow[]> {
     const json = parseJson(answer);
     const references = "value" in json ? claimsIn(json.value).flatMap(({ evidence }) => evidence) : [];
+    return this.linesAt(references);
+  }
+
+  linesAt(references: readonly unknown[]): Promise<NamedWindow[]> {
     return citedLines(this.#taken.tree, references);
   }
 

@@ -32,6 +32,7 @@ function marksOf(finding: Finding, job: string): Content[] {
   const { rule, slice_id, workers, second_opinion, related } = finding;
   return [
     finding.suppressed && html`<b>suppressed</b>`,
+    finding.hint && html`<b>only a hint</b>`,
     rule !== job && html`<b>${rule}</b>`,
     slice_id === null
       ? "found by the host, with no model"
@@ -39,6 +40,7 @@ function marksOf(finding: Finding, job: string): Content[] {
     second_opinion && `confirmed by ${second_opinion.model}`,
     related && html`same requests as${related.slice(0, 10).map((id) => html` ${sliceLink(id)}`)}`,
     finding.cached && "cached",
+    finding.help && html`<code>${finding.help}</code>`,
     html`fingerprint <code>${finding.fingerprint}</code>`,
   ];
 }

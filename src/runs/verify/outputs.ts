@@ -1,7 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { JsonSchema } from "../../contract/contract.js";
 import { isRecord } from "../../contract/json.js";
-import { NAMED_OUTPUTS, type Output, outputFromJsonSchema, outputFromZod } from "../../validator/output.js";
+import {
+  COMMAND_OUTPUTS,
+  NAMED_OUTPUTS,
+  type Output,
+  outputFromJsonSchema,
+  outputFromZod,
+} from "../../validator/output.js";
 
 export interface StoredOutput extends Output {
   /** It may stand for a zod type, whose refinements and transforms a JSON Schema does not hold. */
@@ -12,7 +18,7 @@ export const ANYTHING: Output = { schema: {}, parse: (value) => ({ value }) };
 
 /** Makes the outputs of a run again from the schemas in its contracts. */
 export class StoredOutputs {
-  readonly #named = Object.values(NAMED_OUTPUTS).map(outputFromZod);
+  readonly #named = [...Object.values(NAMED_OUTPUTS), ...Object.values(COMMAND_OUTPUTS)].map(outputFromZod);
   readonly #compiled = new Map<string, Output | undefined>();
 
   constructor(private readonly hasCode: boolean) {}

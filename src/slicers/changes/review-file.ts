@@ -79,7 +79,9 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   if (old && edits.length === 0) return leaveOut(review, file, "only its encoding changed");
   const marked = { ...subject, executable: isProgram };
   if (review.treeWorkers.length > 0) {
-    addToTrees(review, marked, decoded.text, [...added]);
+    const input = { ...subject.input, lines: lineCount(content) };
+    const listed = { input, executable: isProgram, before: subject.beforeObject, changed: [...added] };
+    addToTrees(review, listed, decoded.text);
     for (const found of old ? weakenings(file, splitLines(old.text), splitLines(decoded.text), edits) : []) {
       const text = (content.lines.at(found.line - 1) ?? "").trimEnd().slice(0, MAX_QUOTE_CHARS);
       review.findings.push({ ...found, file, text });
@@ -89,12 +91,13 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
     addSlices(review, marked, content, edits, old && splitLines(contentOf(old).lines.text));
 }
 
-function addToTrees(review: Review, { input, executable, beforeObject }: Subject, text: string, changed: number[]) {
-  const { file } = input;
+function addToTrees(review: Review, listed: Omit<TreeFile, "workers">, text: string): void {
+  const { file } = listed.input;
+  const { executable } = listed;
   const workers = review.treeWorkers.filter(({ takes }) => takes({ file, text, executable })).map(({ name }) => name);
   if (workers.length === 0) leaveOut(review, file, "no analyser covers it");
   else if (!fitsInTree(file)) leaveOut(review, file, "no analyser can be given a file of this name", true);
-  else review.treeFiles.push({ input, executable, before: beforeObject, changed, workers });
+  else review.treeFiles.push({ ...listed, workers });
 }
 
 /** A file that could not be shown before has not been reviewed, so all of it is new. */

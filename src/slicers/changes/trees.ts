@@ -17,7 +17,7 @@ export interface TreeWorker {
 }
 
 export interface TreeFile {
-  input: Omit<Input, "lines">;
+  input: Input;
   executable: boolean;
   /** The git object that the file was before the change. */
   before?: string;
@@ -38,8 +38,14 @@ export function treeSlices(files: readonly TreeFile[], workers: readonly TreeWor
 
   return workers.flatMap(({ name: worker }) =>
     batchesOf(files.filter(({ workers }) => workers.includes(worker))).map((batch) => {
-      const listed = batch.flatMap(({ input: { file, path, member }, executable, before, changed }) => [
-        { path: file, executable, ...(member ? { object: member } : { source: path }), ...(before && { changed }) },
+      const listed = batch.flatMap(({ input: { file, path, member, lines }, executable, before, changed }) => [
+        {
+          path: file,
+          executable,
+          lines,
+          ...(member ? { object: member } : { source: path }),
+          ...(before && { changed }),
+        },
         ...(before ? [{ path: `${earlier}/${file}`, executable, object: before }] : []),
       ]);
       const tree = { path: root, name: ".", files: listed, ...(batch.some(({ before }) => before) && { earlier }) };
