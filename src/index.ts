@@ -14,6 +14,7 @@ export {
 } from "./contract/result.js";
 export type { Severity } from "./contract/severity.js";
 export type { JobDefinition, WorkerDefinition } from "./jobs/definition.js";
+export { type ExecOptions, execExitCode, execJob } from "./jobs/exec/index.js";
 export { loadJob } from "./jobs/load.js";
 export { type ReviewOptions, reviewJob } from "./jobs/review/index.js";
 export { type DryRun, dryRun, type RunOptions, resume, run } from "./jobs/run.js";

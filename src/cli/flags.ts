@@ -46,6 +46,12 @@ export function reportFlags(command: Command): Command {
     .option("--markdown <file>", "write a Markdown report");
 }
 
+export function filesOutFlags(command: Command): Command {
+  return command
+    .option("--out <folder>", "save the files that were added or changed in the workspace")
+    .option("--patch <file>", "save all its changes as a patch that `git apply` takes");
+}
+
 /** What `triage`, `review` and `run` take. */
 export function jobFlags(command: Command, defaults: Defaults): Command {
   const dryRun = new Option("--dry-run", "only show the slices; needs no engine and no model");

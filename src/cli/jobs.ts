@@ -7,9 +7,9 @@ import { type TriageOptions, triageJob } from "../jobs/triage/index.js";
 import { Progress } from "../report/progress.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
-import { checkOutputs, type OutputFlags, printDryRun, printResult } from "./outputs.js";
+import { checkOutputs, type FilesOutFlags, type OutputFlags, printDryRun, printResult } from "./outputs.js";
 
-type JobFlags = OptionFlags & OutputFlags & { dryRun?: boolean };
+type JobFlags = OptionFlags & OutputFlags & FilesOutFlags & { dryRun?: boolean };
 
 export function triageCommand(paths: string[], flags: JobFlags & Omit<TriageOptions, "paths">): Promise<number> {
   return start(triageJob({ ...flags, paths }), flags);
@@ -38,11 +38,12 @@ async function start(job: JobDefinition, flags: JobFlags): Promise<number> {
 
 async function follow(flags: JobFlags, begin: (options: RunOptions) => Promise<RunResult>): Promise<number> {
   const options = await optionsFrom(flags);
+  const { out, patch } = flags;
   await checkOutputs(flags);
   return interruptible(async (signal) => {
     const progress = new Progress(process.stderr, process.env);
-    const result = await begin({ ...options, signal, onEvent: (event) => progress.show(event) }).finally(() =>
-      progress.end(),
+    const result = await begin({ ...options, out, patch, signal, onEvent: (event) => progress.show(event) }).finally(
+      () => progress.end(),
     );
     await printResult(result, progress.directory, flags);
     return exitCodeOf(result);

@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { PortholeError } from "../contract/errors.js";
 import type { RunResult } from "../contract/result.js";
 import { UNPRINTABLE } from "../contract/text.js";
+import { checkDestination, writeDestination } from "../host/destination.js";
 import type { DryRun } from "../jobs/run.js";
 import { annotations } from "../report/annotations.js";
-import { checkDestination, writeDestination } from "../report/destination.js";
 import { styleFor } from "../report/style.js";
 import { dryRunReport, terminalReport } from "../report/terminal.js";
 
@@ -14,6 +14,8 @@ export interface OutputFlags {
   html?: string;
   markdown?: string;
 }
+
+export type FilesOutFlags = { out?: string; patch?: string };
 
 type Renderer = (result: RunResult, directory: string) => string;
 
@@ -34,10 +36,14 @@ export async function checkOutputs(flags: OutputFlags): Promise<void> {
   }
 }
 
-/** Prints the result, and writes each report. One that cannot be written does not hold back the others. */
 export async function printResult(result: RunResult, directory: string, flags: OutputFlags): Promise<void> {
   if (flags.json) printJson(result);
   else process.stdout.write(terminalReport(result, directory, styleFor(process.stdout, process.env)));
+  await writeReports(result, directory, flags);
+}
+
+/** One that cannot be written does not hold back the others. */
+export async function writeReports(result: RunResult, directory: string, flags: OutputFlags): Promise<void> {
   // As bytes, since commands in text are disarmed; and on stderr, so that --json stays one object.
   if (process.env.GITHUB_ACTIONS) process.stderr.write(Buffer.from(annotations(result)));
 

@@ -2,28 +2,33 @@
 
 import { Command } from "commander";
 import { VERSION } from "../host/package.js";
-import { jobFlags, optionFlags, severity, wholeNumber } from "./flags.js";
+import { addExecCommand } from "./exec-program.js";
+import { filesOutFlags, jobFlags, optionFlags, severity, wholeNumber } from "./flags.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
 
 const EXAMPLES = `
 Examples:
+  porthole exec ./stranger -- npm test         run a stranger's code
   porthole triage ./logs                       explain an incident
   gh run view --log-failed | porthole triage - explain a failed build
   porthole review --diff origin/main           review a change
   porthole run job.yaml                        run a job of your own
   porthole doctor --isolation                  test the isolation on your engine
 
-Exit codes: 0 complete, 1 a finding at or above --fail-on, 2 usage or set-up error, 3 incomplete.`;
+Exit codes: 0 complete, 1 a finding at or above --fail-on, 2 usage or set-up error, 3 incomplete.
+exec gives its command's own.`;
 
 export function createProgram(exitWith: (code: number) => void): Command {
   const program = new Command("porthole")
-    .description("Run language-model workers on material you do not trust, each in a throwaway container.")
+    .description("Run commands and local models on material you do not trust, in throwaway containers.")
     .version(VERSION)
     .showHelpAfterError("Add --help to see how the command is used.")
     .addHelpText("after", EXAMPLES)
     .exitOverride();
   const jobs = () => import("./jobs.js");
+
+  addExecCommand(program, exitWith);
 
   const triage = program
     .command("triage")
@@ -63,7 +68,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .argument("<job>", "a job file, in YAML or JSON")
     .addHelpText("after", "\nExamples:\n  porthole run job.yaml --dry-run\n  porthole run job.yaml --json")
     .action(async (path, flags) => exitWith(await (await jobs()).runCommand(path, flags)));
-  jobFlags(run, { maxSlices: "all", failOn: "the job's" });
+  filesOutFlags(jobFlags(run, { maxSlices: "all", failOn: "the job's" }));
 
   addRunsCommands(program.command("runs").description("list, show, verify, resume and prune runs"), exitWith);
   addMcpCommand(program, exitWith);

@@ -77,6 +77,7 @@ function verificationLines(verification: Verification, isPinned: boolean): strin
     plural(checked.files, "file"),
     plural(checked.answers, "answer"),
     plural(checked.windows, "input window"),
+    ...(checked.tree_entries > 0 ? [`${plural(checked.tree_entries, "path")} of workspaces`] : []),
   ];
   const hasEnded = state !== "running" && state !== "unfinished";
   return [

@@ -14,6 +14,9 @@ export class PortholeError extends Error {
   }
 }
 
+/** What `exec` exits with after a failure of porthole's own, as `docker run` and `timeout` do. */
+export const EXEC_FAILED = 125;
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

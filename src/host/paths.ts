@@ -1,5 +1,5 @@
-import { lstatSync } from "node:fs";
-import { sep } from "node:path";
+import { existsSync, lstatSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
 
 export function isUnder(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
@@ -7,4 +7,10 @@ export function isUnder(path: string, folder: string): boolean {
 
 export function isLink(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+}
+
+/** Found without git, whose answer `core.worktree` or a bare repository among the files could bend. */
+export function checkoutAround(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : checkoutAround(dirname(folder));
 }

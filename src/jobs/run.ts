@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { PortholeError } from "../contract/errors.js";
 import type { RunResult, SliceSummary } from "../contract/result.js";
@@ -6,11 +7,13 @@ import { consolidate } from "../lead/consolidate.js";
 import type { Caller } from "../lead/context.js";
 import type { Job } from "../lead/job.js";
 import { numberSlices, sliceInputs, summarise } from "../lead/slices.js";
+import { withheldFrom, withoutSecretEnv } from "../material/secret-env.js";
 import { lastingOptions, type Options, type Settings, settingsFrom } from "../options/settings.js";
 import { completed } from "../runs/completed.js";
-import { readManifest } from "../runs/read.js";
+import { readManifest, readSlicing } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
 import { findRun } from "../runs/store.js";
+import { checkCaller, splitCaller } from "./caller.js";
 import { compile } from "./compile.js";
 import type { JobDefinition, ResultOf, WorkerDefinition } from "./definition.js";
 
@@ -34,11 +37,12 @@ export interface DryRun extends Pick<RunResult, "format" | "job" | "findings" | 
  */
 export async function run<const Workers extends WorkerDefinition[]>(
   definition: JobDefinition<Workers>,
-  { signal, onEvent, ...options }: RunOptions = {},
+  given: RunOptions = {},
 ): Promise<RunResult<ResultOf<Workers[number]>>> {
+  const [caller, options] = splitCaller(given);
   const settings = settingsFrom(options);
   const job = await compile(definition, [settings.runsDir]);
-  const result = await runCompiled(job, options, { signal, onEvent });
+  const result = await runCompiled(job, options, caller);
   return result as RunResult<ResultOf<Workers[number]>>;
 }
 
@@ -46,14 +50,17 @@ export async function run<const Workers extends WorkerDefinition[]>(
 export async function runCompiled(job: Job, options: Options, caller: Caller = {}): Promise<RunResult> {
   const settings = settingsFrom(options);
   const slicing = await sliceInputs(job, { maxSlices: settings.maxSlices, signal: caller.signal });
-  const record = RunRecord.create(settings.runsDir, { job: job.stored, options: lastingOptions(options) }, slicing);
+  checkCaller(caller, job, slicing);
+  const definition = job.stored.definition as JobDefinition;
+  const stored = { ...job.stored, definition: { ...definition, workers: definition.workers.map(withoutSecretEnv) } };
+  const record = RunRecord.create(settings.runsDir, { job: stored, options: lastingOptions(options) }, slicing);
   return conduct(job, slicing, settings, record, caller);
 }
 
 /** Slices the inputs, and stops there. It needs no engine and no model. */
 export async function dryRun(
   definition: JobDefinition,
-  { signal, ...options }: Omit<RunOptions, "onEvent"> = {},
+  { signal, ...options }: Options & Pick<Caller, "signal"> = {},
 ): Promise<DryRun> {
   const { runsDir, maxSlices, suppress } = settingsFrom(options);
   const job = await compile(definition, [runsDir]);
@@ -88,28 +95,36 @@ export async function resume(
   name: string | undefined,
   given: RunOptions & { job?: JobDefinition } = {},
 ): Promise<RunResult> {
-  const { signal, onEvent, job: definition, ...options } = given;
+  const [caller, { job: definition, ...options }] = splitCaller(given);
   const directory = findRun(settingsFrom(options).runsDir, name);
   const manifest = readManifest(directory);
   const isNew = (key: keyof Options) =>
     options[key] !== undefined && !isDeepStrictEqual(options[key], manifest.options[key]);
   const done = !RESULT_OPTIONS.some(isNew) && completed(directory);
   if (done) {
-    for (const event of done.events) onEvent?.(event);
+    for (const event of done.events) caller.onEvent?.(event);
     return done.result;
   }
   if (manifest.job.has_code && !definition) {
     const remedy = "Resume it from the program that started it: resume(id, { job }).";
     throw new PortholeError("usage", `The run ${manifest.run_id} is of a job that has code in it.`, remedy);
   }
+  const first = definition ?? {
+    ...(manifest.job.definition as unknown as JobDefinition),
+    directory: manifest.job.directory,
+  };
+  const job = await compile(first, [dirname(directory)]);
+  const withheld = first.workers.flatMap(withheldFrom);
+  if (withheld.length > 0) {
+    const message = `The run ${manifest.run_id} needs ${withheld.join(", ")}, and a record keeps no secrets.`;
+    throw new PortholeError("usage", message, "Start it again.");
+  }
   const stored = lastingOptions(manifest.options);
   const kubernetes = { ...stored.kubernetes, ...defined(options.kubernetes) };
   const settings = settingsFrom({ ...stored, ...defined(options), kubernetes });
-  const job = await compile(
-    definition ?? { ...(manifest.job.definition as unknown as JobDefinition), directory: manifest.job.directory },
-  );
+  checkCaller(caller, job, readSlicing(directory));
   const { record, slicing } = RunRecord.reopen(directory);
-  return conduct(job, slicing, settings, record, { signal, onEvent });
+  return conduct(job, slicing, settings, record, caller);
 }
 
 function defined<Fields extends object>(fields: Fields | undefined): Partial<Fields> {

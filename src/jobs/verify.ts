@@ -5,10 +5,12 @@ import { settingsFrom } from "../options/settings.js";
 import { type RunState, stateOf } from "../runs/list.js";
 import { MANIFEST_FILE, type Manifest, readManifest, readSlicing, SLICES_FILE } from "../runs/read.js";
 import { findRun } from "../runs/store.js";
+import type { Trace } from "../runs/trace.js";
 import { checkAnswers } from "../runs/verify/answers.js";
 import { Audit, type Remark } from "../runs/verify/audit.js";
 import { checkFiles, checkResult, checkTrace } from "../runs/verify/hashes.js";
 import { checkInputs } from "../runs/verify/inputs.js";
+import { checkTrees } from "../runs/verify/trees.js";
 import { compile } from "./compile.js";
 import type { JobDefinition } from "./definition.js";
 
@@ -21,12 +23,12 @@ export interface VerifyOptions {
 export interface Verification {
   format: 1;
   run_id: string;
-  /** Nothing was altered, and no window of an input has changed. */
+  /** Nothing was altered, and no window of an input, and no file of a workspace, has changed. */
   ok: boolean;
   state: RunState;
   /** The hash of the trace's last line. */
   digest: string | null;
-  checked: { trace_lines: number; files: number; answers: number; windows: number };
+  checked: { trace_lines: number; files: number; answers: number; windows: number; tree_entries: number };
   /** Files of the record, by their paths in the run's directory. */
   altered: Remark[];
   changed_inputs: Remark[];
@@ -45,7 +47,7 @@ export async function verify(name?: string, { runsDir, digest }: VerifyOptions =
   const manifest = audit.isSound(MANIFEST_FILE) ? audit.read(readManifest) : undefined;
   const result = checkResult(audit, trace);
   const windows = await checkAnswers(audit, trace, manifest);
-  const changed_inputs = await changedInputs(audit, manifest, windows);
+  const changed_inputs = await changedInputs(audit, manifest, trace, windows);
 
   const { altered, unchecked, checked } = audit;
   return {
@@ -62,14 +64,22 @@ export async function verify(name?: string, { runsDir, digest }: VerifyOptions =
 }
 
 /** `given` holds what workers saw beyond the slices: windows that were widened or granted. */
-async function changedInputs(audit: Audit, manifest: Manifest | undefined, given: Window[]): Promise<Remark[]> {
+async function changedInputs(
+  audit: Audit,
+  manifest: Manifest | undefined,
+  trace: Trace,
+  given: Window[],
+): Promise<Remark[]> {
   const slicing = audit.isSound(SLICES_FILE) ? audit.read(readSlicing) : undefined;
   const slicer = manifest && (await slicerOf(manifest));
   if (!slicing || !slicer) {
     audit.unchecked.push({ file: "the inputs", reason: "cannot be read again, since the record of them is damaged" });
     return [];
   }
-  return checkInputs(audit, slicer, slicing.inputs, [...slicing.slices.flatMap(({ windows }) => windows), ...given]);
+  const windows = [...slicing.slices.flatMap((slice) => slice.windows), ...given];
+  const inWindows = await checkInputs(audit, slicer, slicing.inputs, windows);
+  const inTrees = await checkTrees(audit, slicer, slicing, trace);
+  return [...inWindows, ...inTrees.filter(({ file }) => !inWindows.some((known) => known.file === file))];
 }
 
 /** Only the kind of slicer is taken from the stored job. Its globs are not expanded, and its workers are not needed. */

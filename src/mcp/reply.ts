@@ -4,10 +4,11 @@ import * as z from "zod";
 import { exitCodeOf, type RunResult } from "../contract/result.js";
 import { SEVERITIES } from "../contract/severity.js";
 import { clip, printable } from "../contract/text.js";
+import { change } from "../contract/tree.js";
 import { describeCoverage, placeOf, readSlices } from "../report/coverage.js";
 import { openFindings, unreadOf } from "../report/outline.js";
 
-const MAX_CHARS = { findings: 24_000, results: 24_000, otherList: 4000, text: 600, summary: 4000 };
+const MAX_CHARS = { findings: 24_000, results: 24_000, otherList: 4000, text: 600, summary: 4000, output: 8000 };
 const MAX_CITATIONS = 10;
 
 const task = { task_id: z.string(), place: z.string() };
@@ -37,6 +38,13 @@ export const replySchema = z.object({
     )
     .describe("Worst first. The cited lines are the input's own; what a finding makes of them is a model's opinion."),
   results: z.array(z.object({ ...task, result: z.unknown() })).describe("Accepted results, for the operator's jobs."),
+  command: z
+    .object({ exit_code: z.number().nullable(), stdout: z.string(), stderr: z.string() })
+    .optional()
+    .describe(
+      "For exec: how the command ended, and the end of each output, redacted. 124 is a timeout, and 137 lack of memory.",
+    ),
+  changes: z.array(change).optional().describe("For exec: the files that changed in the copy."),
   not_accepted: z.array(z.object({ ...task, reason: z.string() })),
   disagreements: z.array(z.string()),
   unread: z.array(z.object({ file: z.string(), reason: z.string() })),
@@ -85,6 +93,7 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
   const disagreements = run.disagreements.map(({ slice_id, positions }) =>
     short(`${places.get(slice_id)}: ${positions.map(({ by, says }) => `${by}: ${says}`).join("; ")}`),
   );
+  const { command, changes } = (run.job === "exec" && !withResults && run.results[0]) || {};
   const unread = unreadOf(run).map(({ file, reason }) => ({ file: short(file), reason: short(reason) }));
 
   return {
@@ -96,6 +105,13 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
     summary: clip(printable(run.summary), MAX_CHARS.summary),
     findings: fit("findings", findings, MAX_CHARS.findings),
     results: fit("results", results, MAX_CHARS.results),
+    ...(command && { command: { ...command, stdout: endOf(command.stdout), stderr: endOf(command.stderr) } }),
+    ...(changes && {
+      changes: fit(
+        "changes",
+        changes.map((one) => ({ ...one, path: short(one.path) })),
+      ),
+    }),
     not_accepted: fit("not_accepted", refused),
     disagreements: fit("disagreements", disagreements),
     unread: fit("unread", unread),
@@ -105,6 +121,11 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
     directory,
     digest: run.digest,
   };
+}
+
+function endOf(output: string): string {
+  const cut = output.length > MAX_CHARS.output ? "[the start is left out]\n" : "";
+  return cut + output.slice(-MAX_CHARS.output).split("\n").map(printable).join("\n");
 }
 
 function short(text: string): string {

@@ -19,12 +19,17 @@ export interface Tool<Input extends { parent_run_id?: string } = { parent_run_id
   job(input: Input): JobDefinition;
 }
 
-const text = z.string().min(1).max(4096);
+export const text = z.string().min(1).max(4096);
 const paths = z.array(text).min(1).max(1000);
-const parent_run_id = z.string().min(1).max(200).optional().describe("Your own run's id, to record as the parent.");
+export const parent_run_id = z
+  .string()
+  .min(1)
+  .max(200)
+  .optional()
+  .describe("Your own run's id, to record as the parent.");
 
-export function toolsFor(roots: Roots, jobs: readonly JobDefinition[]): Tool[] {
-  const tools: Tool[] = [triageTool(roots), reviewTool(roots), ...jobs.map((job) => jobTool(roots, job))];
+export function toolsFor(roots: Roots, jobs: readonly JobDefinition[], others: readonly Tool[] = []): Tool[] {
+  const tools: Tool[] = [triageTool(roots), reviewTool(roots), ...others, ...jobs.map((job) => jobTool(roots, job))];
   const twin = tools.find(({ name }, index) => tools.findIndex((tool) => tool.name === name) < index);
   if (!twin) return tools;
   throw new PortholeError("usage", `Two tools would be named "${twin.name}".`, "Give the job another `name:`.");
@@ -93,10 +98,10 @@ function jobTool(roots: Roots, job: JobDefinition): Tool {
 }
 
 /** Types `job` by `input`. */
-function tool<Input extends { parent_run_id?: string }>(typed: Tool<Input>): Tool {
+export function tool<Input extends { parent_run_id?: string }>(typed: Tool<Input>): Tool {
   return typed;
 }
 
-function where({ first, all }: Roots): string {
+export function where({ first, all }: Roots): string {
   return `Relative to ${first}, and under ${all.join(" or ")}.`;
 }

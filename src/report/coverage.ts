@@ -6,6 +6,7 @@ export function spansOf(slice: SliceSummary): Span[] {
 }
 
 export function placeOf(slice: SliceSummary): string {
+  if (!slice.windows && slice.end_line < slice.start_line) return slice.file;
   return slice.windows
     ? `${slice.file} and ${plural(slice.windows.length - 1, "more file")}`
     : `${slice.file}:${slice.start_line}-${slice.end_line}`;

@@ -4,6 +4,7 @@ import type { Slicing } from "../contract/slice.js";
 import { clip, plural, printable } from "../contract/text.js";
 import { aroundCause, type Consequence, causeRows } from "./cause.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";
+import { changeLines, refusedLines } from "./effects.js";
 import { CAVEAT, costOf, hasOwnOutput, openFindings, outputOf, unreadOf } from "./outline.js";
 import type { Style } from "./style.js";
 
@@ -44,6 +45,13 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
         ]),
     ),
     section(
+      "Changes",
+      run.results.flatMap((task) => {
+        const lines = [...changeLines(task), ...refusedLines(task)].map(printable);
+        return task.changes?.length ? [title(task), ...lines.map(indent)] : [];
+      }),
+    ),
+    section(
       "Disagreements",
       run.disagreements.flatMap(({ slice_id, positions }) => [
         `${slice_id} ${style("dim", printable(places.get(slice_id) ?? ""))}`,
@@ -67,7 +75,10 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
       run.warnings.map((warning) => style("yellow", printable(warning))),
     ),
     section("Coverage", [
-      `Workers read ${describeCoverage(readSlices(run), run.inputs)}.`,
+      // Nothing reads the lines of a workspace that only commands work in.
+      ...(run.inputs.length > 0 || run.slices.length === 0
+        ? [`Workers read ${describeCoverage(readSlices(run), run.inputs)}.`]
+        : []),
       ...(suppressed > 0 ? [`Suppressed: ${plural(suppressed, "finding")}.`] : []),
       ...leftOut(run),
       ...(open.length > 0 ? [style("dim", CAVEAT)] : []),
@@ -112,7 +123,7 @@ function consequenceLines({ finding, later }: Consequence, { fail_on }: RunResul
   ];
 }
 
-function findingLines(finding: Finding, run: Pick<RunResult, "job" | "fail_on">, style: Style): string[] {
+export function findingLines(finding: Finding, run: Pick<RunResult, "job" | "fail_on">, style: Style): string[] {
   const hasOwnRule = finding.rule !== run.job;
   const marks = [
     finding.slice_id ?? "found by the host",
@@ -150,7 +161,8 @@ function outputLines(task: TaskResult, style: Style): string[] {
   const lines = outputOf(task)
     .split("\n")
     .map((line) => clip(printable(line), MAX_OUTPUT_CHARS));
-  return [...listed(lines), ...task.citations.map((citation) => quote(citation, style))];
+  const exit = task.command?.exit_code ? [style("yellow", `Exit code ${task.command.exit_code}`)] : [];
+  return [...exit, ...listed(lines), ...task.citations.map((citation) => quote(citation, style))];
 }
 
 function refusalLines({ reason, attempts, partial }: TaskResult): string[] {
@@ -159,7 +171,7 @@ function refusalLines({ reason, attempts, partial }: TaskResult): string[] {
   return [`Reason: ${reason}`, `Tried: ${tried.join(", ")}`, ...kept].map(printable);
 }
 
-function leftOut({ unread, notes }: Pick<RunResult, "unread" | "notes">): string[] {
+export function leftOut({ unread, notes }: Pick<RunResult, "unread" | "notes">): string[] {
   const lines = unreadOf({ unread }).map(
     ({ file, reason, required }) =>
       `${required ? "Not read, so the run is incomplete" : "Not read"}: ${file}: ${reason}`,
@@ -169,8 +181,7 @@ function leftOut({ unread, notes }: Pick<RunResult, "unread" | "notes">): string
 
 function footer(run: RunResult, directory: string, style: Style): string[] {
   const { run_id, status, digest, results } = run;
-  const near = relative(process.cwd(), directory);
-  const where = printable(near.startsWith("..") ? directory : near || ".");
+  const where = printable(nearPath(directory));
   const unfinished = status === "interrupted" || (status === "incomplete" && results.some(({ accepted }) => !accepted));
   return [
     `${style(status === "complete" ? "green" : "yellow", `Run ${run_id} is ${status}`)} (${costOf(run)}).`,
@@ -178,6 +189,11 @@ function footer(run: RunResult, directory: string, style: Style): string[] {
     style("dim", `Record: ${where}`),
     style("dim", `Digest: ${digest}`),
   ];
+}
+
+export function nearPath(directory: string): string {
+  const near = relative(process.cwd(), directory);
+  return near.startsWith("..") ? directory : near || ".";
 }
 
 function listed(lines: string[]): string[] {

@@ -4,6 +4,7 @@ import { id } from "../contract/ids.js";
 import { attempt, effects } from "../contract/result.js";
 import { window } from "../contract/slice.js";
 import { type TreeEntry, treeEntry } from "../contract/tree.js";
+import { withoutSecretEnv } from "../material/secret-env.js";
 import type { Staging } from "../material/stage.js";
 import type { Standard } from "../validator/checks.js";
 import { answer } from "../validator/validate.js";
@@ -54,7 +55,7 @@ export class AttemptFolder {
   writeBriefing({ sliceId, contract, told, windows }: Standard, prompt: Prompt | undefined): void {
     const briefing: z.infer<typeof storedBriefing> = {
       slice_id: sliceId,
-      contract,
+      contract: withoutSecretEnv(contract),
       prompt,
       told,
       windows: windows.map(({ text: _, ...rest }) => rest),

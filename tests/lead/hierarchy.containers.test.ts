@@ -60,6 +60,14 @@ describe("a coordinator", () => {
     );
   });
 
+  it("finds its children's answers in the cache the second time", async () => {
+    const ollama = await ollamaFor(delegating([{ path: "api", task: `Read it, at ${Date.now()}` }]));
+    const { run } = project(files, engine);
+    const cached = async () =>
+      (await run(coordinator(), { ollama: [ollama.url], cache: true })).results[0].children[0].cached;
+    expect([await cached(), await cached()]).toEqual([undefined, true]);
+  });
+
   it("is refused a child that would have more than it has itself", async () => {
     const wishes = [
       [{ path: "../secrets", task: "t" }],

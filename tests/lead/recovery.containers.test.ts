@@ -1,6 +1,6 @@
 import { describe, expect, inject, it } from "vitest";
 import { z } from "zod";
-import { exitCodeOf } from "../../src/index.js";
+import { exitCodeOf, verify } from "../../src/index.js";
 import { HANG, httpError, LEAD, WORKER } from "../rig/ollama.js";
 import { ollamaFor, project } from "../rig/project.js";
 
@@ -158,6 +158,35 @@ describe("a contract", () => {
       null,
     ]);
     expect(JSON.stringify(ollama.chats[0].body.format)).not.toMatch(/pattern|5000/);
+  });
+});
+
+describe("a check", () => {
+  it("that cannot start is no verdict on the answer, and costs no stronger model", async () => {
+    const ollama = await ollamaFor();
+    const user = project(files, engine);
+    const { results } = await user.run(job({ checks: [{ command: ["no-such-check"] }] }), { ollama: [ollama.url] });
+
+    expect(results).toMatchObject([
+      {
+        reason: expect.stringMatching(/could not be run.*not found/),
+        attempts: [{ outcome: "failed", cause: "check-broken" }],
+      },
+    ]);
+    expect(await verify(undefined, user)).toMatchObject({ ok: true });
+  });
+
+  it("can open the line that a result cites, and that result may have a field named tool", async () => {
+    const ollama = await ollamaFor(({ step }) =>
+      step === 1 ? { tool: "search", text: "line" } : { tool: "shell", evidence: ["a.txt:31"] },
+    );
+    const open = `set -- $(sed 's/.*\\["\\(.*\\):\\(.*\\)"\\].*/\\1 \\2/'); test "$(sed -n $2p $1)" = "line 31"`;
+    const output = z.object({ tool: z.string(), evidence: z.array(z.string()) });
+    const worker = { tools: ["search"], budget: { steps: 2 }, output, checks: [{ command: ["sh", "-c", open] }] };
+    const slices = { by: "list", list: [{ file: "in/a.txt", start_line: 30, end_line: 33 }] };
+    const { results } = await project(files, engine).run(job(worker, { slices }), { ollama: [ollama.url] });
+
+    expect(results).toMatchObject([{ accepted: true, result: { tool: "shell", evidence: ["in/a.txt:31"] } }]);
   });
 });
 

@@ -118,3 +118,18 @@ test.for([
   const [{ run_id, state }] = listRuns(user.runsDir);
   expect([state, await containersOf(engine, run_id)]).toEqual(["interrupted", []]);
 });
+
+test("exec is offered only if the operator asks, and only on the roots", async () => {
+  const user = project({ "app/my.env": "DB_PASSWORD=hunter2secret\n", "beside/a": "" }, engine);
+  const [without, { ask, call }] = await Promise.all([
+    connect(user, ["--root", "app"]),
+    connect(user, ["--root", "app", "--exec"]),
+  ]);
+  expect((await without.client.listTools()).tools.map(({ name }) => name)).not.toContain("exec");
+
+  expect(await ask("exec", { command: ["sh", "-c", "cat my.env; touch new; exit 3"] })).toMatchObject({
+    command: { exit_code: 3, stdout: expect.stringMatching(/^DB_PASSWORD=\[REDACTED/) },
+    changes: [{ path: "new", change: "added" }],
+  });
+  expect(await call("exec", { command: ["ls"], path: "../beside" })).toMatchObject({ isError: true });
+});

@@ -28,7 +28,7 @@ test("makes missing folders, and touches no file until there is a result", async
 test("refuses a folder, a path below a file, and one file for two reports", async () => {
   const root = folderWith({ file: "" });
   await expect(checkOutputs({ html: root })).rejects.toThrow("it is a folder");
-  await expect(checkOutputs({ html: join(root, "file/r.html") })).rejects.toThrow("Cannot write the report");
+  await expect(checkOutputs({ html: join(root, "file/r.html") })).rejects.toThrow(/Cannot write .*r\.html/);
   await expect(checkOutputs({ html: `${root}/r`, sarif: `${root}/./r` })).rejects.toThrow("--sarif and --html both");
 });
 

@@ -2,8 +2,8 @@
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Effects } from "../../contract/result.js";
+import { openDestination } from "../../host/destination.js";
 import { type Returned, saveFiles, writePatch } from "../../material/returned/index.js";
-import { openDestination } from "../../report/destination.js";
 import type { Caller } from "../context.js";
 
 /** A model's patch is part of its result, and so of the record. */

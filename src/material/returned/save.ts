@@ -1,7 +1,16 @@
 // `--out`: writes what a command added or changed into a folder.
-import { type BigIntStats, constants, existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import {
+  type BigIntStats,
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { copyFile, mkdir, symlink, unlink } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { PortholeError, systemCode } from "../../contract/errors.js";
 import { fsPath, pathText } from "../../contract/tree-stream.js";
 import { makeFolders, whyUnwritable } from "../../host/folders.js";
@@ -20,7 +29,7 @@ export interface Saved {
   refused: Refusal[];
 }
 
-/** Refuses a folder whose files could land in one of the `inputs`. Call it before the run. */
+/** Refuses a folder whose files could replace, or mix with, those of the `inputs`. Call it before the run. */
 export function checkOutFolder(folder: string, inputs: readonly string[]): void {
   const target = realPlace(resolve(folder));
   if (existsSync(target) && !statSync(target).isDirectory()) {
@@ -32,11 +41,13 @@ export function checkOutFolder(folder: string, inputs: readonly string[]): void 
   }
   for (const input of inputs.map((path) => realPlace(resolve(path)))) {
     if (!isUnder(target, input) && !isUnder(input, target)) continue;
+    const isFresh = !existsSync(target) || readdirSync(target).length === 0;
+    if (isFresh && target !== input && isUnder(target, input) && !target.split(sep).includes(".git")) continue;
     const relation = target === input ? "is" : isUnder(target, input) ? "lies in" : "holds";
     throw new PortholeError(
       "usage",
-      `--out ${folder} ${relation} the input folder ${input}, which porthole never writes to.`,
-      `Name a folder beside it, such as ${input}-out. To change the input itself, use --patch and git apply.`,
+      `--out ${folder} ${relation} the input folder ${input}, whose files porthole never changes.`,
+      `Name a new or empty folder, or one beside the input. To change the input itself, use --patch and git apply.`,
     );
   }
 }

@@ -10,7 +10,7 @@ export interface Remark {
 export class Audit {
   readonly altered: Remark[] = [];
   readonly unchecked: Remark[] = [];
-  readonly checked = { trace_lines: 0, files: 0, answers: 0, windows: 0 };
+  readonly checked = { trace_lines: 0, files: 0, answers: 0, windows: 0, tree_entries: 0 };
 
   constructor(readonly directory: string) {}
 

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
-import { constants, existsSync } from "node:fs";
+import { constants } from "node:fs";
 import { access, realpath, stat } from "node:fs/promises";
 import { devNull } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { PortholeError } from "../../contract/errors.js";
-import { isUnder } from "../../host/paths.js";
+import { checkoutAround, isUnder } from "../../host/paths.js";
 
 export interface GitResult {
   ok: boolean;
@@ -41,12 +41,6 @@ const GUARDS = {
 };
 const TIMEOUT_MS = 120_000;
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
-
-/** Found without git, whose answer `core.worktree` or a bare repository among the files could bend. */
-export function checkoutAround(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : checkoutAround(dirname(folder));
-}
 
 export async function openGit(cwd: string, signal?: AbortSignal): Promise<Git> {
   const root = checkoutAround(await realpath(cwd).catch(() => cwd));

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import type { Slicer } from "../../contract/slice.js";
+import { checkoutAround } from "../../host/paths.js";
 import { rereadFile } from "../../material/content.js";
 import { rootOf } from "../../material/find.js";
 import { rereadBlob, reviewDiff } from "./diff.js";
-import { checkoutAround } from "./git.js";
 import type { Review, Windows } from "./review-file.js";
 import { listFiles, type TreeWorker, treeSlices } from "./trees.js";
 import { reviewWholeFiles } from "./whole-files.js";

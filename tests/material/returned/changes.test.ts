@@ -98,7 +98,10 @@ it("refuses an --out folder from which files could land in the input", () => {
   symlinkSync(input, join(top, "alias"));
   const check = (name: string) => () => checkOutFolder(join(top, name), [input]);
   expect(check("project")).toThrow("is the input folder");
-  expect(check("alias/new/deeper")).toThrow("lies in the input folder");
+  write(input, { "src/a": "" });
+  expect(check("alias/src")).toThrow("lies in the input folder");
+  expect(check("alias/.git/hooks")).toThrow("lies in the input folder");
+  expect(check("alias/new/deeper")).not.toThrow();
   expect(check(".")).toThrow("holds the input folder");
   expect(check("file")).toThrow("is not a folder");
   expect(check("project-out/new")).not.toThrow();

@@ -13,9 +13,8 @@ import {
 import { dirname, resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { PortholeError } from "../contract/errors.js";
-import { makeFolders, whyUnwritable } from "../host/folders.js";
-import { isLink, isUnder } from "../host/paths.js";
-import { checkoutAround } from "../slicers/changes/git.js";
+import { makeFolders, whyUnwritable } from "./folders.js";
+import { checkoutAround, isLink, isUnder } from "./paths.js";
 
 const { O_CREAT, O_NOFOLLOW, O_TRUNC, O_WRONLY, W_OK } = constants;
 
@@ -45,6 +44,12 @@ export function openDestination(name: string, remedy: string): Writable {
   return attempt(name, remedy, (path) => createWriteStream(path, { fd: open(path) }));
 }
 
+/** For a folder that files are to be saved in. */
+export function refusePlantedLink(folder: string, remedy: string): void {
+  const link = plantedLinkIn(resolve(folder));
+  if (link) throw new PortholeError("storage", `Cannot write to ${folder}: ${link} is a link.`, remedy);
+}
+
 function open(path: string): number {
   return openSync(path, O_WRONLY | O_CREAT | O_TRUNC | (isDevice(path) ? 0 : O_NOFOLLOW));
 }
@@ -53,11 +58,11 @@ function attempt<T>(name: string, remedy: string, action: (path: string) => T): 
   const path = resolve(name);
   try {
     const link = isDevice(path) ? undefined : isLink(path) ? path : plantedLinkIn(dirname(path));
-    if (link) throw new Error(`${link} is a link, and a report is never written through one`);
+    if (link) throw new Error(`${link} is a link, and nothing is written through one`);
     makeFolders(dirname(path));
     return action(path);
   } catch (cause) {
-    throw new PortholeError("storage", `Cannot write the report ${name}: ${whyUnwritable(cause)}.`, remedy, { cause });
+    throw new PortholeError("storage", `Cannot write ${name}: ${whyUnwritable(cause)}.`, remedy, { cause });
   }
 }
 

@@ -1,0 +1,23 @@
+// What a worker did to its workspace, in words.
+import type { Effects } from "../contract/result.js";
+import { plural } from "../contract/text.js";
+
+const MAX_LISTED = 10;
+
+/** The lines hold names that a command chose, and are not yet printable. */
+export function changeLines({ changes = [] }: Effects): string[] {
+  if (changes.length === 0) return [];
+  const rows = changes.map(({ path, change }) => `${change.padEnd(8)} ${path}`);
+  return [`${plural(changes.length, "file")} changed:`, ...firstOf(rows)];
+}
+
+/** Nearly every git command writes in .git, so those paths count as one. */
+export function refusedLines({ refused = [] }: Effects): string[] {
+  const rows = new Set(refused.map(({ path, reason }) => `${path.replace(/^\.git\/.*/s, ".git/…")}: ${reason}`));
+  return rows.size > 0 ? ["Not let out:", ...firstOf([...rows])] : [];
+}
+
+function firstOf(rows: readonly string[]): string[] {
+  const more = rows.length > MAX_LISTED ? [`… and ${rows.length - MAX_LISTED} more, which --json shows`] : [];
+  return [...rows.slice(0, MAX_LISTED), ...more].map((row) => `  ${row}`);
+}

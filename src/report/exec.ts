@@ -1,0 +1,39 @@
+import type { RunResult } from "../contract/result.js";
+import { printable } from "../contract/text.js";
+import { changeLines, refusedLines } from "./effects.js";
+import { duration, openFindings } from "./outline.js";
+import type { Style } from "./style.js";
+import { findingLines, leftOut, nearPath } from "./terminal.js";
+
+/** Where the changes were to go. */
+interface Destinations {
+  out?: string;
+  patch?: string;
+}
+
+/** What porthole adds, on stderr, once a command has printed its own output. */
+export function execReport(run: RunResult, directory: string, to: Destinations, style: Style): string {
+  const [task] = run.results;
+  const ending = task?.accepted ? `The command exited with code ${task.command?.exit_code}` : undefined;
+  const isSaved = to.out !== undefined || to.patch !== undefined;
+  const lines = [
+    ...(task ? [...changeLines(task), ...(isSaved || task.changes?.length ? savedLines(task.changes, to) : [])] : []),
+    ...(task && isSaved ? refusedLines(task) : []),
+    ...leftOut(run),
+  ].map(printable);
+  const findings = openFindings(run).flatMap((finding) => findingLines(finding, run, style));
+  const last = ending
+    ? style("dim", `${ending} (${duration(run.usage.ms)}). Record: ${printable(nearPath(directory))}`)
+    : style("red", printable(`${task?.reason ?? "The command did not start"}. Record: ${nearPath(directory)}`));
+  return [...findings, ...lines, last].map((line) => `${style("dim", "porthole:")} ${line}\n`).join("");
+}
+
+function savedLines(changes: unknown[] | undefined, { out, patch }: Destinations): string[] {
+  if (!changes) return ["No files were saved, since the container ended before it gave them back."];
+  if (changes.length === 0) return [`No file changed${patch === undefined ? "" : `, so ${patch} is empty`}.`];
+  const saved = [
+    ...(out === undefined ? [] : [`The added and modified files are in ${out}.`]),
+    ...(patch === undefined ? [] : [`The patch is in ${patch}. Read it, and apply it with \`git apply\`.`]),
+  ];
+  return saved.length > 0 ? saved : ["They were changed only in the container. To keep them, add --out or --patch."];
+}
