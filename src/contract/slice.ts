@@ -34,6 +34,10 @@ export const window = z.object({
   changed: lineNumbers.optional(),
   /** The few lines that made the slicer choose the window, best first. The worker is pointed at them, and may cite any other. */
   suspects: lineNumbers.optional(),
+  /** Every line with a sign of failure, best first. The suspects are the first of them. */
+  signals: lineNumbers.optional(),
+  /** When each of the signals was logged, as ISO 8601, by line. */
+  times: z.record(text, text).optional(),
   /** `text` holds bytes as Latin-1. They are staged for commands, and never shown to a model or cited. */
   binary: z.boolean().optional(),
   executable: z.boolean().optional(),

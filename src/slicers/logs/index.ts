@@ -10,7 +10,7 @@ import { periodOf } from "./period.js";
 import { type OpenLog, recordBlocks } from "./read.js";
 import { type Scan, type ScanOptions, scan } from "./scan.js";
 import { Baseline } from "./select/baseline.js";
-import { describe, leftOver, likelyCauseOf } from "./select/describe.js";
+import { causeNotes, describe, leftOver, likelyCauseOf } from "./select/describe.js";
 import { type Selection, select } from "./select/index.js";
 import { readLines, readWindows } from "./window.js";
 import { zoneNamed } from "./zone.js";
@@ -61,16 +61,17 @@ export function logSlicer(options: LogOptions): Slicer {
       const baseline = healthy && new Baseline(healthy, current);
       const slices = maxSlices ?? (maxLines === undefined ? DEFAULT_SLICES : Infinity);
       const budget = { lines: maxLines ?? Infinity, slices, windowChars };
-      const selection = await select(current, { budget, baseline, period, signal });
+      const selection = await select(current, { budget, baseline, signal });
       const chosen = await slicesOf(selection, signal);
       return {
         slices: chosen,
-        likely_cause: likelyCauseOf(chosen),
+        likely_cause: await likelyCauseOf(chosen, selection, signal),
         inputs: current.logs.map(inputOf),
         unread: [...current.unread, ...overlongLines(current.logs), ...leftOver(current.logs, selection)],
         notes: [
           ...(healthy?.unread ?? []).map(({ file, reason }) => `The baseline's ${file} was left out: ${reason}.`),
           ...(chosen.length === 0 ? allClearNotes(current.logs) : []),
+          ...causeNotes(selection),
           ...(await goneNotes(baseline, signal)),
           ...(period && chosen.length === 0 ? [periodNote(period)] : []),
           ...timeNotes(current.logs, period),

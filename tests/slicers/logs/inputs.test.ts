@@ -106,7 +106,7 @@ test("a fresh slicer reads the same windows, from deep in a file that has grown 
   const slicing = await logSlicer({ paths: ["."], cwd }).slice({});
   appendFileSync(join(cwd, "long.log"), "ne\nmore\n");
   expect(slicing.slices).toHaveLength(5);
-  for (const { suspects: _, ...window } of windowsOf(slicing)) {
+  for (const { suspects: _, signals: _signals, times: _times, ...window } of windowsOf(slicing)) {
     const [input] = slicing.inputs.filter(({ file }) => file === window.file);
     const range = { start_line: window.start_line, end_line: endLineOf(window) };
     expect(await logSlicer({ paths: [] }).read(input, range)).toEqual(window);

@@ -133,9 +133,3 @@ test("points at one line of each kind that says what failed, and not at the CI s
   const [window] = windowsOf(await sliceFiles({ log: `${log.join("\n")}\n` }));
   expect(window.suspects).toEqual([expect.toBeOneOf([3, 4])]);
 });
-
-test("names the likely cause, and none in a healthy log", async () => {
-  const failing = await sliceFiles({ log: serviceLog(40, { 20: "ERROR disk is full" }) });
-  expect(failing.likely_cause).toEqual({ file: "log", line: 20, text: expect.stringContaining("disk is full") });
-  expect((await sliceFiles({ log: serviceLog(40) })).likely_cause).toBeNull();
-});

@@ -5,7 +5,7 @@ import { likeness } from "../template.js";
 export type Novelty = "new" | "variant" | "more frequent" | "known";
 
 const VARIANT = 0.85;
-const MAX_VARIANTS = 200;
+const MAX_VARIANTS = 400;
 const MUCH_MORE = 3;
 const FREQUENT_FROM = 5;
 /** A template is gone when the baseline's rate promised this many lines of it, and none came. */
@@ -15,19 +15,18 @@ const GONE_FROM = 8;
 export class Baseline {
   readonly #families: Set<string>;
   readonly #anywhere = new Map<string, number>();
-  /** The words of the errors and warnings that each healthy log has. */
-  readonly #usual = new Map<string, Set<string>[]>();
+  /** The words of the errors and warnings that the healthy logs have. */
+  readonly #usual: Set<string>[] = [];
   /** The size of the inputs over the size of the baseline, in lines. */
   readonly #scale: number;
 
   constructor(
-    private readonly healthy: Scan,
+    readonly healthy: Scan,
     private readonly current: Scan,
   ) {
     this.#families = new Set(healthy.logs.map((log) => log.family));
-    for (const { family, template, count, weight } of healthy.problems.all()) {
-      const usual = this.#usual.get(family) ?? [];
-      if (weight > 0 && usual.length < MAX_VARIANTS) this.#usual.set(family, [...usual, new Set(template.split(" "))]);
+    for (const { template, count, weight } of healthy.problems.all()) {
+      if (weight > 0 && this.#usual.length < MAX_VARIANTS) this.#usual.push(new Set(template.split(" ")));
       this.#anywhere.set(template, (this.#anywhere.get(template) ?? 0) + count);
     }
     this.#scale = linesIn(current) / Math.max(1, linesIn(healthy));
@@ -43,7 +42,7 @@ export class Baseline {
     const before = this.countOf(family, template);
     if (before === 0) {
       const words = new Set(template.split(" "));
-      return this.#usual.get(family)?.some((usual) => likeness(usual, words) >= VARIANT) ? "variant" : "new";
+      return this.#usual.some((usual) => likeness(usual, words) >= VARIANT) ? "variant" : "new";
     }
     return count >= FREQUENT_FROM && count >= before * this.#scale * MUCH_MORE ? "more frequent" : "known";
   }

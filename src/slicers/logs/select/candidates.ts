@@ -4,6 +4,7 @@ import type { Log, Scan } from "../scan.js";
 import { type Outline, outlineOf } from "../steps.js";
 import { likeness } from "../template.js";
 import type { Baseline, Novelty } from "./baseline.js";
+import type { MissedStep } from "./requests.js";
 
 /** A problem that may deserve a slice, and the place to show it. */
 export interface Candidate extends Place {
@@ -16,6 +17,8 @@ export interface Candidate extends Place {
   consequence?: boolean;
   /** The share of its usual lines that the log has stopped printing. The candidate shows what it prints instead. */
   lost?: number;
+  /** A step that requests no longer reach. The candidate is the nearest line of the service that owns it. */
+  missedStep?: MissedStep;
 }
 
 export interface Candidates {
@@ -32,7 +35,11 @@ const ALIKE = 0.7;
 /** This many templates that are alike are one message with a name in it. */
 const FLOOD = 5;
 
-export function candidatesOf({ logs, problems }: Scan, baseline: Baseline | undefined): Candidates {
+export function candidatesOf(
+  { logs, problems }: Scan,
+  baseline: Baseline | undefined,
+  missed: MissedStep[],
+): Candidates {
   const outlines = new Map<Log, Outline>();
   for (const log of logs) {
     const outline = outlineOf(log.marks, log.lines);
@@ -58,9 +65,17 @@ export function candidatesOf({ logs, problems }: Scan, baseline: Baseline | unde
   const kept = [
     ...candidates.filter((candidate) => candidate.problem.weight > 0),
     ...changes,
+    ...missed.slice(0, MAX_CHANGES).map(missedStepCandidate),
     ...silent.slice(0, MAX_CHANGES),
   ];
   return { candidates: kept.sort((a, b) => b.score - a.score), outlines };
+}
+
+/** It ranks below an error that is new and keeps coming, and above one that the baseline has in other words. */
+function missedStepCandidate(missedStep: MissedStep): Candidate {
+  const { place, missed, expected } = missedStep;
+  const problem = { family: place.log.family, template: "", weight: 0, count: 1, first: place, last: place, crowd: 0 };
+  return { ...place, problem, missedStep, alike: 0, score: 0.6 + (0.15 * missed) / expected };
 }
 
 /** A service that breaks without a word still stops printing the lines that used to follow. */
@@ -81,7 +96,7 @@ function isChange(problem: Problem, novelty: Novelty | undefined): boolean {
 }
 
 /** In a build, a line that is printed all the time is seldom the one that broke it. */
-export function rarity(count: number): number {
+function rarity(count: number): number {
   return 1 / (1 + 0.12 * Math.log(Math.max(1, count)));
 }
 

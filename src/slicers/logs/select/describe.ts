@@ -1,23 +1,22 @@
-import { type LikelyCause, linesOf, type Slice, type Unread, type Window } from "../../../contract/slice.js";
+import { type LikelyCause, lineAt, type Slice, type Unread, type Window } from "../../../contract/slice.js";
 import { plural } from "../../../contract/text.js";
 import { CERTAIN, SIGNAL } from "../judge.js";
 import type { Level } from "../level.js";
 import type { Place } from "../problems.js";
+import { fileLine } from "../read.js";
 import type { Log } from "../scan.js";
+import { quote } from "../window.js";
 import type { Candidate } from "./candidates.js";
-import type { Selection } from "./index.js";
+import type { Pick, Selection } from "./index.js";
+import { pointersOf } from "./pointers.js";
+import type { MissedStep } from "./requests.js";
 import type { Choice } from "./windows.js";
 
 const WORST_FIRST: Level[] = ["fatal", "error", "warning", "info"];
 const MAX_TRACES = 8;
-const MAX_SUSPECTS = 3;
 
-export function describe(
-  pick: Selection["picks"][number],
-  window: Window,
-  { picks, candidates, surveys }: Selection,
-): Slice {
-  const { scored, start, end, score } = pick;
+export function describe(pick: Pick, window: Window, { picks, candidates, surveys }: Selection): Slice {
+  const { scored, start, end, score, causeScore } = pick;
   const lines = [...scored.lines].filter(([line]) => line >= start && line <= end).map(([, surveyed]) => surveyed);
   const signals = lines.filter((line) => line.weight >= SIGNAL);
   const held = candidates.filter((candidate) => holds(pick, candidate));
@@ -34,14 +33,18 @@ export function describe(
   );
   const allShown =
     candidate?.alike === 0 && holds(pick, candidate.problem.first) && holds(pick, candidate.problem.last);
-  const note = [candidate && !allShown && repeats(candidate, first, last), candidate && comparison(candidate)]
+  const note = [
+    candidate && !allShown && repeats(candidate, first, last),
+    candidate && comparison(candidate),
+    ...held.map(({ log, line }) => log.remarks.get(line)),
+  ]
     .filter(Boolean)
     .join(" ");
   return {
-    windows: [{ ...window, suspects: suspectsIn(pick) }],
+    windows: [{ ...window, ...pointersOf(pick) }],
     facts: {
       score: Number(score.toFixed(2)),
-      cause_score: Number((score / (picks[0]?.score ?? score)).toFixed(2)),
+      cause_score: Number((causeScore / (picks[0]?.causeScore || 1)).toFixed(2)),
       signals: signals.length,
       repeats: candidate ? candidate.problem.count + candidate.alike : 1,
       level: WORST_FIRST.find((level) => lines.some((line) => line.level === level)) ?? "none",
@@ -50,6 +53,7 @@ export function describe(
       ...(first && last && { first_time: first, last_time: last }),
       ...(candidate?.novelty && { against_baseline: candidate.novelty }),
       ...(candidate?.lost && { share_of_usual_lines_gone: Number(candidate.lost.toFixed(2)) }),
+      ...(candidate?.missedStep && { requests_missing_a_step: candidate.missedStep.missed }),
       ...(candidate?.consequence && { follows_failure_elsewhere: true }),
     },
     ...(note && { note }),
@@ -59,25 +63,19 @@ export function describe(
   };
 }
 
-/** The signals that score highest, one of each kind, best first. A CI system's word on a step names no cause. */
-function suspectsIn({ scored: { log, lines, scores }, start, end }: Choice): number[] {
-  const verdicts = new Set(log.marks.filter(({ kind }) => kind === "failed").map(({ line }) => line));
-  const signals = [...lines]
-    .filter(([line, { weight }]) => line >= start && line <= end && weight >= SIGNAL && !verdicts.has(line))
-    .map(([line, { weight, template }]) => ({ line, template, rank: weight * (scores.get(line) ?? 0) }))
-    .sort((a, b) => b.rank - a.rank);
-  return signals
-    .filter((signal) => signal === signals.find(({ template }) => template === signal.template))
-    .slice(0, MAX_SUSPECTS)
-    .map(({ line }) => line);
-}
-
-/** The first suspect of the first slice. */
-export function likelyCauseOf(slices: readonly Slice[]): LikelyCause | null {
+/** The cause as the first slice shows it. Where a line of the file may hold other records too, it is read again. */
+export async function likelyCauseOf(
+  slices: Slice[],
+  { cause }: Selection,
+  signal?: AbortSignal,
+): Promise<LikelyCause | null> {
   const window = slices[0]?.windows[0];
-  if (!window) return null;
-  const line = window.suspects?.[0] ?? window.start_line;
-  return { file: window.file, line, text: linesOf(window)[line - window.start_line]?.trim() ?? "" };
+  if (!cause || !window) return null;
+  const { log, line } = cause;
+  const quoted = log.format
+    ? await quote(log, line, signal)
+    : { file: window.file, line, text: lineAt(window, line) ?? "" };
+  return { ...quoted, text: quoted.text.trim() };
 }
 
 /** For each log, how many of its problems no window shows. */
@@ -92,7 +90,7 @@ export function leftOver(logs: readonly Log[], { candidates, picks }: Selection)
     const lines = left.reduce((sum, candidate) => sum + candidate.problem.count + candidate.alike, log.dropped);
     if (lines === 0) return [];
     const kinds = log.dropped > 0 || left.length === 0 ? "many kinds" : plural(left.length, "kind");
-    const best = left[0] ? `; the best is at line ${left[0].line}` : "";
+    const best = left[0] ? `; the best is at line ${fileLine(log, left[0].line)}` : "";
     const reason = `${plural(lines, "suspect line")} of ${kinds} ranked too low for the budget${best}`;
     return [{ file: log.source.file, reason }];
   });
@@ -102,19 +100,32 @@ function holds({ scored, start, end }: Choice, { log, line }: Place): boolean {
   return scored.log === log && line >= start && line <= end;
 }
 
-function repeats({ problem, alike, line }: Candidate, first?: string, last?: string): string | undefined {
+function repeats({ problem, alike, log, line }: Candidate, first?: string, last?: string): string | undefined {
   const count = problem.count + alike;
   if (count < 2) return undefined;
   const span = first && first !== last ? `, first at ${first} and last at ${last}` : "";
-  return `Lines like line ${line} occur ${alike > 0 ? "at least " : ""}${count} times${span}.`;
+  return `Lines like line ${fileLine(log, line)} occur ${alike > 0 ? "at least " : ""}${count} times${span}.`;
 }
 
-function comparison({ novelty, lost, line }: Candidate): string | undefined {
+function comparison({ novelty, lost, missedStep, log, line: number }: Candidate): string | undefined {
+  const line = fileLine(log, number);
+  if (missedStep) return missedStepNote(missedStep);
   if (lost) return `This log has stopped printing messages that made up ${Math.round(lost * 100)}% of it when healthy.`;
   if (novelty === "variant") return `The healthy baseline has lines that differ from line ${line} in a word or two.`;
   if (novelty === "new") return `The healthy baseline has nothing like line ${line}.`;
   if (novelty === "more frequent") return `Lines like line ${line} are far more frequent than in the healthy baseline.`;
   return novelty && `The healthy baseline has lines like line ${line} too.`;
+}
+
+function missedStepNote({ place, usual, missed, expected }: MissedStep): string {
+  const step = `the baseline's ${usual.log.source.file}:${fileLine(usual.log, usual.line)}`;
+  return `${missed} of ${expected} requests miss a step of ${place.log.source.file} that healthy ones always take (${step}), and log no error.`;
+}
+
+/** A cause that is no error needs a reason beside it. */
+export function causeNotes({ cause, candidates }: Selection): string[] {
+  const step = candidates.find(({ log, line, missedStep }) => missedStep && log === cause?.log && line === cause.line);
+  return step?.missedStep ? [missedStepNote(step.missedStep)] : [];
 }
 
 function iso(timeMs: number): string {

@@ -1,75 +1,133 @@
 import type { LineRange } from "../../../contract/slice.js";
-import { SIGNAL } from "../judge.js";
-import type { Period } from "../period.js";
+import { CERTAIN } from "../judge.js";
+import type { Place } from "../problems.js";
 import type { Log, Scan } from "../scan.js";
+import type { Outline } from "../steps.js";
 import type { Baseline } from "./baseline.js";
 import { type Candidate, candidatesOf } from "./candidates.js";
 import { markConsequences } from "./consequences.js";
-import { buildScores, LEAD_IN_LINES, serviceScores } from "./line-scores.js";
+import { type Build, type Suspect, suspectsOf } from "./features.js";
+import { LEAD_IN_LINES, type ScoredLog, scoreBuilds, scoreService } from "./line-scores.js";
+import { missedSteps } from "./requests.js";
 import { type Survey, survey } from "./survey.js";
-import { type Budget, type Choice, pickWindows, type ScoredLog } from "./windows.js";
+import { WEIGHTS, type Weights } from "./weights.js";
+import { type Budget, type Choice, pickWindows } from "./windows.js";
 
-export interface Selection {
-  /** Best first. */
-  picks: (Choice & { score: number })[];
-  /** All of them, whether or not a window holds them. */
+/** What a close look at the logs found. */
+export interface Evidence {
+  /** All of them, whether or not they were looked at. */
   candidates: Candidate[];
   surveys: Map<Log, Survey>;
+  /** The logs of builds that failed. */
+  builds: Map<Log, Build & { suspects: Suspect[] }>;
+  /** For every other log, its best candidates. */
+  services: Map<Log, Candidate[]>;
 }
 
-interface SelectOptions {
+export interface Selection extends Evidence {
+  /** Best first. */
+  picks: Pick[];
+  /** In the first pick. There is none if nothing is wrong. */
+  cause?: Place;
+}
+
+export interface Pick extends Choice {
+  /** How much it is worth reading. */
+  score: number;
+  /** How likely its best line is to be the cause. */
+  causeScore: number;
+}
+
+interface ExamineOptions {
   budget: Budget;
   baseline?: Baseline;
-  period?: Period;
   signal?: AbortSignal;
 }
 
 const MIN_CANDIDATES = 120;
 const MAX_CANDIDATES = 600;
+/** Beyond those, this many of a failed build's errors get a short look, however far they are from its end. */
+const FAR_CANDIDATES = 400;
+/** The best few are followed as far as a stack trace can go. */
+const LONG_LOOKS = 5;
 const MAX_BUILDS = 40;
 const MIN_SEQUEL_LINES = 5;
-const MAX_SEEDS = 300;
+/** A line that calls itself a warning weighs less than this, unless it says that something failed. */
+const MERE_WARNING = 0.35;
 
-/** Looks closely at the lines around the best candidates, and spends the budget on them. */
-export async function select(scan: Scan, { budget, baseline, period, signal }: SelectOptions): Promise<Selection> {
-  const { candidates, outlines } = candidatesOf(scan, baseline);
-  const wanted = Math.min(budget.slices * 3, budget.lines / 4);
-  const shortlist = candidates.slice(0, Math.min(MAX_CANDIDATES, Math.max(MIN_CANDIDATES, wanted)));
-  const failed = withoutCopies([...outlines].filter(([, outline]) => outline.failures.length > 0).map(([log]) => log));
-  const builds = new Set(failed.slice(0, MAX_BUILDS));
+/** Finds the likely cause, and spends the budget on it and on the next best lines. */
+export async function select(scan: Scan, options: ExamineOptions): Promise<Selection> {
+  return choose(await examine(scan, options), options.budget);
+}
 
-  const surveys = new Map<Log, Survey>();
+/** Reads the lines around the best candidates, and the ends of the steps that failed. */
+export async function examine(scan: Scan, { budget, baseline, signal }: ExamineOptions): Promise<Evidence> {
+  const missed = baseline ? await missedSteps(baseline.healthy.logs, scan.logs, signal) : [];
+  const { candidates, outlines } = candidatesOf(scan, baseline, missed);
+  const wanted = Math.min(MAX_CANDIDATES, Math.max(MIN_CANDIDATES, Math.min(budget.slices * 3, budget.lines / 4)));
+  const shortlist = candidates.slice(0, wanted);
+  const hasFailed = (log: Log): boolean => Boolean(outlines.get(log)?.failures.length);
+  const failed = new Set(withoutCopies(scan.logs.filter(hasFailed)).slice(0, MAX_BUILDS));
+  const far = candidates
+    .slice(wanted)
+    .filter(({ log, problem }) => failed.has(log) && problem.weight >= CERTAIN)
+    .slice(0, FAR_CANDIDATES);
+
+  const evidence: Evidence = { candidates, surveys: new Map(), builds: new Map(), services: new Map() };
   for (const log of scan.logs) {
-    const failures = builds.has(log) ? (outlines.get(log)?.failures ?? []) : [];
-    const ranges = [
-      ...failures.map(({ line }) => around(line, LEAD_IN_LINES, 60)),
-      ...shortlist.filter((candidate) => candidate.log === log).map(({ line }) => around(line, 30, 160)),
-      ...shortlist
-        .flatMap(({ problem }) => [problem.first, problem.last])
-        .flatMap((at) => (at.log === log ? around(at.line, 0, 0) : [])),
-    ];
-    if (ranges.length > 0) surveys.set(log, await survey(log, ranges, period, signal));
-  }
-  markConsequences(shortlist, surveys, scan.logs);
-
-  const scoredLogs = [...surveys].flatMap(([log, lines]): ScoredLog[] => {
-    const outline = outlines.get(log);
+    const outline: Outline | undefined = failed.has(log) ? outlines.get(log) : undefined;
     const own = shortlist.filter((candidate) => candidate.log === log);
-    if (!outline?.failures.length)
-      return [
-        { log, lines, scores: serviceScores(lines, own), seeds: own.map((candidate) => candidate.line), build: false },
-      ];
-    if (!builds.has(log)) return [];
-    const scores = buildScores(log, lines, outline, scan.problems, baseline);
-    const signals = [...lines].filter(([, { weight }]) => weight >= SIGNAL).map(([line]) => line);
-    signals.sort((a, b) => (scores.get(b) ?? 0) - (scores.get(a) ?? 0));
-    const seeds = [...outline.failures.map(({ line }) => line), ...signals.slice(0, MAX_SEEDS)];
-    return [{ log, lines, scores, seeds, build: true }];
-  });
-  const picks = pickWindows(scoredLogs, budget)
+    const near = (places: Place[], before: number, after: number): LineRange[] =>
+      places.flatMap((at) => (at.log === log ? around(at.line, before, after) : []));
+    const ranges = [
+      ...(outline?.failures ?? []).map(({ line }) => around(line, LEAD_IN_LINES, 60)),
+      ...near(own.slice(0, LONG_LOOKS), 30, 600),
+      ...near(own, 30, 160),
+      ...near(far, 6, 20),
+      ...near(
+        shortlist.flatMap(({ problem }) => [problem.first, problem.last]),
+        outline ? 6 : 0,
+        outline ? 20 : 0,
+      ),
+    ];
+    if (ranges.length === 0) continue;
+    const lines = await survey(log, ranges, signal);
+    evidence.surveys.set(log, lines);
+    if (outline) {
+      const isUsual = (template: string): boolean =>
+        template !== "" && Boolean(baseline?.countOf(log.family, template));
+      const build = { lines, outline, isUsual };
+      evidence.builds.set(log, { ...build, suspects: suspectsOf(build) });
+    } else if (!hasFailed(log)) evidence.services.set(log, own);
+  }
+  markConsequences([...evidence.services.values()].flat(), evidence.surveys, scan.logs);
+  return evidence;
+}
+
+/** Scores the lines and picks the windows. It reads nothing, so other weights can be tried on the same evidence. */
+export function choose(evidence: Evidence, budget: Budget, weights: Weights = WEIGHTS): Selection {
+  const { builds, services, surveys } = evidence;
+  const scoredLogs = [
+    ...scoreBuilds(builds, weights),
+    ...[...services].map(([log, own]) => scoreService(log, surveys.get(log) ?? new Map(), own)),
+  ];
+  const [best] = scoredLogs
+    .flatMap((scored) => [...scored.causes].map(([line, score]) => ({ scored, line, score })))
+    .sort((a, b) => b.score - a.score || a.line - b.line);
+  const holdsBest = ({ scored, start, end }: Choice): boolean =>
+    scored === best?.scored && best.line >= start && best.line <= end;
+  const picks = pickWindows(scoredLogs, budget, best)
     .filter(isWorthACall)
-    .map((pick) => ({ ...pick, score: scoreOf(pick) }));
-  return { picks: picks.sort((a, b) => b.score - a.score), candidates, surveys };
+    .map((pick) => ({ ...pick, score: scoreOf(pick), causeScore: Math.max(0, ...valuesIn(pick, pick.scored.causes)) }))
+    .sort((a, b) => Number(holdsBest(b)) - Number(holdsBest(a)) || b.causeScore - a.causeScore || b.score - a.score);
+  const isWrong = builds.size > 0 || [...services.values()].flat().some(isTrouble);
+  return { ...evidence, picks, ...(best && isWrong && { cause: { log: best.scored.log, line: best.line } }) };
+}
+
+/** Healthy systems warn, a build that passed got over its errors, and what the baseline has is no news. */
+function isTrouble({ log, line, problem, novelty }: Candidate): boolean {
+  if (log.marks.at(-1)?.kind === "succeeded" || novelty === "known") return false;
+  return novelty !== undefined || problem.weight === 0 || log.remarks.has(line) || problem.weight > MERE_WARNING;
 }
 
 /** The last of a budget can go to a scrap that only continues a full window. */
@@ -81,11 +139,14 @@ function around(line: number, before: number, after: number): LineRange {
   return { start_line: Math.max(1, line - before), end_line: line + after };
 }
 
+function valuesIn({ start, end }: Choice, values: ScoredLog["scores"]): number[] {
+  return Array.from({ length: end - start + 1 }, (_, index) => values.get(start + index) ?? 0);
+}
+
 /** A service's window is as good as its best line. A build's is as good as its best few, as the last line says little. */
-function scoreOf({ scored, start, end }: Choice): number {
-  const values = Array.from({ length: end - start + 1 }, (_, index) => scored.scores.get(start + index) ?? 0);
-  const counted = scored.build ? 5 : 1;
-  return values
+function scoreOf(pick: Choice): number {
+  const counted = pick.scored.build ? 5 : 1;
+  return valuesIn(pick, pick.scored.scores)
     .sort((a, b) => b - a)
     .slice(0, counted)
     .reduce((sum, value) => sum + value / counted, 0);

@@ -1,42 +1,86 @@
 import { SIGNAL } from "../judge.js";
-import type { Problems } from "../problems.js";
 import type { Log } from "../scan.js";
-import type { Outline } from "../steps.js";
-import type { Baseline } from "./baseline.js";
-import { type Candidate, rarity } from "./candidates.js";
-import { endOfBody, type Survey } from "./survey.js";
+import type { Candidate } from "./candidates.js";
+import type { Build, FeatureName, Suspect } from "./features.js";
+import { bodyAt, type Survey } from "./survey.js";
+import type { Weights } from "./weights.js";
 
-/** What each line would be worth to a reader, by number. */
+/** By line number. */
 export type LineScores = Map<number, number>;
 
-const BUILD_REACH = 30;
-const LIST_GAP_LINES = 12;
-const SERVICE_REACH = 8;
-export const LEAD_IN_LINES = 400;
-
-/** In a service's log, only the one showing of each problem has a score: its body, and a few lines around it. */
-export function serviceScores(lines: Survey, candidates: readonly Candidate[]): LineScores {
-  const scores: LineScores = new Map();
-  for (const { line, score } of candidates) radiate(scores, lines, line, score, SERVICE_REACH);
-  return scores;
+export interface ScoredLog {
+  log: Log;
+  lines: Survey;
+  /** How likely each suspect line is to be the cause, up to 1. */
+  causes: LineScores;
+  /** How much each line is worth reading, as a suspect or as the context of one. */
+  scores: LineScores;
+  /** The lines at which a window may be opened. */
+  seeds: number[];
+  /** A build's failure is one story, which may go on in the next window when one is full. */
+  build: boolean;
 }
 
-/** In a build's log, every signal has a score, and so has whatever a failed step printed last. */
-export function buildScores(
-  log: Log,
-  lines: Survey,
-  outline: Outline,
-  problems: Problems,
-  baseline?: Baseline,
-): LineScores {
+export const LEAD_IN_LINES = 1000;
+const BUILD_REACH = 30;
+const SERVICE_REACH = 8;
+const MAX_SEEDS = 80;
+/** Odds are raised to this power to share out the reading, so that the runners-up get some of it. */
+const FLATTENING = 0.3;
+const MIN_READING_SCORE = 0.03;
+/** What the last line of a failed step scores, whatever it says, and how many lines before it score half of that. */
+const END_SCORE = 0.4;
+const END_HALVING_LINES = 15;
+/** The root of a stack trace ranks just above the line that opens it. */
+const ROOT_LEAD = 1.001;
+
+/** In a service's log, only the one showing of each problem has a score: its body, and a few lines around it. */
+export function scoreService(log: Log, lines: Survey, candidates: readonly Candidate[]): ScoredLog {
+  const causes: LineScores = new Map();
+  for (const { line, score } of candidates.filter((candidate) => lines.has(candidate.line))) {
+    const chain = bodyAt(lines, line).causes;
+    // Java prints the root of a chain of exceptions last, and Python first.
+    const root = chain.findLast((at) => /^\s*(?:Caused by|--->|\[cause\])/.test(lines.get(at)?.text ?? "")) ?? chain[0];
+    for (const at of [line, ...chain]) raise(causes, at, at === root ? score * ROOT_LEAD : score);
+  }
   const scores: LineScores = new Map();
-  const isKnown = (template: string): boolean => template !== "" && (baseline?.countOf(log.family, template) ?? 0) > 0;
-  const echoes = echoesIn(lines);
-  for (const [line, { weight, template }] of lines) {
-    if (weight === 0) continue;
-    const count = weight >= SIGNAL ? (problems.get(log.family, template)?.count ?? 1) : 1;
-    const score = weight * outline.standing(line) * rarity(count) * (isKnown(template) ? 0.3 : 1);
-    radiate(scores, lines, line, echoes.has(line) ? score * 0.4 : score, BUILD_REACH);
+  for (const [line, score] of causes) spread(scores, lines, line, score, SERVICE_REACH);
+  return { log, lines, causes, scores, seeds: [...causes.keys()], build: false };
+}
+
+/** A suspect's odds are e to the sum of its features' weights. They are given over those of the best in any build. */
+export function scoreBuilds(builds: ReadonlyMap<Log, Build & { suspects: Suspect[] }>, weights: Weights): ScoredLog[] {
+  const sumOf = ({ features }: Suspect): number =>
+    Object.entries(features).reduce((sum, [name, value]) => sum + weights[name as FeatureName] * Number(value), 0);
+  const top = [...builds.values()]
+    .flatMap(({ suspects }) => suspects)
+    .reduce((best, suspect) => Math.max(best, sumOf(suspect)), -Infinity);
+  return [...builds].map(([log, build]) => {
+    const causes: LineScores = new Map();
+    for (const suspect of build.suspects) raise(causes, suspect.line, Math.exp(sumOf(suspect) - top));
+    const likeliest = [...causes].sort(([, a], [, b]) => b - a).slice(0, MAX_SEEDS);
+    const seeds = [
+      ...likeliest.flatMap(([line]) => [line, ...bodyAt(build.lines, line).causes]),
+      ...build.outline.failures.map(({ line }) => line),
+    ];
+    return {
+      log,
+      lines: build.lines,
+      causes,
+      scores: readingScores(log, build, causes),
+      seeds: [...new Set(seeds)],
+      build: true,
+    };
+  });
+}
+
+/** The suspects are worth reading, and so is whatever a failed step printed last. */
+function readingScores(log: Log, { lines, outline, isUsual }: Build, causes: LineScores): LineScores {
+  const scores: LineScores = new Map();
+  for (const [line, odds] of causes) {
+    const weight = lines.get(line)?.weight ?? 0;
+    const score = (odds ** FLATTENING * (1 + weight)) / 2;
+    if (score > MIN_READING_SCORE) spread(scores, lines, line, score, BUILD_REACH);
   }
   // What a CI system prints after its word on a step is no context for that step.
   for (const { line: end } of log.marks.filter((mark) => mark.kind === "failed")) {
@@ -49,38 +93,29 @@ export function buildScores(
     for (let line = end; line > end - LEAD_IN_LINES && line > 0; line--) {
       const surveyed = lines.get(line);
       if (!surveyed) continue;
-      const share = (line >= from ? 1 : 0.3) * (isKnown(surveyed.template) || surveyed.routine ? 0.6 : 1);
-      scores.set(line, (scores.get(line) ?? 0) + (0.5 * weight * share) / (1 + distance / 25));
+      const share = (line >= from ? 1 : 0.3) * (isUsual(surveyed.template) || surveyed.routine ? 0.6 : 1);
+      scores.set(line, (scores.get(line) ?? 0) + (END_SCORE * weight * share) / (1 + distance / END_HALVING_LINES));
       if (surveyed.indent >= 0) distance += surveyed.routine ? 0.4 : 1;
     }
   }
   return scores;
 }
 
-/** The signals that say again what the first and the last of their kind say. Those in one list are no echoes. */
-function echoesIn(lines: Survey): Set<number> {
-  const showings = new Map<string, number[][]>();
-  for (const [line, { weight, template }] of lines) {
-    if (weight < SIGNAL) continue;
-    const lists = showings.get(template) ?? [];
-    const list = lists.at(-1);
-    if (list && line - (list.at(-1) ?? 0) <= LIST_GAP_LINES) list.push(line);
-    else lists.push([line]);
-    showings.set(template, lists);
+/** Gives a suspect's score to its line and its trace's causes, most of it to its body, and less to the lines around. */
+function spread(scores: LineScores, lines: Survey, line: number, score: number, reach: number): void {
+  const give = (at: number, share: number): void => {
+    const surveyed = lines.get(at);
+    if (surveyed) raise(scores, at, score * share * (surveyed.routine && at !== line ? 0.5 : 1));
+  };
+  const { end, causes } = bodyAt(lines, line);
+  for (const at of [line, ...causes]) give(at, 1);
+  for (let at = line + 1; at <= end; at++) give(at, 0.8 / (1 + (at - line) / 25));
+  for (let step = 1; step <= reach; step++) {
+    give(line - step, 0.5 / (1 + step / 3));
+    give(end + step, 0.6 / (1 + step / 6) / (1 + (end - line) / 25));
   }
-  return new Set([...showings.values()].flatMap((lists) => lists.slice(1, -1).flat()));
 }
 
-/** Gives a signal's score to its line, most of it to its body, and less and less to the lines around them. */
-function radiate(scores: LineScores, lines: Survey, line: number, score: number, reach: number): void {
-  const raise = (at: number, share: number): void => {
-    if (lines.has(at)) scores.set(at, Math.max(scores.get(at) ?? 0, score * share));
-  };
-  const end = endOfBody(lines, line);
-  raise(line, 1);
-  for (let at = line + 1; at <= end; at++) raise(at, 0.8 / (1 + (at - line) / 25));
-  for (let step = 1; step <= reach; step++) {
-    raise(line - step, 0.5 / (1 + step / 3));
-    raise(end + step, 0.6 / (1 + step / 4) / (1 + (end - line) / 25));
-  }
+function raise(scores: LineScores, line: number, score: number): void {
+  scores.set(line, Math.max(scores.get(line) ?? 0, score));
 }

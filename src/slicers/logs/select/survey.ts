@@ -1,16 +1,18 @@
 import type { LineRange } from "../../../contract/slice.js";
 import { SIGNAL, weightOf } from "../judge.js";
 import type { Level } from "../level.js";
-import { isWithin, type Period } from "../period.js";
+import { isWithin } from "../period.js";
 import { visitRecords } from "../read.js";
 import type { LogRecord } from "../record.js";
 import type { Log } from "../scan.js";
 import { shown } from "../shorten.js";
 import { templateOf } from "../template.js";
+import { type Body, bodyOf } from "../trace.js";
 import { BOILERPLATE, FRAME, HARMLESS } from "../wording.js";
 
 /** What the second pass keeps of one line. */
 export interface SurveyedLine {
+  text: string;
   weight: number;
   template: string;
   chars: number;
@@ -23,6 +25,10 @@ export interface SurveyedLine {
   /** Its own, or that of the line before it. */
   timeMs?: number;
   trace?: string;
+  /** The service or pod that wrote it, in a log of several. */
+  source?: string;
+  /** Kept by `bodyAt`. */
+  body?: Body;
 }
 
 /** The lines of a log that were looked at closely, by number. Lines outside the period are missing. */
@@ -31,7 +37,7 @@ export type Survey = Map<number, SurveyedLine>;
 const TRACE =
   /(?:trace|request|req|correlation)[_.-]?id"?[=:] ?"?([\w-]{4,64})|\b00-([0-9a-f]{32})-[0-9a-f]{16}-|\b(?:trace|req|rid)=([\w-]{4,64})|\b(req-[0-9a-f-]{8,36})/i;
 
-export async function survey(log: Log, ranges: LineRange[], _period?: Period, signal?: AbortSignal): Promise<Survey> {
+export async function survey(log: Log, ranges: LineRange[], signal?: AbortSignal): Promise<Survey> {
   const lines: Survey = new Map();
   let previous: { line: number; timeMs?: number } | undefined;
   const visit = (line: number, entry: LogRecord): void => {
@@ -42,6 +48,7 @@ export async function survey(log: Log, ranges: LineRange[], _period?: Period, si
     const weight = weightOf(entry, entry.raw);
     const trace = TRACE.exec(entry.text)?.slice(1).find(Boolean);
     lines.set(line, {
+      text: copyOf(text),
       weight,
       template: templateOf(entry.text) + (weight >= SIGNAL ? " !" : ""),
       chars: entry.prefix.length + text.length + 1,
@@ -51,31 +58,23 @@ export async function survey(log: Log, ranges: LineRange[], _period?: Period, si
       stamped: entry.stamped,
       level: entry.level,
       timeMs,
-      // The copy lets go of the line that the id was cut from.
-      trace: trace && /[1-9]/.test(trace) ? Buffer.from(trace).toString() : undefined,
+      source: entry.source && copyOf(entry.source),
+      trace: trace && /[1-9]/.test(trace) ? copyOf(trace) : undefined,
     });
   };
   await visitRecords(log, ranges, visit, signal);
   return lines;
 }
 
-const MAX_BODY_LINES = 150;
+/** A part of a string keeps the whole of it in memory, and a copy does not. */
+function copyOf(text: string): string {
+  return Buffer.from(text).toString();
+}
 
-/** The last line of the stack trace or the diagnostic that starts at `line`. */
-export function endOfBody(lines: Survey, line: number): number {
+/** The stack trace or the diagnostic that starts at `line`. */
+export function bodyAt(lines: Survey, line: number): Body {
   const head = lines.get(line);
-  let end = line;
-  for (let at = line + 1; head && at <= line + MAX_BODY_LINES && at <= end + 3; at++) {
-    const next = lines.get(at);
-    if (!next || (next.stamped && !next.frame)) break;
-    if (next.indent < 0) continue;
-    const closesTrace =
-      at === end + 1 && end > line && next.weight >= SIGNAL && /^(?:Traceback|Caused by)/.test(head.template);
-    if (
-      !(next.frame || next.indent > head.indent || head.stamped || closesTrace || next.template.startsWith("Caused by"))
-    )
-      break;
-    end = at;
-  }
-  return end;
+  if (!head) return { end: line, causes: [] };
+  head.body ??= bodyOf(lines, line);
+  return head.body;
 }

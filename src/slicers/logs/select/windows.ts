@@ -1,17 +1,5 @@
-import type { Log } from "../scan.js";
-import type { LineScores } from "./line-scores.js";
-import { endOfBody, type Survey } from "./survey.js";
-
-/** A log as the picker sees it. */
-export interface ScoredLog {
-  log: Log;
-  lines: Survey;
-  scores: LineScores;
-  /** The lines at which a window may be opened. */
-  seeds: number[];
-  /** A build's failure is one story, which may go on in the next window when one is full. */
-  build: boolean;
-}
+import type { ScoredLog } from "./line-scores.js";
+import { bodyAt } from "./survey.js";
 
 export interface Choice {
   scored: ScoredLog;
@@ -38,11 +26,21 @@ const WINDOW_COST_LINES = 2;
 const OPEN_FLOOR = 0.1;
 const GROW_FLOOR = 0.02;
 
-/** Spends the budget greedily: each move opens a window at a seed, or widens one, whichever gains most for each line. */
-export function pickWindows(scoredLogs: readonly ScoredLog[], budget: Budget): Choice[] {
-  let picks: Choice[] = [];
-  let best = 0;
-  for (let left = budget.lines; left > 0; ) {
+/**
+ * Opens a window at `first`, and then spends the budget greedily: each move opens a window at a seed, or widens one,
+ * whichever gains most for each line.
+ */
+export function pickWindows(
+  scoredLogs: readonly ScoredLog[],
+  budget: Budget,
+  first?: { scored: ScoredLog; line: number },
+): Choice[] {
+  const [opening] = first
+    ? movesIn({ ...first.scored, seeds: [first.line] }, [], budget.lines, budget.windowChars)
+    : [];
+  let picks: Choice[] = first && opening ? [{ scored: first.scored, start: opening.start, end: opening.end }] : [];
+  let best = opening?.gain ?? 0;
+  for (let left = budget.lines - (opening ? opening.end - opening.start + 1 : 0); left > 0; ) {
     let chosen: { move: Move; joins: Choice[] } | undefined;
     for (const scored of scoredLogs) {
       const own = picks.filter((pick) => pick.scored === scored);
@@ -90,7 +88,7 @@ function* movesIn(scored: ScoredLog, own: readonly Choice[], left: number, windo
   for (const seed of scored.seeds.filter(isFree)) {
     const fits = (start: number, end: number): boolean =>
       end - start < left && isFree(start === seed ? end : start) && charsOf(scored, start, end) <= windowChars;
-    const last = Math.min(endOfBody(scored.lines, seed), seed + CORE_BODY_LINES) + 1;
+    const last = Math.min(bodyAt(scored.lines, seed).end, seed + CORE_BODY_LINES) + 1;
     let [start, end] = [seed, seed];
     while (end < last && fits(start, end + 1)) end++;
     while (start > seed - 2 && fits(start - 1, end)) start--;
