@@ -21,6 +21,7 @@ export function addExecCommand(program: Command, exitWith: (code: number) => voi
     .option("--image <name>", "any Linux image (default: one with Node, npm, Python and git)")
     .option("--env <name=value>", "a variable for the command; repeat it for more", variable)
     .option("--prepare <script>", "a shell script that runs first")
+    .option("--watch", "report what it did: programs, files outside the folder, connections")
     .optionsGroup("Limits:")
     .option("--memory <mb>", `memory, new files included (default: ${memory_mb})`, wholeNumber(32))
     .option("--cpus <n>", `processor cores (default: ${cpus})`, positive)

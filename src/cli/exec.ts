@@ -13,7 +13,7 @@ import { checkOutputs, type FilesOutFlags, type OutputFlags, printJson, writeRep
 type ExecFlags = OptionFlags &
   OutputFlags &
   FilesOutFlags &
-  Pick<ExecOptions, "image" | "env" | "prepare" | "cpus" | "processes"> & {
+  Pick<ExecOptions, "image" | "env" | "prepare" | "watch" | "cpus" | "processes"> & {
     memory?: number;
     timeout?: number;
     scratch?: number;

@@ -4,6 +4,7 @@ import { changeLines, refusedLines } from "./effects.js";
 import { duration, openFindings } from "./outline.js";
 import type { Style } from "./style.js";
 import { findingLines, leftOut, nearPath } from "./terminal.js";
+import { tracedLines } from "./watch.js";
 
 /** Where the changes were to go. */
 interface Destinations {
@@ -22,10 +23,11 @@ export function execReport(run: RunResult, directory: string, to: Destinations, 
     ...leftOut(run),
   ].map(printable);
   const findings = openFindings(run).flatMap((finding) => findingLines(finding, run, style));
+  const traced = task?.watch ? tracedLines(task.watch.traced).map(printable) : [];
   const last = ending
     ? style("dim", `${ending} (${duration(run.usage.ms)}). Record: ${printable(nearPath(directory))}`)
     : style("red", printable(`${task?.reason ?? "The command did not start"}. Record: ${nearPath(directory)}`));
-  return [...findings, ...lines, last].map((line) => `${style("dim", "porthole:")} ${line}\n`).join("");
+  return [...traced, ...findings, ...lines, last].map((line) => `${style("dim", "porthole:")} ${line}\n`).join("");
 }
 
 function savedLines(changes: unknown[] | undefined, { out, patch }: Destinations): string[] {

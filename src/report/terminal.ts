@@ -7,6 +7,7 @@ import { describeCoverage, placeOf, readSlices } from "./coverage.js";
 import { changeLines, refusedLines } from "./effects.js";
 import { CAVEAT, costOf, hasOwnOutput, openFindings, outputOf, unreadOf } from "./outline.js";
 import type { Style } from "./style.js";
+import { tracedLines, witnessOf } from "./watch.js";
 
 const MAX_LISTED = 20;
 const MAX_QUOTE_CHARS = 400;
@@ -45,6 +46,12 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
         ]),
     ),
     section(
+      "What it did",
+      run.results.flatMap((task) =>
+        task.watch ? [title(task), ...tracedLines(task.watch.traced).map(printable).map(indent)] : [],
+      ),
+    ),
+    section(
       "Changes",
       run.results.flatMap((task) => {
         const lines = [...changeLines(task), ...refusedLines(task)].map(printable);
@@ -81,7 +88,7 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
         : []),
       ...(suppressed > 0 ? [`Suppressed: ${plural(suppressed, "finding")}.`] : []),
       ...leftOut(run),
-      ...(open.length > 0 ? [style("dim", CAVEAT)] : []),
+      ...(open.some(({ seen_by }) => !seen_by) ? [style("dim", CAVEAT)] : []),
     ]),
     footer(run, directory, style),
   ]);
@@ -127,6 +134,7 @@ export function findingLines(finding: Finding, run: Pick<RunResult, "job" | "fai
   const hasOwnRule = finding.rule !== run.job;
   const marks = [
     finding.slice_id ?? "found by the host",
+    witnessOf(finding),
     hasOwnRule && finding.rule,
     finding.workers.length > 1 && `by ${finding.workers.join(", ")}`,
     finding.second_opinion && `confirmed by ${finding.second_opinion.model}`,
@@ -135,6 +143,7 @@ export function findingLines(finding: Finding, run: Pick<RunResult, "job" | "fai
   ];
   return [
     `${style(finding.severity, finding.severity.toUpperCase())} ${printable(finding.finding)} ${style("dim", printable(`(${marks.filter(Boolean).join(", ")})`))}`,
+    ...(finding.process ? [indent(`${style("dim", "process")}  ${printable(finding.process)}`)] : []),
     ...finding.citations.map((citation) => indent(quote(citation, style))),
   ];
 }

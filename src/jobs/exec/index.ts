@@ -12,6 +12,8 @@ export interface ExecOptions {
   env?: Record<string, string>;
   /** A shell script that runs first. Allowed hosts are then open only while it runs. */
   prepare?: string;
+  /** Report what the command did, as findings. */
+  watch?: boolean;
   memoryMb?: number;
   cpus?: number;
   timeoutSeconds?: number;
@@ -22,10 +24,10 @@ export interface ExecOptions {
 
 /** One command on an exact copy of a folder. It is an ordinary job, which can be changed before it is run. */
 export function execJob(options: ExecOptions): JobDefinition<[{ name: "exec"; command: string[] }]> {
-  const { command, path = ".", image, env, prepare, cpus, processes } = options;
+  const { command, path = ".", image, env, prepare, watch, cpus, processes } = options;
   const limits = { memory_mb: options.memoryMb, scratch_mb: options.scratchMb, seconds: options.timeoutSeconds };
   const given = Object.entries({ ...limits, cpus, processes }).filter(([, limit]) => limit !== undefined);
-  const worker = { name: "exec" as const, command, prepare, image, env, workspace: true, exit_codes: "any" };
+  const worker = { name: "exec" as const, command, prepare, watch, image, env, workspace: true, exit_codes: "any" };
   const budget = Object.fromEntries(given);
   return { name: "exec", inputs: [path], slices: { by: "all" }, workers: [Object.assign(worker, { budget })] };
 }
