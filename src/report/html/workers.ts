@@ -1,4 +1,5 @@
 import { type Attempt, flatten, type Receipt, type RunResult, type TaskResult } from "../../contract/result.js";
+import { lineIndexOf } from "../../contract/slice.js";
 import { plural } from "../../contract/text.js";
 import { placeOf } from "../coverage.js";
 import { duration } from "../outline.js";
@@ -8,6 +9,7 @@ import { badge, html, type Markup, pairs } from "./markup.js";
 
 /** Windows are left out once this much of them is in the page. The best slices come first. */
 const MAX_WINDOW_CHARS = 1_000_000;
+const MARKUP_CHARS_PER_LINE = 30;
 
 /** Most attempts share their settings, so each distinct set is shown once, and numbered. */
 type Sandboxes = Map<string, { number: number; uses: number; settings: Settings }>;
@@ -50,7 +52,10 @@ export function workerRows(run: RunResult, slices: Slices, sandboxes: Sandboxes)
   return run.slices.map((slice) => {
     const tasks = tasksOf.get(slice.slice_id) ?? [];
     const { windows = [], note } = slices.get(slice.slice_id) ?? {};
-    chars += windows.reduce((sum, { text }) => sum + text.length, 0);
+    chars += windows.reduce(
+      (sum, window) => sum + window.text.length + lineIndexOf(window).length * MARKUP_CHARS_PER_LINE,
+      0,
+    );
     const given =
       windows.length > 0 && chars <= MAX_WINDOW_CHARS
         ? html`${windows.map(wholeWindow)}${note?.split("\n").map((line) => html`<p class="quiet">${line}</p>`)}`

@@ -18,7 +18,7 @@ export async function checkInputs(
     const distinct = byFile.get(window.file) ?? new Map<string, Window>();
     byFile.set(
       window.file,
-      distinct.set(sha256(JSON.stringify([window.start_line, window.text, window.source])), window),
+      distinct.set(`${window.start_line} ${sha256(window.text)} ${sha256(sourceOf(window))}`, window),
     );
   }
 

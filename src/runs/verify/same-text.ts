@@ -12,9 +12,9 @@ const CHARS_BEFORE_CUT = 100;
 
 /** The indexes of the lines in which a stored text differs from today's. `above` is the line before both. */
 export function* changedLines(stored: string, current: string, above = ""): Generator<number> {
+  if (stored === current) return;
   // Through UTF-8, as a stored window has been.
   const now = Buffer.from(current).toString();
-  if (stored === now) return;
   const [was, is, again] = [new Lines(stored), new Lines(now), new Lines(redact(above + stored).text)];
   const shift = new Lines(above).length;
   for (const [first, block] of (was.length > is.length ? was : is).blocks()) {
@@ -34,7 +34,8 @@ export function isRedacted(line: string): boolean {
 function isSameLine(stored: string | undefined, current: string | undefined): boolean {
   if (stored === undefined || current === undefined) return false;
   if (!stored.includes(CUT) && !current.includes(CUT)) return isRedacted(stored) && fits(stored, current, true);
-  const start = stored.slice(0, CHARS_BEFORE_CUT).replace(/\[[\w:-]*$/, "");
+  const head = stored.split(CUT, 1)[0] ?? "";
+  const start = head.slice(0, CHARS_BEFORE_CUT).replace(/\[[\w:-]*$/, "");
   return (isRedacted(stored) || isRedacted(current)) && fits(start, current, false);
 }
 

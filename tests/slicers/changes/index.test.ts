@@ -135,7 +135,7 @@ describe("whole files", () => {
     });
     const slicing = await changeSlicer({ cwd, paths: [], windowChars: 1000 }).slice({});
     const windows = windowsOf(slicing).filter(({ file }) => file === "a.js");
-    const shown = windows.flatMap(linesOf);
+    const shown = windows.flatMap((window) => linesOf(window));
     expect([...new Set(shown)]).toEqual(lines.map((line) => line.trim()));
     expect(shown.length).toBeGreaterThan(500);
     expect(windows.filter(({ text, changed }) => text.length > 1000 || changed)).toEqual([]);
