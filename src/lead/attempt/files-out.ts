@@ -24,10 +24,7 @@ export const PATCH_TOO_LARGE = `the files that it changed hold more than ${MAX_P
 
 /** Saves the changes where the caller asked for them, and gives what the result says of them. */
 export async function saveChanges(returned: Returned, { out, patch }: Pick<Caller, "out" | "patch">): Promise<Effects> {
-  const refused = [
-    ...returned.refused,
-    ...(out === undefined ? [] : (await saveFiles(returned, out)).refused),
-    ...(patch === undefined ? [] : await writePatch(returned, openDestination(patch, "Give --patch another file."))),
-  ];
+  const refused = [...returned.refused, ...(out === undefined ? [] : (await saveFiles(returned, out)).refused)];
+  if (patch !== undefined) await writePatch(returned, openDestination(patch, "Give --patch another file."));
   return { changes: returned.changes, ...(refused.length > 0 && { refused }) };
 }

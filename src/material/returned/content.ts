@@ -1,5 +1,5 @@
 // The bytes of a file or link, as git sees them: a link's content is its target.
-import { constants, lstatSync } from "node:fs";
+import { constants } from "node:fs";
 import { open } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { fsPath, pathBytes } from "../../contract/tree-stream.js";
@@ -19,17 +19,6 @@ export async function contentOf(leaf: Leaf, maxHeldBytes: number): Promise<Conte
   const { source, bytes } = leaf;
   if (typeof source !== "string") return bytes > maxHeldBytes ? { bytes, chunks: () => [source] } : inMemory(source);
   return bytes > maxHeldBytes ? { bytes, chunks: () => read(source) } : inMemory(await buffer(read(source)));
-}
-
-/** Whether a file on this machine still is what was listed before the run. */
-export function isAsListed(leaf: Leaf): boolean {
-  if (leaf.kind === "link" || typeof leaf.source !== "string") return true;
-  try {
-    const stats = lstatSync(fsPath(leaf.source));
-    return stats.isFile() && stats.size === leaf.bytes && Math.abs(stats.mtimeMs - leaf.modified_ms) < 1;
-  } catch {
-    return false;
-  }
 }
 
 function inMemory(held: Buffer): Content {

@@ -4,31 +4,28 @@ import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { pathBytes } from "../../contract/tree-stream.js";
 import { binaryHunk, blobId } from "./binary-hunk.js";
-import { type Content, contentOf, EMPTY, isAsListed } from "./content.js";
-import { asLeaf, type Leaf, type Refusal, type Returned, requireBytes } from "./returned.js";
+import { type Content, contentOf, EMPTY } from "./content.js";
+import { asLeaf, type Leaf, type Returned, requireBytes } from "./returned.js";
 import { type TextHunks, textHunks } from "./text-hunks.js";
 
 /** A larger text is compared in no reasonable memory, and is read by nobody. It goes as a binary patch. */
 const MAX_TEXT_BYTES = 4 * 1024 ** 2;
 const NO_BLOB = "0".repeat(40);
 
-/** Ends `to`. Gives what had to be left out besides `Returned.refused`: files that changed on the host meanwhile. */
-export async function writePatch(returned: Returned, to: Writable): Promise<Refusal[]> {
+/** Ends `to`. */
+export async function writePatch(returned: Returned, to: Writable): Promise<void> {
   requireBytes(returned);
-  const refused: Refusal[] = [];
   const hunks = await textHunks();
   await pipeline(async function* () {
     for (const { path } of returned.changes) {
       const before = asLeaf(returned.before.get(path));
       const after = asLeaf(returned.after.get(path));
-      if (before && !isAsListed(before)) refused.push({ path, reason: "it changed on this machine during the run" });
-      else if (before && after && before.kind !== after.kind) {
+      if (before && after && before.kind !== after.kind) {
         yield* filePatch(path, before, undefined, hunks);
         yield* filePatch(path, undefined, after, hunks);
       } else yield* filePatch(path, before, after, hunks);
     }
   }, to);
-  return refused;
 }
 
 async function* filePatch(

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chmodSync, readFileSync, renameSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, renameSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { checkOutFolder, saveFiles } from "../../../src/material/returned/index.js";
@@ -79,16 +79,6 @@ describe("a patch", () => {
     expect(leavesOf(treeAt(applied))).toEqual(leavesOf(treeAt(workspace)));
     gitApply(applied, "--reverse", path);
     expect(leavesOf(treeAt(applied))).toEqual(leavesOf(treeAt(root)));
-  });
-
-  it("leaves out a file that the user edited during the run, which it would otherwise undo", async () => {
-    const root = folderWith({ mine: "1\n", other: "1\n" });
-    const { returned } = await afterEditing(root, (copy) => write(copy, { mine: "2\n", other: "2\n" }));
-    writeFileSync(join(root, "mine"), "my edit\n");
-    const { path, refused } = await patchFile(returned);
-    expect(refused).toEqual([{ path: "mine", reason: "it changed on this machine during the run" }]);
-    gitApply(root, path);
-    expect(["mine", "other"].map((name) => readFileSync(join(root, name), "utf8"))).toEqual(["my edit\n", "2\n"]);
   });
 });
 

@@ -79,7 +79,8 @@ export function receive(entries: Parameters<typeof encodeEntries>[0], root = fol
 
 export async function patchFile(returned: Returned) {
   const path = join(folderWith(), "changes.patch");
-  return { path, refused: await writePatch(returned, createWriteStream(path)) };
+  await writePatch(returned, createWriteStream(path));
+  return { path };
 }
 
 export function gitApply(root: string, ...args: string[]): void {
