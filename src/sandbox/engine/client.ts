@@ -94,7 +94,8 @@ async function greet(docker: Docker, abortSignal: AbortSignal): Promise<{ brand:
 }
 
 function negotiate(newest: string, oldest = "1.0"): string {
-  const before = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true }) < 0;
+  const rank = (version: string) => version.split(".", 2).reduce((sum, part) => sum * 1000 + Number(part), 0);
+  const before = (a: string, b: string) => rank(a) < rank(b);
   if (before(newest, API_VERSION)) return newest;
   return before(API_VERSION, oldest) ? oldest : API_VERSION;
 }
