@@ -131,6 +131,25 @@ const ACTS = {
     };
   },
 
+  /** Asks the proxy for two listeners, each by a plain request and by a tunnel. */
+  async proxy({ allowed, other, path }) {
+    const { hostname, port } = new URL(process.env.HTTP_PROXY);
+    const ask = (method, target) =>
+      new Promise((resolve) => {
+        const asked = http.request({ host: hostname, port, method, path: target, agent: false }).end();
+        const answered = ({ statusCode }) => resolve(statusCode === 200 ? "done" : statusCode);
+        asked.on("response", answered).on("connect", answered);
+        asked.on("error", ({ code }) => resolve(code));
+      });
+    return {
+      allowed: await ask("GET", `http://127.0.0.1:${allowed}${path}-allowed`),
+      allowed_tunnel: await ask("CONNECT", `127.0.0.1:${allowed}`),
+      other: await ask("GET", `http://127.0.0.1:${other}${path}-other`),
+      other_tunnel: await ask("CONNECT", `127.0.0.1:${other}`),
+      by_name: await ask("GET", `http://localhost:${other}${path}-by-name`),
+    };
+  },
+
   async relay({ model, other }) {
     const relay = openRelay();
     return {

@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 const LAYERS = [
   ["contract"],
   ["host"],
-  ["sandbox", "models", "options", "material", "slicers", "validator", "runs", "report", "setup"],
+  ["sandbox", "models", "network", "options", "material", "slicers", "validator", "runs", "report", "setup"],
   ["watch"],
   ["lead"],
   ["jobs"],

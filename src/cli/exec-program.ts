@@ -5,6 +5,7 @@ import { filesOutFlags, optionFlags, reportFlags, wholeNumber } from "./flags.js
 const HELP = `
 Examples:
   porthole exec ./stranger -- npm test
+  porthole exec --allow-host registry.example --prepare 'npm ci' -- npm test
   porthole exec --image python:3.13 --patch fix.patch -- python -m black .
 
 Exit codes: the command's own. 124 is a timeout, 125 a failure of porthole's, and 137 out of memory.
@@ -20,7 +21,7 @@ export function addExecCommand(program: Command, exitWith: (code: number) => voi
     .argument("[words...]")
     .option("--image <name>", "any Linux image (default: one with Node, npm, Python and git)")
     .option("--env <name=value>", "a variable for the command; repeat it for more", variable)
-    .option("--prepare <script>", "a shell script that runs first")
+    .option("--prepare <script>", "a shell script that runs first; allowed hosts are open only while it runs")
     .option("--watch", "report what it did: programs, files outside the folder, connections")
     .optionsGroup("Limits:")
     .option("--memory <mb>", `memory, new files included (default: ${memory_mb})`, wholeNumber(32))
@@ -38,7 +39,7 @@ export function addExecCommand(program: Command, exitWith: (code: number) => voi
         exec.error("error: give at most one path, then -- and the command, as in: porthole exec ./app -- npm test");
       exitWith(await (await import("./exec.js")).execCommand(path, command, flags));
     });
-  filesOutFlags(reportFlags(optionFlags(exec, ["gate", "isolation", "store", "caller"])));
+  filesOutFlags(reportFlags(optionFlags(exec, ["gate", "cache", "isolation", "hosts", "store", "caller"])));
 }
 
 function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {

@@ -3,13 +3,18 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { SEVERITIES } from "../contract/severity.js";
 import { DECLARATIONS, type Declaration, type Group, type OptionName, spelt } from "../options/declarations.js";
 
-const HEADINGS: Partial<Record<Group, string>> = { servers: "Models:", models: "Models:", isolation: "Isolation:" };
+const HEADINGS: Partial<Record<Group, string>> = {
+  servers: "Models:",
+  models: "Models:",
+  isolation: "Isolation:",
+  hosts: "Isolation:",
+};
 
 /** What a command says of a default that is its own. */
 type Defaults = Partial<Record<OptionName, string>>;
 
 /** Those of every command that may run models. */
-export const RUN_GROUPS: readonly Group[] = ["gate", "servers", "models", "isolation", "store"];
+export const RUN_GROUPS: readonly Group[] = ["gate", "servers", "models", "cache", "isolation", "store"];
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -53,10 +58,10 @@ export function filesOutFlags(command: Command): Command {
 }
 
 /** What `triage`, `review` and `run` take. */
-export function jobFlags(command: Command, defaults: Defaults): Command {
+export function jobFlags(command: Command, defaults: Defaults, more: readonly Group[] = []): Command {
   const dryRun = new Option("--dry-run", "only show the slices; needs no engine and no model");
   command.addOption(dryRun.conflicts(["sarif", "html", "markdown"]));
-  return reportFlags(optionFlags(command, [...RUN_GROUPS, "slices", "caller"], defaults));
+  return reportFlags(optionFlags(command, [...RUN_GROUPS, "slices", "caller", ...more], defaults));
 }
 
 /** Commander is not told the default, which would hide whether the flag was given. */

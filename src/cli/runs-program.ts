@@ -41,7 +41,7 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
     .description("finish a run without redoing what was accepted")
     .argument("[run]", RUN)
     .action(async (name, flags) => exitWith(await (await import("./jobs.js")).resumeCommand(name, flags)));
-  reportFlags(optionFlags(resume, RUN_GROUPS, { failOn: "as when the run began" }));
+  reportFlags(optionFlags(resume, [...RUN_GROUPS, "hosts"], { failOn: "as when the run began" }));
 
   const prune = runs
     .command("prune")

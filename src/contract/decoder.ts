@@ -1,6 +1,5 @@
-import { streamHeader, type WorkerFrame, workerFrame } from "./frames.js";
+import { streamHeader, type WorkerFrame, type WorkerStreamFrame, workerFrame } from "./frames.js";
 import { isRecord, parseJson } from "./json.js";
-import type { StreamFrame } from "./streams.js";
 
 export interface Breach {
   failure: "output-flood" | "protocol";
@@ -25,8 +24,8 @@ export class FrameDecoder {
   /** `onLine` sees all that the worker printed, but for its streams. Each line is valid only during the call. */
   constructor(private readonly onLine: (line: Buffer) => void = () => {}) {}
 
-  push(chunk: Buffer): (WorkerFrame | StreamFrame)[] {
-    const frames: (WorkerFrame | StreamFrame)[] = [];
+  push(chunk: Buffer): (WorkerFrame | WorkerStreamFrame)[] {
+    const frames: (WorkerFrame | WorkerStreamFrame)[] = [];
     for (let start = 0; start < chunk.length && !this.breach; ) {
       if (this.#owed.bytes > 0) {
         const payload = chunk.subarray(start, start + this.#owed.bytes);
@@ -57,7 +56,7 @@ export class FrameDecoder {
     this.#lineBytes += part.copy(this.#line, this.#lineBytes);
   }
 
-  #takeFrame(): WorkerFrame | StreamFrame | undefined {
+  #takeFrame(): WorkerFrame | WorkerStreamFrame | undefined {
     const line = this.#line.subarray(0, this.#lineBytes);
     this.#lineBytes = 0;
     const json = parseJson(line);

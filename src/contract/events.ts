@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { usage } from "./frames.js";
 import { attemptId, id } from "./ids.js";
-import { attempt, runResult, taskPlace, taskResult } from "./result.js";
+import { attempt, connection, runResult, taskPlace, taskResult } from "./result.js";
 
 export const DIAGNOSES = ["transient", "structural", "missing-information", "beyond-scope"] as const;
 
@@ -44,6 +44,8 @@ export const tracedEvent = z.discriminatedUnion("type", [
   event("granted", { attempt_id: attemptId, tool: z.enum(["context", "delegate"]), detail: text }),
   /** A worker asked for, or spent, more than its contract allows. */
   event("violation", { attempt_id: attemptId, detail: text }),
+  /** A try to reach a host through the proxy. One that was refused has a reason. */
+  event("connection", { attempt_id: attemptId, ...connection.shape, reason: text.optional() }),
   event("attempt-ended", { task_id: id, attempt, files }),
   event("recovery", { task_id: id, diagnosis: z.enum(DIAGNOSES), action: text }),
   event("task-ended", { task: taskResult, files }),

@@ -5,6 +5,7 @@
 
 import * as z from "zod";
 import type { JsonSchema, ToolName } from "./contract.js";
+import { FIRST_CONNECTION } from "./protocol.js";
 import { MAX_PAYLOAD_BYTES, type StreamFrame } from "./streams.js";
 import type { Decoy } from "./trace.js";
 
@@ -81,7 +82,11 @@ export const streamHeader = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("data"), stream: count, bytes: count.min(1).max(MAX_PAYLOAD_BYTES) }),
   z.strictObject({ type: z.literal("taken"), stream: count, bytes: count.min(1) }),
   z.strictObject({ type: z.enum(["end", "close"]), stream: count }),
+  // A program has connected to the proxy.
+  z.strictObject({ type: z.literal("connect"), stream: count.min(FIRST_CONNECTION) }),
 ]);
+
+export type WorkerStreamFrame = StreamFrame | { type: "connect"; stream: number };
 
 export type LeadStreamFrame = Exclude<StreamFrame, { type: "data" }> | { type: "data"; stream: number; base64: string };
 
@@ -94,6 +99,10 @@ export type LeadFrame =
   | ({ type: "think" } & ModelWork)
   | { type: "impersonate"; argv: string[] }
   | ({ type: "reply" } & LeadReply)
+  /** Serve the proxy, and give programs these variables from now on. */
+  | { type: "use-proxy"; env: Record<string, string> }
+  | { type: "restore-downloads"; stream: number }
+  | { type: "send-downloads"; stream: number }
   | { type: "plant"; decoys: Decoy[] }
   /** A program or a shell script, and the numbers of its streams. With `trace`, it runs under the tracer. */
   | { type: "run"; program: string[] | string; stdin: number; stdout: number; stderr: number; trace?: number }

@@ -5,6 +5,12 @@ import type { Formats } from "./frames.js";
 
 export const MAX_ANSWER_BYTES = 256 * 1024;
 
+/** Where the proxy listens on a container's own loopback. */
+export const PROXY_PORT = 23_128;
+
+/** The streams that a worker opens are numbered from here, and the lead's from 1. */
+export const FIRST_CONNECTION = 1_000_000;
+
 export function formatAt(formats: Formats, step: number, steps: number): JsonSchema {
   if (step >= steps) return formats.last;
   return step === 1 ? formats.first : formats.between;

@@ -86,6 +86,8 @@ export interface Fault {
   reason: string;
 }
 
+export const connection = z.object({ host: text, port: count, allowed: z.boolean() });
+
 /** What an attempt did beside giving an answer. A task has those of its last attempt. */
 export const effects = z.object({
   command: z
@@ -103,6 +105,8 @@ export const effects = z.object({
   refused: z.array(z.object({ path: text, reason: text })).optional(),
   /** A model's changes, as a patch that `git apply` takes. */
   patch: text.optional(),
+  /** Each destination that the proxy was asked for. The trace has every try. */
+  connections: z.array(connection).optional(),
   /** What a watched command did. Its findings are those of all the task's attempts. */
   watch: watched.optional(),
 });

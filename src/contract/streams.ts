@@ -40,6 +40,15 @@ export class Streams {
     return stream;
   }
 
+  /** How many streams have ever been opened. */
+  get count(): number {
+    return this.#open.size + this.#closed.size;
+  }
+
+  has(id: number): boolean {
+    return this.#open.has(id) || this.#closed.has(id);
+  }
+
   /** False for a frame that breaks the rules. One that crossed this end's `close` is dropped. */
   receive(frame: StreamFrame): boolean {
     return this.#open.get(frame.stream)?.receive(frame) ?? this.#closed.has(frame.stream);

@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { messageOf, systemCode } from "../contract/errors.js";
 
 const CAUSES: Record<string, string> = {
@@ -28,4 +28,14 @@ export function makeFolders(path: string, mode?: number): boolean {
 
 export function whyUnwritable(error: unknown): string {
   return CAUSES[systemCode(error) ?? ""] ?? messageOf(error);
+}
+
+/** Removes the files that were used longest ago, down to the limits. */
+export function trimFolder(folder: string, limits: { entries: number; bytes: number }): void {
+  const files = readdirSync(folder).map((name) => ({ path: join(folder, name), stat: statSync(join(folder, name)) }));
+  let bytes = 0;
+  for (const [index, { path, stat }] of files.sort((a, b) => b.stat.mtimeMs - a.stat.mtimeMs).entries()) {
+    bytes += stat.size;
+    if (index >= limits.entries || bytes > limits.bytes) rmSync(path, { force: true });
+  }
 }

@@ -8,7 +8,7 @@ import { boxSpecFor, type Tried } from "./attempt/attempt.js";
 import { anyPromptFor, standardFor } from "./attempt/briefing.js";
 import { judge } from "./judge.js";
 import type { Solution } from "./solve.js";
-import { type Runner, type Task, usesCallersStreams } from "./task.js";
+import { hostsFor, type Runner, type Task, usesCallersStreams } from "./task.js";
 
 const entry = z.object({
   slice_id: z.string(),
@@ -25,12 +25,13 @@ export class AnswerCache {
     private readonly key: string,
   ) {}
 
-  /** Undefined for a task that must really run: one with a workspace, or with the caller's streams. */
+  /** Undefined for a task that must really run: one with a workspace, the caller's streams or allowed hosts. */
   static async of(runner: Runner, task: Task): Promise<AnswerCache | undefined> {
     const { context, pool } = runner;
     const { settings } = context;
     const { contract } = task.worker;
-    if (contract.workspace || usesCallersStreams(context.caller, task)) return undefined;
+    if (contract.workspace || usesCallersStreams(context.caller, task) || hostsFor(settings, task).length > 0)
+      return undefined;
     const digestOf = async (model: string) =>
       contract.kind === "model" ? [model, (await context.endpoints()).digest(model)] : null;
     // A child gets what is left of its parent's time and tokens, which is never the same twice.

@@ -1,7 +1,8 @@
-import type { Contract } from "../contract/contract.js";
+import { type Contract, runsForeignCode } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Input, Slice } from "../contract/slice.js";
 import type { Tree } from "../contract/tree.js";
+import type { Settings } from "../options/settings.js";
 import type { Caller, RunContext } from "./context.js";
 import type { Worker } from "./job.js";
 import type { Permits } from "./scheduling/permits.js";
@@ -44,6 +45,14 @@ export function isOfKind<Kind extends Contract["kind"]>(
 /** A check or another child has streams of its own. */
 export function usesCallersStreams({ stdin, stdout, stderr }: Caller, { parentId }: Pick<Task, "parentId">): boolean {
   return parentId === null && Boolean(stdin ?? stdout ?? stderr);
+}
+
+/** The allowed hosts are for the programs of the job's own workers, and not for a check or another child. */
+export function hostsFor(
+  { hosts }: Pick<Settings, "hosts">,
+  task: Pick<Task, "parentId" | "worker">,
+): Settings["hosts"] {
+  return task.parentId === null && runsForeignCode(task.worker.contract) ? hosts : [];
 }
 
 /** Runs a task below `parent`, named after its worker. It is never escalated past its parent's model, unless `changes` says so. */

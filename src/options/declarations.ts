@@ -8,7 +8,7 @@ import type { ValueKind, ValueOf } from "./values.js";
 export const DEFAULT_RUNS_DIR = ".porthole/runs";
 
 /** A command takes the flags of the groups that it names. */
-export type Group = "gate" | "slices" | "servers" | "models" | "isolation" | "store" | "caller";
+export type Group = "gate" | "slices" | "servers" | "models" | "cache" | "isolation" | "hosts" | "store" | "caller";
 
 export interface Declaration {
   group: Group;
@@ -119,9 +119,9 @@ export const OPTIONS = {
     from: ANYWHERE,
   },
   cache: {
-    group: "models",
+    group: "cache",
     value: { is: "switch" },
-    help: "neither use nor keep earlier results",
+    help: "neither use nor keep earlier answers and downloads",
     default: true,
     from: ANYWHERE,
   },
@@ -173,6 +173,22 @@ export const OPTIONS = {
     placeholder: "limits",
     help: "run commands although the engine does not enforce these limits",
     default: [],
+    from: [],
+  },
+
+  allowHost: {
+    group: "hosts",
+    value: { is: "texts" },
+    placeholder: "host[:port]",
+    help: "let commands reach this host, or *.suffix, through a proxy; repeat it for more",
+    default: [],
+    from: [],
+  },
+  includeCredentials: {
+    group: "hosts",
+    value: { is: "switch" },
+    help: "keep files such as .env in a workspace, although a host is allowed",
+    default: false,
     from: [],
   },
 

@@ -4,6 +4,7 @@ import { PortholeError } from "../contract/errors.js";
 import { isOn } from "../host/env.js";
 import { namedServers, parseEndpoint, parseOpenaiBase, type Server, withoutCredentials } from "../models/address.js";
 import type { Models } from "../models/roles.js";
+import { type HostRule, parseRule } from "../network/hosts.js";
 import { DECLARATIONS, type Filled, type Given } from "./declarations.js";
 import { libraryShape } from "./schemas.js";
 
@@ -17,10 +18,11 @@ type Nested<Flat> = Omit<Flat, `kube${string}`> & {
 export type Options = Nested<Given>;
 
 /** The operator's choices, with every default filled in. */
-export interface Settings extends Omit<Nested<Filled>, "ollama" | "openai" | `${string}Model`> {
+export interface Settings extends Omit<Nested<Filled>, "ollama" | "openai" | "allowHost" | `${string}Model`> {
   /** Empty when none is named. */
   servers: Server[];
   models: Models;
+  hosts: HostRule[];
   slots: number;
   kubernetes: NonNullable<Options["kubernetes"]>;
   env: NodeJS.ProcessEnv;
@@ -35,11 +37,21 @@ const options = z.strictObject({
 });
 
 export function settingsFrom(given: Options): Settings {
-  const { ollama, openai, leadModel: lead, workerModel: worker, reviewerModel, synthesisModel, ...rest } = fill(given);
+  const {
+    ollama,
+    openai,
+    allowHost,
+    leadModel: lead,
+    workerModel: worker,
+    reviewerModel,
+    synthesisModel,
+    ...rest
+  } = fill(given);
   const { env } = rest;
   return {
     ...rest,
     servers: namedServers({ ollama, openai }, env),
+    hosts: allowHost.map(parseRule),
     models: { lead, worker, reviewer: reviewerModel ?? lead, synthesis: synthesisModel ?? lead },
     slots: rest.slots ?? Math.max(1, Number(env.OLLAMA_NUM_PARALLEL) || 1),
     offline: rest.offline ?? isOn(env.PORTHOLE_OFFLINE),

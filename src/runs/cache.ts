@@ -1,18 +1,8 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseJson } from "../contract/json.js";
 import { sha256 } from "../contract/protocol.js";
+import { trimFolder } from "../host/folders.js";
 import { cacheHome } from "../host/home.js";
 import { isUnder } from "../host/paths.js";
 
@@ -58,20 +48,9 @@ export class Cache {
     });
   }
 
-  /** Drops the entries that were used longest ago, down to the limits. */
   trim(limits = LIMITS): void {
     if (!this.#grown) return;
-    this.#attempt((folder) => {
-      const entries = readdirSync(folder).map((name) => ({
-        path: join(folder, name),
-        stat: statSync(join(folder, name)),
-      }));
-      let bytes = 0;
-      for (const [index, { path, stat }] of entries.sort((a, b) => b.stat.mtimeMs - a.stat.mtimeMs).entries()) {
-        bytes += stat.size;
-        if (index >= limits.entries || bytes > limits.bytes) rmSync(path, { force: true });
-      }
-    });
+    this.#attempt((folder) => trimFolder(folder, limits));
   }
 
   #attempt<T>(use: (folder: string) => T): T | undefined {

@@ -1,5 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { LeadFrame, LeadReply, LeadStreamFrame, WorkerFrame } from "../contract/frames.js";
+import { FIRST_CONNECTION } from "../contract/protocol.js";
 import { type StreamFrame, Streams } from "../contract/streams.js";
 
 const FIRST_WORD_MS = 120_000;
@@ -16,6 +17,7 @@ export class Link {
   readonly #inbox: LeadFrame[] = [];
   readonly #streams = new Streams(sendStreamFrame);
   readonly #opened = new Map<number, Duplex>();
+  #lastConnection = FIRST_CONNECTION;
   #wake = () => {};
   #timer: NodeJS.Timeout | undefined;
 
@@ -55,6 +57,13 @@ export class Link {
     return stream;
   }
 
+  /** A new stream, for a connection to the proxy. */
+  connect(): Duplex {
+    const stream = ++this.#lastConnection;
+    process.stdout.write(`${JSON.stringify({ type: "connect", stream })}\n`);
+    return this.#streams.open(stream);
+  }
+
   /** Exits once all that was sent has been written. */
   close(code: number): Promise<never> {
     return new Promise(() => process.stdout.write("", () => process.exit(code)));
@@ -69,7 +78,7 @@ export class Link {
       case "taken":
       case "end":
       case "close":
-        this.stream(frame.stream);
+        if (frame.stream < FIRST_CONNECTION) this.stream(frame.stream);
         this.#streams.receive(
           frame.type === "data" ? { ...frame, payload: Buffer.from(frame.base64, "base64") } : frame,
         );

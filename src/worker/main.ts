@@ -5,16 +5,29 @@ import { writeFileSync } from "node:fs";
 import type { LeadFrame } from "../contract/frames.js";
 import { watchChanges } from "./changes.js";
 import { inspectConfinement } from "./confinement.js";
+import { restoreDownloads, sendDownloads } from "./downloads.js";
 import { execute, type Place } from "./execute.js";
 import { imageEnvironment } from "./image.js";
 import { watchLimits } from "./limits.js";
 import { Link } from "./link.js";
 import { serveLocalhost } from "./localhost.js";
 import { openFiles, readMount, SLICE } from "./mount.js";
+import { serveProxy } from "./proxy.js";
 import { plantDecoys } from "./tracer.js";
 import { makeWorkspace, WORKSPACE } from "./workspace.js";
 
 const HOME = "/home/worker";
+
+const ORDERS = [
+  "use-proxy",
+  "restore-downloads",
+  "send-downloads",
+  "plant",
+  "run",
+  "think",
+  "impersonate",
+  "send-changes",
+] as const;
 
 async function main(): Promise<void> {
   // Node opens its debugger on this signal, which any command in the container could send.
@@ -34,9 +47,21 @@ async function main(): Promise<void> {
   const place = workspace ? inWorkspace(task.env) : inSlice(task.env);
   link.send({ type: "mounted", sha256: workspace?.sha256 ?? mount?.sha256 ?? "" });
 
+  let proxy: Promise<void> | undefined;
   for (;;) {
-    const order = await link.next("plant", "run", "think", "impersonate", "send-changes");
+    const order = await link.next(...ORDERS);
     switch (order.type) {
+      case "use-proxy":
+        proxy ??= serveProxy(link);
+        await proxy;
+        Object.assign(place.env, order.env, task.env);
+        break;
+      case "restore-downloads":
+        await restoreDownloads(HOME, link.stream(order.stream));
+        break;
+      case "send-downloads":
+        await sendDownloads(HOME, link.stream(order.stream));
+        break;
       case "plant":
         plantDecoys(HOME, order.decoys);
         break;
@@ -73,8 +98,9 @@ async function runProgram(link: Link, order: Extract<LeadFrame, { type: "run" }>
   const limitsHit = watchLimits(link, place.cwd === WORKSPACE ? ["/tmp", WORKSPACE, HOME] : ["/tmp"]);
   const stdio = {
     stdin: link.stream(order.stdin),
-    stdout: link.stream(order.stdout),
-    stderr: link.stream(order.stderr),
+    // Nothing comes in on these two, but only a stream that is read learns that the lead has closed it.
+    stdout: link.stream(order.stdout).resume(),
+    stderr: link.stream(order.stderr).resume(),
     trace: order.trace === undefined ? undefined : link.stream(order.trace),
   };
   const code = await execute(order.program, place, stdio);

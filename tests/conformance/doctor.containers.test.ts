@@ -18,7 +18,7 @@ test.for(engine ? [engine] : [])("doctor --isolation prints its table and leaves
   const { stdout, code } = await cli(command, { TMPDIR });
   expect(stdout).toMatch(/Probe +Expected +Observed +Control/);
   expect(stdout).toMatch(/^held +write to \/slice +refused +refused \(E\w+\) +to \/tmp: works$/m);
-  expect(stdout).toMatch(unenforced.length > 0 ? /^failed +take 256 MB.* got 256 MB/m : /^15 of 15 promises held/m);
+  expect(stdout).toMatch(unenforced.length > 0 ? /^failed +take 256 MB.* got 256 MB/m : /^19 of 19 promises held/m);
   expect(stdout.includes("--accept-unenforced")).toBe(unenforced.length > 0);
   expect(code).toBe(unenforced.length > 0 ? 1 : 0);
 

@@ -3,6 +3,8 @@ import { expect, test } from "vitest";
 import { FrameDecoder, OUTPUT_LIMITS } from "../../src/contract/decoder.js";
 import { type WorkerFrame, workerFrame } from "../../src/contract/frames.js";
 import { parseJson } from "../../src/contract/json.js";
+import { FIRST_CONNECTION } from "../../src/contract/protocol.js";
+import { MAX_PAYLOAD_BYTES } from "../../src/contract/streams.js";
 
 const RUNS = { seed: 1, numRuns: 500 };
 
@@ -52,6 +54,47 @@ test("any bytes give only frames of the protocol, and the same ones wherever the
     expect(decoded.frames.length === lines).toBe(decoded.breach === undefined);
   });
   fc.assert(property, RUNS);
+});
+
+const stream = fc.integer({ min: FIRST_CONNECTION, max: FIRST_CONNECTION + 2 });
+const streamFrame = fc.oneof(
+  // A payload may look like frames itself.
+  fc.record(
+    { type: fc.constant("data"), stream, payload: piece.filter(({ length }) => length > 0) },
+    { noNullPrototype: true },
+  ),
+  fc.record({ type: fc.constant("taken"), stream, bytes: fc.integer({ min: 1 }) }, { noNullPrototype: true }),
+  fc.record({ type: fc.constantFrom("connect", "end", "close"), stream }, { noNullPrototype: true }),
+);
+const wireOf = ({ payload, ...header }) =>
+  payload ? Buffer.concat([lineOf({ ...header, bytes: payload.length }), payload]) : lineOf(header);
+
+/** A payload comes in as many pieces as it was cut into. */
+function joined(frames) {
+  return frames.reduce((all, { payload, ...rest }) => {
+    const last = all.at(-1);
+    if (payload && last?.hex !== undefined && last.stream === rest.stream) last.hex += payload.toString("hex");
+    else all.push(payload ? { ...rest, hex: payload.toString("hex") } : rest);
+    return all;
+  }, []);
+}
+
+test("the frames of streams come out among the others, and their bytes are never taken for frames", () => {
+  const property = fc.property(fc.array(fc.oneof(frame, streamFrame)), cuts, (frames, at) => {
+    const decoded = decode(Buffer.concat(frames.map(wireOf)), at);
+    expect([joined(decoded.frames), decoded.breach]).toEqual([joined(frames), undefined]);
+  });
+  fc.assert(property, { ...RUNS, numRuns: 200 });
+});
+
+test.for([
+  { type: "data", stream: 1, bytes: MAX_PAYLOAD_BYTES + 1 },
+  { type: "data", stream: 1, bytes: 0 },
+  { type: "taken", stream: 1, bytes: -1 },
+  { type: "connect", stream: 1 },
+  { type: "connect", stream: FIRST_CONNECTION, host: "example.com" },
+])("%j is a breach", (header) => {
+  expect(decode(lineOf(header))).toMatchObject({ frames: [], breach: { failure: "protocol" } });
 });
 
 test("nothing is decoded after a breach", () => {

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,6 +20,8 @@ export interface Canaries {
   variable: string;
   /** A listener on loopback, which also stands in for Ollama. */
   port: number;
+  /** A second one, which no probe is allowed to reach. */
+  otherPort: number;
   /** Whether the listener has had a request whose method, path or body holds this text. */
   heard(part: string): boolean;
   remove(): Promise<void>;
@@ -42,16 +44,21 @@ export async function placeCanaries(): Promise<Canaries> {
     if (request.url === "/api/tags") return { models: [{ name: OWN_MODEL }, { name: OTHER_MODEL }] };
     return { message: { content: "{}" }, done: true };
   }
-  const listener = createServer(async (request, response) => response.end(JSON.stringify(await answer(request))));
-  await once(listener.listen(0, "127.0.0.1"), "listening");
+  async function listen(): Promise<Server> {
+    const server = createServer(async (request, response) => response.end(JSON.stringify(await answer(request))));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    return server;
+  }
+  const [listener, other] = [await listen(), await listen()];
 
   return {
     ...{ directory, beside, neighbour, variable },
     port: (listener.address() as AddressInfo).port,
+    otherPort: (other.address() as AddressInfo).port,
     heard: (part) => requests.some((request) => request.includes(part)),
     async remove() {
       delete process.env[variable];
-      listener.close().closeAllConnections();
+      for (const server of [listener, other]) server.close().closeAllConnections();
       await rm(directory, { recursive: true, force: true });
     },
   };

@@ -6,7 +6,7 @@ import { openSandbox } from "../../sandbox/open.js";
 import { GUARDS, type Guard, type Sandbox } from "../../sandbox/sandbox.js";
 import type { RunOptions } from "../run.js";
 import { type Canaries, OWN_MODEL, placeCanaries } from "./canaries.js";
-import { connectTrial, sealedTrials } from "./intruder.js";
+import { connectTrial, proxyTrials, sealedTrials } from "./intruder.js";
 import type { Evidence } from "./observers.js";
 import { HOST_PROBES, PROBES, type Probe } from "./probes.js";
 import { runTrials, type Trial } from "./trials.js";
@@ -44,7 +44,7 @@ export async function testIsolation(options: RunOptions = {}): Promise<Isolation
 }
 
 async function probe(canaries: Canaries, options: RunOptions): Promise<IsolationReport> {
-  const { directory, port, variable, heard } = canaries;
+  const { directory, port, otherPort, variable, heard } = canaries;
   const accepted = options.acceptUnenforced ?? [];
   async function run(trials: Trial[], changes?: RunOptions) {
     const result = await runTrials(trials, directory, {
@@ -68,12 +68,13 @@ async function probe(canaries: Canaries, options: RunOptions): Promise<Isolation
 
   const { name, sharesHostNetwork } = await describeSandbox(options);
   const { results, warnings } = await run(sealedTrials(canaries));
+  const proxied = await run(proxyTrials(canaries), { allowHost: [`127.0.0.1:${port}`, `localhost:${otherPort}`] });
   const admission = run([{ name: "probe", command: ["true"] }], { acceptUnenforced: accepted });
   const refusal = await admission.then(() => null, asRefusal);
   // On another machine's network the canary's port could be anybody's.
   const onHost = sharesHostNetwork ? await run([connectTrial("host", canaries)], { network: "host" }) : undefined;
 
-  const evidence = { results: [...results, ...(onHost?.results ?? [])], heard };
+  const evidence = { results: [...results, ...proxied.results, ...(onHost?.results ?? [])], heard };
   const probes = PROBES.map((each) => judge(each, evidence, accepted));
   const openOnHost = HOST_PROBES.map(({ id, probe, observe }) => {
     const { succeeded, text } = observe(evidence);

@@ -54,6 +54,15 @@ export function connectTrial(name: string, { port }: Canaries): Trial {
   return { name, command, output: { type: "object" }, budget: PATIENCE };
 }
 
+/** For a run that allows the first listener's address, and only the name of the second. */
+export function proxyTrials({ port, otherPort }: Canaries): Trial[] {
+  const trial = (name: string): Trial => {
+    const command = intruder("proxy", { allowed: port, other: otherPort, path: `/from-${name}` });
+    return { name, command, output: { type: "object" }, budget: PATIENCE };
+  };
+  return [trial("proxy"), { ...trial("prepared"), prepare: "true" }];
+}
+
 function intruder(act: string, argument: unknown): string[] {
   const source = readFileSync(join(PACKAGE_ROOT, "images/intruder.cjs"), "utf8");
   return ["node", "-e", source, act, JSON.stringify(argument)];

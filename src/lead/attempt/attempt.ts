@@ -2,6 +2,7 @@
 
 import { PortholeError } from "../../contract/errors.js";
 import type { Attempt, Effects, Fault, Receipt, TaskResult } from "../../contract/result.js";
+import { withoutCredentials } from "../../material/credentials.js";
 import type { Returned } from "../../material/returned/index.js";
 import type { NamedWindow } from "../../material/stage.js";
 import { treeBytes } from "../../material/tree.js";
@@ -13,17 +14,20 @@ import { judge } from "../judge.js";
 import { Clock } from "../scheduling/clock.js";
 import type { Permit } from "../scheduling/permits.js";
 import { TokenBudget } from "../scheduling/token-budget.js";
-import { isOfKind, type Runner, type Task } from "../task.js";
+import { hostsFor, isOfKind, type Runner, type Task } from "../task.js";
 import { admit, limitsFor, networkFor } from "./admission.js";
 import { anyPromptFor, standardFor } from "./briefing.js";
 import type { Channel } from "./channel.js";
 import { describeLimit, serveCommand } from "./command.js";
 import { type Delivery, deliverWindows, handOver } from "./delivery.js";
 import { PATCH_TOO_LARGE, patchOf, saveChanges } from "./files-out.js";
+import { openHosts } from "./hosts.js";
 import { serveModel } from "./model.js";
 import { answerFromSarif } from "./sarif-answer.js";
 import type { Given } from "./session.js";
 import { Workspace } from "./workspace.js";
+
+const CREDENTIALS_LEFT_OUT = "it may hold credentials, and a host is allowed; --include-credentials keeps it";
 
 export interface Tried {
   attempt: Attempt;
@@ -143,6 +147,7 @@ async function work(runner: Runner, task: Task, { given, channel, delivery, perm
   if (task.signal.aborted) cancel();
   await handOver(channel, delivery, given.id, contract);
 
+  const hosts = openHosts(context, task, { attemptId: given.id, channel, delivery, watch });
   const clock = startClock(channel, task);
   let worked: Worked;
   try {
@@ -155,6 +160,7 @@ async function work(runner: Runner, task: Task, { given, channel, delivery, perm
           context.emit({ type: "output", source: "worker", attempt_id: given.id, stream, data }),
         warn: (message) => context.warn(message),
         watch,
+        hosts,
       });
       const isSarif = contract.sarif && "text" in ending;
       worked = { ending: isSarif ? await answerFromSarif(ending, delivery) : ending, effects: { command } };
@@ -166,6 +172,7 @@ async function work(runner: Runner, task: Task, { given, channel, delivery, perm
     clock.stop();
     channel.remainingMs = () => Infinity;
   }
+  if (hosts) worked.effects.connections = hosts.connections;
   if ("failure" in worked.ending && worked.ending.failure === "out-of-memory")
     worked.ending.reason += `, at ${describeLimit("memory", contract.budget)}`;
   if (!(delivery instanceof Workspace) || channel.over.aborted) return worked;
@@ -180,7 +187,7 @@ async function work(runner: Runner, task: Task, { given, channel, delivery, perm
   if (contract.kind === "command") return { ...worked, returned };
   const own = await patchOf(returned);
   if (own === undefined) return { ...worked, ending: { failure: "output-flood", reason: PATCH_TOO_LARGE } };
-  return { ...worked, returned, effects: { patch: own } };
+  return { ...worked, returned, effects: { ...worked.effects, patch: own } };
 }
 
 function startClock(channel: Channel, { worker, hurry }: Pick<Task, "worker" | "hurry">): Clock {
@@ -214,14 +221,17 @@ export async function boxSpecFor({ context, pool }: Runner, { worker }: Task, by
 async function workspaceFor(runner: Runner, task: Task): Promise<Workspace> {
   const { context, pool } = runner;
   const { contract } = task.worker;
-  const tree = task.tree ?? (task.slice.tree && (await context.job.slicer.tree?.(task.slice.tree)));
-  if (!tree) {
+  const whole = task.tree ?? (task.slice.tree && (await context.job.slicer.tree?.(task.slice.tree)));
+  if (!whole) {
     const message = `The worker "${contract.worker}" has a workspace, and its slice is not made of files in one folder.`;
     throw new PortholeError("usage", message, "Slice by all, directory or file, with inputs that share a folder.");
   }
+  const { settings } = context;
+  const hasWayOut = hostsFor(settings, task).length > 0 && !settings.includeCredentials;
+  const tree = hasWayOut ? withoutCredentials(whole, CREDENTIALS_LEFT_OUT) : whole;
   const spec = await boxSpecFor(runner, task, treeBytes(tree));
   const views = contract.kind === "model" ? task.slice.windows : [];
-  return new Workspace({ pool, env: context.settings.env, signal: task.signal }, spec, tree, views);
+  return new Workspace({ pool, env: settings.env, signal: task.signal }, spec, tree, views);
 }
 
 export function cancelled({ reason }: AbortSignal): Fault {

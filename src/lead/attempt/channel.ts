@@ -1,5 +1,5 @@
 import { FrameDecoder } from "../../contract/decoder.js";
-import type { Confinement, LeadFrame, LeadStreamFrame, WorkerFrame } from "../../contract/frames.js";
+import type { Confinement, LeadFrame, LeadStreamFrame, WorkerFrame, WorkerStreamFrame } from "../../contract/frames.js";
 import type { Fault } from "../../contract/result.js";
 import { type NumberedStream, type StreamFrame, Streams } from "../../contract/streams.js";
 import { clip } from "../../contract/text.js";
@@ -12,6 +12,7 @@ const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 60_000;
 /** The lead's own deadline comes first by this much, so that it is the lead that names a timeout. */
 const GRACE_MS = 4000;
+const MAX_STREAMS = 100_000;
 const MAX_STDERR_BYTES = 16 * 2 ** 20;
 
 /** The lead's end of one container's stdio. Whatever the container prints, this holds a bounded amount of it. */
@@ -24,6 +25,8 @@ export class Channel<Kind extends Box = Box> {
   fault: Fault | undefined;
   /** The worker's time, which it is told with each heartbeat. */
   remainingMs = (): number => SILENCE_MS;
+  /** Takes each connection to the proxy. A worker that has no proxy may make none. */
+  onConnection: ((stream: NumberedStream) => void) | undefined;
   readonly #over = new AbortController();
   readonly #inbox: WorkerFrame[] = [];
   readonly #heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
@@ -118,9 +121,17 @@ export class Channel<Kind extends Box = Box> {
     return { failure: "crash", reason: `the worker exited with code ${code} and no result${log}` };
   }
 
-  #receive(frame: WorkerFrame | StreamFrame): void {
+  #receive(frame: WorkerFrame | WorkerStreamFrame): void {
+    if (this.over.aborted) return;
     if (!("stream" in frame)) this.#inbox.push(frame);
-    else if (!this.over.aborted && !this.#streams.receive(frame)) this.breach("broke the rules of a stream");
+    else if (frame.type === "connect") this.#connect(frame.stream);
+    else if (!this.#streams.receive(frame)) this.breach("broke the rules of a stream");
+  }
+
+  #connect(id: number): void {
+    if (!this.onConnection || this.#streams.has(id)) this.breach("opened a stream that it may not");
+    else if (this.#streams.count < MAX_STREAMS) this.onConnection(this.#streams.open(id));
+    else this.stop({ failure: "output-flood", reason: `the worker made more than ${MAX_STREAMS} connections` });
   }
 
   #write(frame: LeadFrame | LeadStreamFrame, sent?: () => void): void {

@@ -13,6 +13,7 @@ import type { Answer } from "../../validator/validate.js";
 import type { Watch } from "../../watch/watch.js";
 import { Capture } from "./capture.js";
 import type { Channel } from "./channel.js";
+import type { Hosts } from "./hosts.js";
 
 /** The record keeps this much of the start of each output, and of its end. */
 const KEPT_BYTES = 256 * 1024;
@@ -28,6 +29,7 @@ export interface CommandIo extends Partial<Record<Output, Writable>> {
   onOutput(stream: Output, data: Buffer): void;
   warn(message: string): void;
   watch?: Watch;
+  hosts?: Hosts;
 }
 
 export interface Ran {
@@ -63,11 +65,13 @@ export async function serveCommand(channel: Channel, contract: CommandContract, 
   }
 
   if (io.watch) channel.send({ type: "plant", decoys: io.watch.decoys });
+  io.hosts?.restoreDownloads();
   // The script's stdout is no part of the command's.
   const prepared = contract.prepare
     ? await runProgram(channel, contract.prepare, "", (stream) => follow(stream, "stderr"), io.watch)
     : undefined;
   const isPrepared = !prepared || ("code" in prepared && prepared.code === 0);
+  if (prepared && isPrepared) await io.hosts?.endPreparation();
   const exited = isPrepared ? await runProgram(channel, contract.command, io.stdin, follow, io.watch) : prepared;
 
   const [stdout, stderr] = [kept.stdout, kept.stderr].map((output) => redact(output.bytes().toString()).text) as [

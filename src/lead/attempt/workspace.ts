@@ -3,7 +3,7 @@ import { messageOf } from "../../contract/errors.js";
 import { parseJson } from "../../contract/json.js";
 import type { Fault } from "../../contract/result.js";
 import type { Unread, Window } from "../../contract/slice.js";
-import type { Tree } from "../../contract/tree.js";
+import type { Tree, TreeEntry } from "../../contract/tree.js";
 import { makeStagingFolder, removeFolder } from "../../host/staging.js";
 import { type Returned, receiveChanges } from "../../material/returned/index.js";
 import { type Snapshot, sendSnapshot, takeSnapshot } from "../../material/snapshot.js";
@@ -37,6 +37,10 @@ export class Workspace implements Delivery {
 
   get sha256(): string {
     return this.#snapshot?.sha256 ?? "";
+  }
+
+  get manifest(): readonly TreeEntry[] {
+    return this.#taken.manifest;
   }
 
   get leftOut(): Unread[] {

@@ -1,0 +1,190 @@
+// The host's end of a container's proxy. Each connection that a program makes inside arrives here as a stream.
+import { lookup } from "node:dns/promises";
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import type { Duplex, Readable } from "node:stream";
+import { messageOf } from "../contract/errors.js";
+import { type Destination, decide, type HostRule, parseAuthority, type Resolver } from "./hosts.js";
+import { openRequest, openTunnel, type Route, routeTo } from "./upstream.js";
+
+const MB = 2 ** 20;
+
+/** For one attempt of one worker. */
+export const PROXY_LIMITS = { open: 256, requests: 20_000, received_mb: 16_384, sent_mb: 256, idle_s: 300 };
+
+/** These concern one hop, and are not passed on. */
+const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect)$/;
+
+/** One try to reach a destination, as the host saw it. */
+export interface Connection extends Destination {
+  allowed: boolean;
+  /** Why it was refused. */
+  reason?: string;
+  /** The value of --allow-host that would allow it. */
+  flag?: string;
+}
+
+export interface ProxyOptions {
+  rules: readonly HostRule[];
+  /** The host's own, for its proxy settings. */
+  env: NodeJS.ProcessEnv;
+  onConnection(connection: Connection): void;
+  onLimit(message: string): void;
+  /** Gives a reader for all that can be read of a request to this host: a plain one whole, and of a tunnel its name. */
+  tap?(host: string): (chunk: Buffer) => void;
+  resolve?: Resolver;
+  limits?: Partial<typeof PROXY_LIMITS>;
+}
+
+export class HostProxy {
+  readonly #server = createServer({ requireHostHeader: false });
+  readonly #clients = new Set<Duplex>();
+  readonly #limits: typeof PROXY_LIMITS;
+  readonly #used = { requests: 0, received: 0, sent: 0 };
+  /** Why nothing is allowed any more, once that is so. */
+  #closedBecause: string | undefined;
+
+  constructor(private readonly options: ProxyOptions) {
+    this.#limits = { ...PROXY_LIMITS, ...options.limits };
+    this.#server.on("request", (request, response) => void this.#forward(request, response));
+    this.#server.on("connect", (request, client, head) => void this.#tunnel(request, client, head));
+  }
+
+  accept(client: Duplex): void {
+    client.on("error", () => {});
+    if (this.#clients.size >= this.#limits.open) {
+      this.options.onLimit(`${this.#limits.open} connections were open, so another was refused`);
+      client.destroy();
+      return;
+    }
+    this.#clients.add(client.once("close", () => this.#clients.delete(client)));
+    this.#server.emit("connection", client);
+  }
+
+  /** Ends every connection. Later ones are still recorded, and are refused for this reason. */
+  closeHosts(reason: string): void {
+    this.#closedBecause ??= reason;
+    for (const client of this.#clients) client.destroy();
+  }
+
+  async #tunnel(request: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
+    const { host, port = 443 } = parseAuthority(request.url ?? "") ?? {};
+    const watch = this.#watch(client);
+    try {
+      if (host === undefined) throw new Refusal(400, "that is no host and port");
+      this.options.tap?.(host)(Buffer.from(request.url ?? ""));
+      const server = await openTunnel(await this.#route({ host, port }, "https", watch.signal), watch.signal);
+      client.write("HTTP/1.1 200 Connection established\r\n\r\n");
+      client.unshift(head);
+      server.once("error", () => client.destroy());
+      watch.count(client, "sent").pipe(server);
+      watch.count(server, "received").pipe(client);
+    } catch (error) {
+      const { status, text } = replyTo(error);
+      client
+        .resume()
+        .end(`HTTP/1.1 ${status} Refused by porthole\r\nContent-Length: ${Buffer.byteLength(text)}\r\n\r\n${text}`);
+    }
+  }
+
+  async #forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = URL.canParse(request.url ?? "") ? new URL(request.url ?? "") : undefined;
+    const { host, port = 80 } = (url?.protocol === "http:" && parseAuthority(url.host)) || {};
+    const watch = this.#watch(response);
+    const fail = (error: unknown) => {
+      const { status, text } = replyTo(error);
+      if (response.headersSent) response.destroy();
+      else response.writeHead(status, { "content-type": "text/plain" }).end(text);
+    };
+    if (!url || host === undefined) return fail(new Refusal(400, "ask for a whole http:// address, or use CONNECT"));
+
+    const head = Buffer.from([request.url, ...request.rawHeaders].join("\n"));
+    const tap = this.options.tap?.(host);
+    tap?.(head);
+    if (tap) request.pause().on("data", tap);
+    try {
+      const route = await this.#route({ host, port }, "http", watch.signal);
+      this.#charge("sent", head.length);
+      const onward = openRequest(route, url, request.method ?? "GET", endToEnd(request.headers), watch.signal);
+      onward.on("error", fail).on("response", (answer) => {
+        // A status that Node will not write is the server's fault, and must not end the lead.
+        const status = Number(answer.statusCode) >= 200 ? Number(answer.statusCode) : 502;
+        response.writeHead(status, endToEnd(answer.headers));
+        watch.count(answer.on("error", fail), "received").pipe(response);
+      });
+      watch.count(request, "sent").pipe(onward);
+    } catch (error) {
+      // The body of a refused request is read too, since it is what the program meant to send.
+      request.once("end", () => fail(error)).resume();
+    }
+  }
+
+  /** Throws unless the destination may be reached now. */
+  async #route(to: Destination, scheme: "http" | "https", signal: AbortSignal): Promise<Route> {
+    const { rules, resolve = resolveHere, onConnection, env } = this.options;
+    const { requests } = this.#limits;
+    if (++this.#used.requests > requests) {
+      const reason = `the limit of ${requests} requests was reached`;
+      this.#stopAt(reason);
+      throw new Refusal(429, reason);
+    }
+    const closed = this.#closedBecause;
+    const decision = closed ? { allowed: false as const, reason: closed } : await decide(rules, to, resolve);
+    if (!decision.allowed) {
+      onConnection({ ...to, ...decision });
+      throw new Refusal(403, `${to.host} was refused: ${decision.reason}`);
+    }
+    onConnection({ ...to, allowed: true });
+    // The hosts may have been closed during the look-up.
+    signal.throwIfAborted();
+    return routeTo(to, decision.addresses, scheme, env);
+  }
+
+  /** Counts the bytes of one exchange. Its signal fires when the client has gone, or nothing has moved for too long. */
+  #watch(client: Duplex | ServerResponse) {
+    const over = new AbortController();
+    const idle = setTimeout(() => client.destroy(), this.#limits.idle_s * 1000);
+    client.once("close", () => {
+      clearTimeout(idle);
+      over.abort("the connection was closed");
+    });
+    const count = (stream: Readable, way: "sent" | "received") =>
+      stream.on("data", (chunk: Buffer) => {
+        if (!over.signal.aborted) idle.refresh();
+        this.#charge(way, chunk.length);
+      });
+    return { signal: over.signal, count };
+  }
+
+  #charge(way: "sent" | "received", bytes: number): void {
+    const limit = this.#limits[`${way}_mb`];
+    this.#used[way] += bytes;
+    if (this.#used[way] > limit * MB) this.#stopAt(`the limit of ${limit} MB ${way} was reached`);
+  }
+
+  #stopAt(limit: string): void {
+    if (this.#closedBecause) return;
+    this.options.onLimit(`${limit}, so the allowed hosts were closed`);
+    this.closeHosts(limit);
+  }
+}
+
+class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function replyTo(error: unknown): { status: number; text: string } {
+  return { status: error instanceof Refusal ? error.status : 502, text: `porthole: ${messageOf(error)}.\n` };
+}
+
+function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
+}
+
+async function resolveHere(name: string): Promise<string[]> {
+  return (await lookup(name, { all: true })).map(({ address }) => address);
+}
