@@ -44,8 +44,14 @@ export async function readFound(path: string): Promise<{ bytes: Buffer; executab
   try {
     const { size, mode } = await handle.stat();
     if (size > MAX_FILE_BYTES) throw new Error(tooLarge(size, MAX_FILE_BYTES));
-    const chunks = size === 0 ? [] : await handle.createReadStream({ end: size - 1, autoClose: false }).toArray();
-    return { bytes: Buffer.concat(chunks), executable: (mode & 0o100) !== 0 };
+    const bytes = Buffer.alloc(size);
+    let filled = 0;
+    while (filled < size) {
+      const { bytesRead } = await handle.read(bytes, filled, size - filled, filled);
+      if (bytesRead === 0) break;
+      filled += bytesRead;
+    }
+    return { bytes: bytes.subarray(0, filled), executable: (mode & 0o100) !== 0 };
   } finally {
     await handle.close();
   }

@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
 import { appendFileSync, existsSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PortholeError, systemCode } from "../contract/errors.js";
 import { sha256 } from "../contract/protocol.js";
 import { makeFolders, whyUnwritable } from "../host/folders.js";
+import { jsonPieces } from "./json-pieces.js";
 
 /**
  * Writes under one run's directory, for its owner's eyes only. Writes are synchronous, so that the trace never
@@ -25,6 +27,17 @@ export class Folder {
       return [name, sha256(content)];
     });
     return Object.fromEntries(hashes);
+  }
+
+  /** For a value that may hold whole inputs. Gives the file's hash, by its name. */
+  writeLargeJson(name: string, value: unknown): Record<string, string> {
+    const hash = createHash("sha256");
+    this.write({ [name]: "" });
+    for (const piece of jsonPieces(value, 2)) {
+      this.append(name, piece);
+      hash.update(piece);
+    }
+    return { [name]: hash.digest("hex") };
   }
 
   /** A reader finds all of the file, or none of it. */

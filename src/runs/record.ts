@@ -48,7 +48,7 @@ export class RunRecord {
       const record = new RunRecord(id, directory, false);
       const manifest = { format: 1, run_id: id, started: new Date().toISOString(), ...about };
       // The manifest comes last: a directory that has one can be resumed.
-      const slices = record.#folder.write({ [SLICES_FILE]: pretty(slicing) });
+      const slices = record.#folder.writeLargeJson(SLICES_FILE, slicing);
       record.files = { ...slices, ...record.#folder.replace(MANIFEST_FILE, pretty(manifest)) };
       return record;
     } catch (error) {
