@@ -23,7 +23,8 @@ for (const bundled of ["cli", "cli.js", "cli.d.ts", "mcp", "worker"])
 
 await build({
   ...bundle,
-  entryPoints: ["src/cli.ts"],
+  // The log scan looks for its second thread's program beside its own chunk.
+  entryPoints: { cli: "src/cli.ts", "cli/scan-thread": "src/slicers/logs/scan-thread.ts" },
   outdir: "dist",
   format: "esm",
   splitting: true,

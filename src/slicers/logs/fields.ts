@@ -28,7 +28,7 @@ export const FIELD_NAMES: Record<"time" | "level" | "message", RegExp[]> = {
       String.raw`time (?:generated|created)(?:\.SystemTime| \[UTC\])?|instant\.epochSecond|last timestamp|event time|last seen`,
       "zeit(?:stempel|punkt)?|datum und uhrzeit|date et heure|horodatage|fecha y hora|时间|日期和时间|日付と時刻",
     ),
-    /(?:time|stamp|date|datum|millis|epoch|nano|_at|[a-z]At\b|fecha|^dt$)(?<!ingestionTime)/i,
+    /^(?!.*(?:ingest|expir|until|deadline|due|next|valid|birth|response|elapsed)).*(?:time|stamp|date|datum|millis|epoch|nano|_at|[a-z]At\b|fecha|^dt$)/i,
   ],
   level: [
     names(
@@ -53,7 +53,7 @@ const SOURCE = [
 ];
 /** What only collectors call the line that they carry, and fields that only they add. */
 const COLLECTED =
-  /^(?:MESSAGE|textPayload|_raw|log|line|@message|LogMessage|LogEntry|ResultDescription|ingestionTime|logStreamName)$/;
+  /^(?:__REALTIME_TIMESTAMP|SYSLOG_IDENTIFIER|_SYSTEMD_UNIT|textPayload|_raw|log|line|@message|LogMessage|LogEntry|ResultDescription|ingestionTime|logStreamName)$/;
 /** The objects in which exporters put a record's own fields. */
 const NESTING =
   /^(?:(?:attributes|_source|jsonPayload|result|properties|@?fields|content|record|labels|System|RenderingInfo)\.)+/;

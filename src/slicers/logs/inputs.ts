@@ -2,13 +2,13 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import type { Readable } from "node:stream";
-import { messageOf, PortholeError, systemCode } from "../../contract/errors.js";
+import { PortholeError } from "../../contract/errors.js";
 import type { Input, Unread } from "../../contract/slice.js";
 import { findFiles, type Root, STDIN } from "../../material/find.js";
 import { numberRepeats } from "../../material/names.js";
 import { membersOf } from "./archives.js";
 import { MAX_FILES } from "./limits.js";
-import { fileSource, NotText, type Source } from "./source.js";
+import { causeOf, fileSource, NotText, type Source } from "./source.js";
 import { spool } from "./spool.js";
 
 export interface Found {
@@ -81,11 +81,4 @@ export function unreadable(file: string, error: unknown): Unread {
 
 export function refuse(path: string, error: unknown): never {
   throw new PortholeError("input", `Cannot read ${path}: ${causeOf(error)}.`, "Check the path and its permissions.");
-}
-
-function causeOf(error: unknown): string {
-  const code = systemCode(error);
-  if (code === "ENOENT") return "it does not exist";
-  if (code === "EACCES") return "permission denied";
-  return code?.startsWith("Z_") ? `its compressed data is damaged (${messageOf(error)})` : messageOf(error);
 }

@@ -2,7 +2,17 @@ import type { Level } from "./level.js";
 import type { LogRecord } from "./record.js";
 import { toCauses } from "./shorten.js";
 import { isRed } from "./terminal.js";
-import { BOILERPLATE, CRASH, FRAME, HARMLESS, LOOK_ALIKES, ROUTINE_WARNING, SERVER_ERROR, WORDING } from "./wording.js";
+import {
+  BOILERPLATE,
+  CRASH,
+  FRAME,
+  HARMLESS,
+  LINT_FINDING,
+  LOOK_ALIKES,
+  ROUTINE_WARNING,
+  SERVER_ERROR,
+  WORDING,
+} from "./wording.js";
 
 /** A line of this weight is reason enough for a slice. */
 export const SIGNAL = 0.2;
@@ -22,7 +32,7 @@ export function weightOf(record: LogRecord, raw: string): number {
   if (declared < CERTAIN && FRAME.test(text)) return 0;
   if (declared >= CERTAIN && record.stamped) return CRASH.test(text) ? 1 : declared;
   const said = text.replace(LOOK_ALIKES, "_");
-  const worded = WORDING.find(([pattern]) => pattern.test(said))?.[1] ?? 0;
+  const worded = LINT_FINDING.test(text) ? 0.9 : (WORDING.find(([pattern]) => pattern.test(said))?.[1] ?? 0);
   if (declared >= CERTAIN) return Math.max(worded, CERTAIN);
   const served = SERVER_ERROR.test(text) ? 0.7 : 0;
   if (record.level === "info") return Math.max(served, worded * (record.stamped ? doubt(worded) : 0.6));

@@ -19,6 +19,7 @@ import type { Zone } from "./zone.js";
 
 export interface OpenOptions {
   period?: Period;
+  /** The zone of times that name none. */
   zone?: Zone;
 }
 
@@ -41,7 +42,7 @@ const SAMPLE_LINES = 40;
 export async function openLog(source: Source, { period, zone }: OpenOptions): Promise<OpenLog & Traits> {
   const head = await headOf(source);
   const format = RECOGNISERS.reduce<OpenLog["format"]>((found, recognise) => found ?? recognise(head), undefined);
-  const rows = format ? await firstRows(format.rows(source)) : head.split("\n", 2 * SAMPLE_LINES);
+  const rows = format ? await firstRows(format.rows(source)).catch(() => []) : head.split("\n", 2 * SAMPLE_LINES);
   const sample = rows.filter((row) => row.trim() !== "").slice(0, SAMPLE_LINES);
   const lines = sample.map(visible);
   const usual = PREFIXES.find(({ pattern }) => 2 * lines.filter((line) => pattern.test(line)).length > lines.length);

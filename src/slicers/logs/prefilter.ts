@@ -45,6 +45,14 @@ export class Prefilter {
   }
 }
 
+let shared: Prefilter | undefined;
+
+/** Its tables take some milliseconds to make, and never change. */
+export function sharedPrefilter(): Prefilter {
+  shared ??= new Prefilter();
+  return shared;
+}
+
 /** The hot loop: goes on in steps of two to a word that may belong to a cue. Every other word is made from its neighbours. */
 function skip(view: DataView, slots: Uint8Array, from: number): number {
   const last = (view.byteLength - 4) | 0;

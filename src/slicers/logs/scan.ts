@@ -1,30 +1,15 @@
 import type { Unread } from "../../contract/slice.js";
 import { unreadable } from "./inputs.js";
-import { OverLimit } from "./limits.js";
-import { familyOf } from "./names.js";
+import { type Log, startLog } from "./log.js";
 import { addOddities } from "./oddities.js";
-import { type OpenOptions, openLog, type Traits } from "./open.js";
-import { Prefilter } from "./prefilter.js";
+import type { OpenOptions } from "./open.js";
+import { addHalf, halve, scanBeside } from "./parallel.js";
 import { Problems } from "./problems.js";
-import { type OpenLog, recordBlocks } from "./read.js";
-import { Scanner, type Shapes } from "./scanner.js";
+import { fileLine } from "./read.js";
+import { scanParts } from "./scanner.js";
 import type { Source } from "./source.js";
-import type { Mark } from "./steps.js";
 
-/** What the first pass keeps of one log. Its "lines" are records, which `fileLine` turns into the file's lines. */
-export interface Log extends OpenLog, Traits {
-  family: string;
-  lines: number;
-  marks: Mark[];
-  /** Lines with signals whose templates did not fit the table. */
-  dropped: number;
-  /** Its earliest and its latest time. */
-  span?: [firstMs: number, lastMs: number];
-  /** The first line whose middle was too long to read. */
-  overlong?: number;
-  /** Why a line with no sign of failure is suspect, as a sentence. */
-  remarks: Map<number, string>;
-}
+export type { Log };
 
 export interface Scan {
   logs: Log[];
@@ -35,39 +20,43 @@ export interface Scan {
 export interface ScanOptions extends OpenOptions {
   /** Count the templates of harmless lines too, which a comparison with a baseline needs. */
   everyLine: boolean;
+  /** Logs of more bytes than this are scanned on two threads. */
+  parallelFromBytes?: number;
   signal?: AbortSignal;
 }
 
 /** Reads each source once, and counts its problems. A source that breaks off keeps what was read of it. */
 export async function scan(sources: readonly Source[], options: ScanOptions): Promise<Scan> {
-  const result: Scan = { logs: [], problems: new Problems(), unread: [] };
-  const prefilter = options.everyLine ? undefined : new Prefilter();
-  const shapes: Shapes = new Map();
+  const { period, zone, everyLine, signal } = options;
+  const opened: Log[] = [];
+  const unread: Unread[] = [];
   for (const source of sources) {
-    let log: Log | undefined;
-    try {
-      const opened = await openLog(source, options);
-      log = { ...opened, family: familyOf(source.file), lines: 0, marks: [], dropped: 0, remarks: new Map() };
-      const scanner = new Scanner(log, result.problems, shapes, prefilter);
-      for await (const block of recordBlocks(log)) {
-        options.signal?.throwIfAborted();
-        scanner.take(block);
-      }
-    } catch (error) {
-      options.signal?.throwIfAborted();
-      const unread = unreadable(source.file, error);
-      const reached = log && !(error instanceof OverLimit) ? log.numbering.lineOf(log.lines) : 0;
-      result.unread.push(reached > 0 ? { ...unread, reason: `after line ${reached}: ${unread.reason}` } : unread);
-      if (reached === 0) continue;
-    }
-    if (log) result.logs.push(log);
+    signal?.throwIfAborted();
+    await startLog(source, options).then(
+      (log) => opened.push(log),
+      (error) => unread.push(unreadable(source.file, error)),
+    );
+  }
+
+  const problems = new Problems();
+  const [first, second] = await halve(opened, options.parallelFromBytes);
+  const [, half] = await Promise.all([
+    scanParts(first, problems, everyLine, signal),
+    second.length > 0 ? scanBeside(second, { period, timezone: zone?.name, everyLine }, signal) : undefined,
+  ]);
+  if (half) addHalf(second, half, problems);
+
+  const isKept = ({ broken, lines }: Log): boolean => !broken || (lines > 0 && !broken.refused);
+  for (const log of opened) {
+    const after = isKept(log) ? `after line ${fileLine(log, log.lines)}: ` : "";
+    if (log.broken) unread.push({ file: log.source.file, reason: after + log.broken.reason, required: true });
   }
   // With a baseline, what is new or gone is known, and need not be guessed from what is rare.
-  if (!options.everyLine)
+  if (!everyLine)
     await addOddities(
-      result.logs.filter((log) => !result.unread.some(({ file }) => file === log.source.file)),
-      result.problems,
-      options.signal,
+      opened.filter((log) => !log.broken),
+      problems,
+      signal,
     );
-  return result;
+  return { logs: opened.filter(isKept), problems, unread };
 }

@@ -1,29 +1,94 @@
 // The first pass over one log. It finds the records that may matter in the bytes, and decodes only those.
 import { type Block, countLines, decodeLine, LF } from "./blocks.js";
 import { SIGNAL, weightOf } from "./judge.js";
+import { OverLimit } from "./limits.js";
+import type { Log } from "./log.js";
 import { isWithin } from "./period.js";
-import type { Prefilter } from "./prefilter.js";
+import { type Prefilter, sharedPrefilter } from "./prefilter.js";
 import type { Problem, Problems } from "./problems.js";
-import { recordOf } from "./record.js";
-import type { Log } from "./scan.js";
+import { recordBlocks } from "./read.js";
+import { type LogRecord, recordOf } from "./record.js";
 import { cut } from "./shorten.js";
-import { markOf } from "./steps.js";
+import { causeOf, cutAt } from "./source.js";
+import { type MarkKind, markOf } from "./steps.js";
 import { shapeOf, templateOf } from "./template.js";
 
-/** A shape is trusted once this many of its lines in a row were judged alike. */
-const TRUSTED_STREAK = 3;
-const MAX_SHAPES = 30_000;
+const MAX_SHAPES = 60_000;
 const MAX_MARK_CHARS = 600;
 const MAX_MARKS = 2000;
-const MAX_SHAPE_BYTES = 4096;
 const MAX_LINES_TO_A_TIME = 200;
 /** All such lines have one shape, since a shape leaves numbers out. */
 const MESSAGE_AS_BYTES = '"MESSAGE":[';
 
-/** What was made of the lines of each shape, so that their repeats need not be decoded. */
-export type Shapes = Map<number, { log: Log; problem: Problem | undefined; streak: number }>;
+/** What was made of one line. It holds for all the lines of its shape, so that they need not be decoded. */
+interface Verdict {
+  mark?: MarkKind;
+  weight: number;
+  /** Absent if such lines are not counted. */
+  template?: string;
+  /** Where they were last counted. */
+  log?: Log;
+  problem?: Problem;
+}
 
-export class Scanner {
+type Shapes = Map<number, Verdict>;
+
+const HARMLESS: Verdict = { weight: 0 };
+
+function verdictOn(record: LogRecord, everyLine: boolean): Verdict {
+  const mark = markOf(cut(record.text, MAX_MARK_CHARS), record.raw);
+  const weight = weightOf(record, record.raw);
+  // A line and its look-alike can share their words, as "0 failed" and "2 failed" do.
+  if (weight >= SIGNAL) return { mark, weight, template: `${templateOf(record.text)} !` };
+  if (everyLine) return { mark, weight: 0, template: templateOf(record.text) };
+  return mark ? { mark, weight: 0 } : HARMLESS;
+}
+
+/** Adds a problem to the table, or widens the one that is there. It counts nothing. */
+export function noteProblem(problems: Problems, seen: Omit<Problem, "crowd" | "count">): Problem {
+  const { family, template, first, last, timeMs, lastLogMs } = seen;
+  const problem = problems.get(family, template) ?? problems.add({ ...seen, count: 0 });
+  // Rotated parts come in any order.
+  if (timeMs !== undefined && problem.first.log !== first.log && timeMs < (problem.timeMs ?? 0)) {
+    Object.assign(problem, { first, timeMs });
+  }
+  if (problem.last.log === last.log) problem.last.line = last.line;
+  else if ((lastLogMs ?? Infinity) >= (problem.lastLogMs ?? 0)) Object.assign(problem, { last, lastLogMs });
+  return problem;
+}
+
+/** A log, or the part of it between two offsets at which lines start. */
+export interface Part {
+  log: Log;
+  from?: number;
+  to?: number;
+}
+
+/** Scans the parts in turn. One that breaks off keeps what was read of it, and its log says why. */
+export async function scanParts(
+  parts: readonly Part[],
+  problems: Problems,
+  everyLine: boolean,
+  signal?: AbortSignal,
+): Promise<void> {
+  const prefilter = everyLine ? undefined : sharedPrefilter();
+  const shapes: Shapes = new Map();
+  for (const { log, from, to } of parts) {
+    const scanner = new Scanner(log, problems, shapes, prefilter);
+    const source = to === undefined ? log.source : cutAt(log.source, to);
+    try {
+      for await (const block of recordBlocks({ ...log, source }, from)) {
+        signal?.throwIfAborted();
+        scanner.take(block);
+      }
+    } catch (error) {
+      signal?.throwIfAborted();
+      log.broken = { reason: causeOf(error), refused: error instanceof OverLimit };
+    }
+  }
+}
+
+class Scanner {
   #timeMs: number | undefined;
   #timedUpTo = 0;
 
@@ -58,63 +123,33 @@ export class Scanner {
   }
 
   #takeLine(bytes: Buffer, start: number, end: number): void {
-    const shape = end - start <= MAX_SHAPE_BYTES ? shapeOf(bytes, start, end) : undefined;
-    const known = shape === undefined ? undefined : this.shapes.get(shape);
-    const current = !known?.problem || (known.log === this.log && !known.problem.dropped);
-    if (known && known.streak >= TRUSTED_STREAK && current) {
-      if (known.problem) this.#count(known.problem);
-      return;
-    }
-    const raw = decodeLine(bytes, start, end);
-    const { problem, marked } = this.#judge(raw);
-    if (problem) this.#count(problem);
-    if (marked || shape === undefined || raw.includes(MESSAGE_AS_BYTES)) return;
-    if (known && known.problem?.template === problem?.template)
-      Object.assign(known, { log: this.log, problem, streak: known.streak + 1 });
-    else {
-      if (this.shapes.size >= MAX_SHAPES) this.shapes.clear();
-      this.shapes.set(shape, { log: this.log, problem, streak: 1 });
-    }
-  }
-
-  #judge(raw: string): { problem?: Problem; marked: boolean } {
     const { log } = this;
-    const { family, lines: line } = log;
-    const record = recordOf(raw, log.dialect);
-    const kind = markOf(cut(record.text, MAX_MARK_CHARS), raw);
-    if (kind) log.marks.push({ kind, line, timeMs: record.timeMs });
+    const shape = shapeOf(bytes, start, end);
+    let verdict = this.shapes.get(shape);
+    if (verdict === HARMLESS) return;
+    let record: LogRecord | undefined;
+    const read = (): LogRecord => {
+      record ??= recordOf(decodeLine(bytes, start, end), log.dialect);
+      return record;
+    };
+    if (!verdict) {
+      verdict = verdictOn(read(), !this.prefilter);
+      if (this.shapes.size >= MAX_SHAPES) this.shapes.clear();
+      if (!read().raw.includes(MESSAGE_AS_BYTES)) this.shapes.set(shape, verdict);
+    }
+    const { mark, template, weight } = verdict;
+    const line = log.lines;
+    if (mark) log.marks.push({ kind: mark, line, timeMs: log.span && read().timeMs });
     if (log.marks.length > MAX_MARKS) log.marks.splice(MAX_MARKS / 4, MAX_MARKS / 4);
-    const judged = weightOf(record, raw);
-    const weight = judged >= SIGNAL ? judged : 0;
-    if (weight === 0 && this.prefilter) return { marked: kind !== undefined };
-    // A line and its look-alike can share their words, as "0 failed" and "2 failed" do.
-    const template = templateOf(record.text) + (weight > 0 ? " !" : "");
-    const { timeMs } = record;
-    const problem =
-      this.problems.get(family, template) ??
-      this.problems.add({
-        family,
-        template,
-        weight,
-        timeMs,
-        lastLogMs: timeMs,
-        count: 0,
-        first: { log, line },
-        last: { log, line },
-      });
-    // Rotated parts come in any order.
-    if (timeMs !== undefined && problem.first.log !== log && timeMs < (problem.timeMs ?? 0)) {
-      Object.assign(problem, { first: { log, line }, timeMs });
+    if (template === undefined) return;
+    if (!verdict.problem || verdict.problem.dropped || verdict.log !== log) {
+      const { timeMs } = read();
+      const places = { first: { log, line }, last: { log, line }, timeMs, lastLogMs: timeMs };
+      verdict.problem = noteProblem(this.problems, { family: log.family, template, weight, ...places });
+      verdict.log = log;
     }
-    if (problem.last.log !== log && (timeMs ?? Infinity) >= (problem.lastLogMs ?? 0)) {
-      Object.assign(problem, { last: { log, line }, lastLogMs: timeMs });
-    }
-    return { problem, marked: kind !== undefined };
-  }
-
-  #count(problem: Problem): void {
-    problem.count++;
-    if (problem.last.log === this.log) problem.last.line = this.log.lines;
+    verdict.problem.count++;
+    if (verdict.problem.last.log === log) verdict.problem.last.line = line;
   }
 
   /** Takes in the times at both ends of a block, as a log may run forwards or backwards. */

@@ -23,9 +23,10 @@ export function cut(text: string, maxChars: number): string {
 
 /** Where a long line says what went wrong. */
 const CAUSE =
-  /Caused by|\b[\w.$]{0,80}(?:Error|Exception): |\b(?:[Ee]rror:|ERROR|FATAL|panic:|failed(?= \w|:)|does not exist|not found|refused|denied|timed out|violates|exceeded)/g;
+  /Caused by|(?:Error|Exception): |\b(?:[Ee]rror:|ERROR|FATAL|panic:|failed(?= \w|:)|does not exist|not found|refused|denied|timed out|violates|exceeded)/g;
 const MAX_CAUSES = 3;
-const LEAD_IN_CHARS = 40;
+const LEAD_IN_CHARS = 20;
+const MAX_NAME_CHARS = 70;
 
 /** Shortens a long line. The frames of a stack trace go first, and then whatever is far from its start and its causes. */
 export function toCauses(line: string, maxChars: number): string {
@@ -43,8 +44,8 @@ export function toCauses(line: string, maxChars: number): string {
   const share = Math.floor((maxChars - headChars) / kept.length) - 2 * GAP.length;
   let [result, end] = [whole(text.slice(0, headChars)), headChars];
   for (const start of kept) {
-    const from = Math.max(end, text.indexOf(" ", start - LEAD_IN_CHARS) + 1, start - LEAD_IN_CHARS);
-    const at = Math.min(from, Math.max(end, start));
+    const wordStart = text.startsWith("Caused by", start) ? start : text.lastIndexOf(" ", start - LEAD_IN_CHARS) + 1;
+    const at = Math.max(end, wordStart, start - MAX_NAME_CHARS);
     result += (at > end ? GAP : "") + whole(text.slice(at, at + share));
     end = at + share;
   }

@@ -1,5 +1,6 @@
 import { read } from "node:fs";
 import { promisify } from "node:util";
+import { messageOf, systemCode } from "../../contract/errors.js";
 import { openFound } from "../../material/walk.js";
 
 /** One log, which can be read any number of times. */
@@ -62,4 +63,17 @@ export function fileSource(file: string, path: string, bytes: number, modifiedMs
 /** The name in reports of a file inside an archive. */
 export function memberName(archive: Source, member: string): string {
   return [archive.file, ...member.split("/").filter((part) => !/^\.{0,2}$/.test(part))].join("/");
+}
+
+/** A file on disk, as if it ended after `bytes`. */
+export function cutAt({ file, path = "", modifiedMs }: Source, bytes: number): Source {
+  return fileSource(file, path, bytes, modifiedMs);
+}
+
+/** Why a source cannot be read. */
+export function causeOf(error: unknown): string {
+  const code = systemCode(error);
+  if (code === "ENOENT") return "it does not exist";
+  if (code === "EACCES") return "permission denied";
+  return code?.startsWith("Z_") ? `its compressed data is damaged (${messageOf(error)})` : messageOf(error);
 }

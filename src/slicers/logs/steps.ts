@@ -15,7 +15,7 @@ export const MARKS: [MarkKind, RegExp][] = [
     "cleanup",
     /^Post job cleanup|^Cleaning up orphan|^##\[section\]Starting: (?:Post-job|Finalize)|^\[Pipeline\] \{ \(Declarative: Post/,
   ],
-  ["cleanup", /^Running after.script|^Uploading artifacts for/],
+  ["cleanup", /^Running after[ _]script|^Uploading artifacts for/],
   ["step", /^##\[group\]Run |^##\[section\]Starting: |^\[Pipeline\] (?:sh|bat|powershell)$|^Executing "step_script"/],
   ["passed", /(?:^The command .{1,600}|") exited with 0\.$/],
   ["verdict", /^Done\. Your build exited with [1-9]|^Finished: (?:FAILURE|ABORTED|UNSTABLE)/],
@@ -49,7 +49,7 @@ export const MARKS: [MarkKind, RegExp][] = [
 
 /** The prefilter's cues for the marks that no wording rule has one for. */
 export const MARK_CUES =
-  "]run |s_tim|]star|ne] s|ne] b|ne] p|leanu|orpha|shed:|ob su|ep_sc|r_scr|r scr|g art|no ou|ld st";
+  "]run |s_tim|]star|ne] s|ne] b|ne] p|leanu|orpha|shed:|ob su|ep_sc|r_scr|r scr|g art|no ou|ld st|ne] {";
 
 export function markOf(text: string, raw: string): MarkKind | undefined {
   if (text.startsWith("$ ") && raw.includes("travis_time:start")) return "step";

@@ -25,7 +25,7 @@ const ESCAPE = 0x1b;
 
 /**
  * A hash of a line's bytes that repeats share, so that they need not be decoded. Words with digits are left out,
- * except for the few numbers that decide a verdict: a lone 0, an HTTP 5xx, and the levels 50 and 60.
+ * except for what could change the verdict on the line.
  */
 export function shapeOf(bytes: Buffer, start: number, end: number): number {
   let shape = bytes[start] ?? 0;
@@ -40,8 +40,8 @@ export function shapeOf(bytes: Buffer, start: number, end: number): number {
       else if (((byte | 0x20) - 0x61) >>> 0 >= 26) break;
       word = (word * 31 + byte) | 0;
     }
-    if (digits === 0) shape = Math.imul(shape ^ word, PRIME);
-    else if (at - from <= 3 && decides(bytes, from, at)) shape = Math.imul(shape ^ (at - from), PRIME);
+    const kept = digits === 0 ? word : decidingPart(bytes, from, at, word);
+    if (kept !== 0) shape = Math.imul(shape ^ kept, PRIME);
     if (byte === ESCAPE) while (at < end && ((bytes[at] ?? 0) | 0x20) !== 0x6d && at - from < 32) at++;
     shape = Math.imul(shape ^ byte, PRIME) ^ (shape >>> 15);
     at++;
@@ -49,12 +49,25 @@ export function shapeOf(bytes: Buffer, start: number, end: number): number {
   return shape >> 1;
 }
 
-function decides(bytes: Buffer, from: number, to: number): boolean {
+const [ZERO, FIVE, COLON, DOT, SLASH, LESS, QUOTE, BACKSLASH] = Buffer.from('05:./<"\\');
+const FIELD_MARKS = new Set(Buffer.from('\\": '));
+const LEVEL_ENDINGS = new Set(Buffer.from("lrY"));
+
+/** Of a word with digits: the level in glog's E0131, syslog's <11> or JSON's "level":50; a lone 0; an HTTP 5xx. Else 0. */
+function decidingPart(bytes: Buffer, from: number, to: number, word: number): number {
+  const first = bytes[from] ?? 0;
   const before = bytes[from - 1];
-  const inTimeOrAddress = before === 0x2e || before === 0x2f || (before === 0x3a && bytes[from - 2] !== 0x22);
-  if (inTimeOrAddress) return false;
-  const first = bytes[from];
-  if (to - from === 1) return first === 0x30;
-  const second = bytes[from + 1];
-  return second === 0x30 ? first === 0x35 || first === 0x36 : first === 0x35 && to - from === 3;
+  if (to - from > 3) return first >= 0x45 && first <= 0x57 ? first : 0;
+  const followsDigit = ((bytes[from - 2] ?? 0) - 0x30) >>> 0 < 10;
+  if (before === DOT || before === SLASH || (before === COLON && followsDigit)) return 0;
+  if (before === LESS || followsLevelField(bytes, from)) return word;
+  return first === (to - from === 1 ? ZERO : to - from === 3 ? FIVE : -1) ? first : 0;
+}
+
+/** Whether it is the value of a JSON field whose name ends as "level", "severityNumber" or "PRIORITY" does. */
+function followsLevelField(bytes: Buffer, from: number): boolean {
+  let end = from - 1;
+  while (end > from - 7 && FIELD_MARKS.has(bytes[end] ?? 0)) end--;
+  const isField = bytes[end + 1] === QUOTE || bytes[end + 1] === BACKSLASH;
+  return isField && LEVEL_ENDINGS.has(bytes[end] ?? 0);
 }

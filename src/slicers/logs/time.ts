@@ -32,7 +32,10 @@ export const TIME_FORMS: readonly { pattern: RegExp; example: string }[] = [
     String.raw`(?<year>\d{4})[-/.年](?<month>\d\d?)[-/.月](?<day>\d\d?)日?(?:[T _,;\t-]|, | @ | - )${CLOCK}${ZONE}`,
     "2026-03-09T15:10:50+01:00",
   ],
-  [String.raw`(?<day>\d\d?)[-/ ]${MONTH}[-/ ](?<year>\d{4}|\d\d)[: ]${CLOCK}${ZONE}`, "[09/Mar/2026:09:10:50 -0500]"],
+  [
+    String.raw`(?<!\d)(?<day>\d\d?)[-/ ]${MONTH}[-/ ](?<year>\d{4}|\d\d)[: ]${CLOCK}${ZONE}`,
+    "[09/Mar/2026:09:10:50 -0500]",
+  ],
   [
     String.raw`${MONTH} {1,2}(?<day>\d\d?)(?:st|nd|rd|th)?,? (?<year>\d{4}),? (?:@ |at )?${CLOCK}${ZONE}`,
     "Mar 9, 2026 2:10:50 PM",
@@ -104,7 +107,7 @@ function fromParts(parts: Parts, calendar: Calendar): Time | undefined {
   const named = fixedOffsetMs(parts.zone ?? "");
   const writtenMs = clockMs - (named?.ms ?? 0);
   if (named && !named.ambiguous) return { ms: writtenMs, writtenMs };
-  if (calendar.zone) return { ms: clockMs - calendar.zone(clockMs), writtenMs };
+  if (calendar.zone) return { ms: clockMs - calendar.zone.offsetMs(clockMs), writtenMs };
   return { ms: writtenMs, writtenMs, guessedZone: named ? parts.zone : "" };
 }
 

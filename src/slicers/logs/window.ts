@@ -6,6 +6,7 @@ import { fileLine, type OpenLog, visitRaw, visitRecords } from "./read.js";
 import { type LogRecord, recordOf } from "./record.js";
 import { cut, shown } from "./shorten.js";
 import { visible } from "./terminal.js";
+import { bodyOf } from "./trace.js";
 
 /** A private key that crosses a window's edge is only known for one by its first or last line. */
 const MARGIN_LINES = 120;
@@ -131,7 +132,7 @@ function redactLines(lines: readonly string[]): string[] {
 
 const CONTEXT_RECORDS = 2;
 
-/** Of the records that share a line, a worker gets the suspect ones and their neighbours. A report quotes the worst. */
+/** Of the records that share a line, a worker gets the suspect ones, their traces and their neighbours. A report quotes the worst. */
 function asOneLine(records: Shown[]): { text: string; source: string } {
   if (records.length === 1 && records[0]) return records[0];
   const weights = records.map(({ record }) => weightOf(record, record.raw));
@@ -139,6 +140,12 @@ function asOneLine(records: Shown[]): { text: string; source: string } {
   const isNearSignal = (at: number): boolean =>
     weights.slice(Math.max(0, at - CONTEXT_RECORDS), at + CONTEXT_RECORDS + 1).some((weight) => weight >= SIGNAL);
   const hasSignal = (weights[worst] ?? 0) >= SIGNAL;
-  const kept = records.filter(({ record }, at) => !hasSignal || isNearSignal(at) || /^\s/.test(record.text));
+  const numbered = new Map(records.map(({ record }, at) => [at, record]));
+  const inTrace = new Set<number>();
+  for (const [at, weight] of weights.entries()) {
+    const end = weight >= SIGNAL && !inTrace.has(at) ? bodyOf(numbered, at).end : -1;
+    for (let next = at; next <= end; next++) inTrace.add(next);
+  }
+  const kept = records.filter((_, at) => !hasSignal || isNearSignal(at) || inTrace.has(at));
   return { text: cut(kept.map(({ text }) => text).join(" | "), 8000), source: records[worst]?.source ?? "" };
 }

@@ -6,6 +6,7 @@ import {
   DIAGNOSTICS,
   FAILURES,
   HINTS,
+  LINT_FINDINGS,
   SERVER_ERRORS,
   TALLIES,
   UNEASY_WORDS,
@@ -27,6 +28,7 @@ export const ROUTINE_WARNING: RegExp = anyOf(ROUTINE_WARNINGS, "i");
 export const FRAME: RegExp = anyOf(FRAMES);
 export const ORDERLY: RegExp = anyOf(ORDERLY_LINES, "i");
 export const UNEASE: RegExp = anyOf([...UNEASY_WORDS, ...HINTS], "i");
+export const LINT_FINDING: RegExp = anyOf(LINT_FINDINGS);
 export const CRASH: RegExp = anyOf(CRASHES);
 export const SERVER_ERROR: RegExp = anyOf(SERVER_ERRORS, "i");
 
@@ -43,6 +45,7 @@ export const WORDING: readonly (readonly [RegExp, number])[] = [
 export const SIGNAL_RULES: readonly SignalRule[] = [
   CRASHES,
   DIAGNOSTICS,
+  LINT_FINDINGS,
   TALLIES,
   BARE_ERRORS,
   SERVER_ERRORS,

@@ -1,7 +1,10 @@
 import { PortholeError } from "../../contract/errors.js";
 
-/** How far a place's clocks are ahead of UTC when they show `clockMs`. */
-export type Zone = (clockMs: number) => number;
+export interface Zone {
+  name: string;
+  /** How far its clocks are ahead of UTC when they show `clockMs`. */
+  offsetMs(clockMs: number): number;
+}
 
 const HOUR_MS = 3_600_000;
 
@@ -55,16 +58,16 @@ export function zoneNamed(name: string): Zone {
   const remedy = "Give a name such as Europe/Berlin or UTC, an offset such as +05:30, or local.";
   const fixed = fixedOffsetMs(name.toUpperCase());
   if (fixed?.ambiguous) throw new PortholeError("usage", `Several time zones are called ${name}.`, remedy);
-  if (fixed) return () => fixed.ms;
+  if (fixed) return { name, offsetMs: () => fixed.ms };
   try {
     const timeZone = name === "local" ? undefined : name;
-    return zoneOf(new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }));
+    return { name, offsetMs: offsetsBy(new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" })) };
   } catch (cause) {
     throw new PortholeError("usage", `"${name}" is not a time zone.`, remedy, { cause });
   }
 }
 
-function zoneOf(format: Intl.DateTimeFormat): Zone {
+function offsetsBy(format: Intl.DateTimeFormat): Zone["offsetMs"] {
   const offsetAt = (utcMs: number): number => fixedOffsetMs(format.format(utcMs).replace(/.* /, ""))?.ms ?? 0;
   // Intl is slow, and clocks change only on the quarter hour.
   const known = new Map<number, number>();

@@ -65,7 +65,6 @@ const [LF, QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Array.from('\
 );
 /** A record beyond this is passed on in pieces, as plain text, so that none of it goes unread. */
 const MAX_RECORD_CHARS = KEPT_LINE_BYTES - 1024;
-const MESSAGE_KEY = /"(?:@?message|msg|textPayload|body|_raw|log|line|@m|@mt|content)"\s*:/i;
 
 /**
  * Finds where each record starts and ends without building any value, so that a file of any size takes little memory.
@@ -154,9 +153,8 @@ class JsonSplitter implements Splitter {
   #addRecord({ line, text }: Row): void {
     const spans = text.includes("\n");
     if (this.firstLength === 0) [this.firstLength, this.firstLines] = [text.length, this.#line - line + 1];
-    const toMessage = spans ? text.slice(0, Math.max(0, text.search(MESSAGE_KEY))).split("\n").length - 1 : 0;
     const flat = spans ? text.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, "$1") : text;
-    this.rows.push({ line: line + toMessage, text: withContext(flat, this.#context) });
+    this.rows.push({ line: line + (spans ? linesToMessage(text) : 0), text: withContext(flat, this.#context) });
   }
 
   #addText({ line, text }: Row): void {
@@ -165,6 +163,17 @@ class JsonSplitter implements Splitter {
       if (/[^\s,[\]{}]/.test(part)) this.rows.push({ line: line + index, text: part });
     }
   }
+}
+
+const MESSAGE_KEY =
+  /"(?:@?message|msg|textPayload|body|_raw|log|line|@m|@mt|content)"\s*(?:,\s*"value"\s*)?:\s*(?:\{\s*"stringValue"\s*:\s*)?"/i;
+
+/** A record of many lines is cited by that of its message, or else by its longest. */
+function linesToMessage(text: string): number {
+  const key = MESSAGE_KEY.exec(text);
+  if (key) return text.slice(0, key.index + key[0].length).split("\n").length - 1;
+  const lengths = text.split("\n").map((line) => line.trim().length);
+  return lengths.indexOf(lengths.reduce((longest, length) => Math.max(longest, length)));
 }
 
 /** What an export says once, before a list, of all the records in it. */

@@ -168,12 +168,6 @@ export const DIAGNOSTICS: readonly SignalRule[] = [
     cues: "error",
   },
   {
-    name: "Python's linters",
-    pattern: /^\S{1,200}\.(?:py|pyi|ipynb):\d+:\d+: (?:[CEFW]\d{0,4}:? |[A-Z]{1,4}\d{3})/,
-    example: "shop/cart.py:3:1: F401 'os' imported but unused",
-    cues: ".py:#|pyi:#|ynb:#",
-  },
-  {
     name: "RuboCop",
     pattern: /^\S{1,200}:\d+:\d+: [CEFW]: /,
     example: "app/cart.rb:3:1: C: Style/Documentation",
@@ -203,7 +197,7 @@ export const DIAGNOSTICS: readonly SignalRule[] = [
     name: "Gradle and Maven",
     pattern: /What went wrong|Execution failed for|Failed to execute goal/,
     example: "* What went wrong:",
-    cues: "wrong|fail",
+    cues: "nt wr|fail",
   },
   {
     name: "dependencies",
@@ -211,6 +205,16 @@ export const DIAGNOSTICS: readonly SignalRule[] = [
       /unmet dependencies|could not be resolved|nothing provides|No match(?:ing)? (?:for argument|package|distribution|version)/,
     example: "nothing provides libfoo.so.1",
     cues: "unmet|uld n|othin|no ma",
+  },
+];
+
+/** Diagnostics that are known by their file's name, and so are looked for before paths are taken out of the line. */
+export const LINT_FINDINGS: readonly SignalRule[] = [
+  {
+    name: "Python's linters",
+    pattern: /^\S{1,200}\.(?:py|pyi|ipynb):\d+:\d+: (?:[CEFW]\d{0,4}:? |[A-Z]{1,4}\d{3})/,
+    example: "shop/cart.py:3:1: F401 'os' imported but unused",
+    cues: ".py:#|pyi:#|ynb:#",
   },
 ];
 
@@ -246,9 +250,9 @@ export const SERVER_ERRORS: readonly SignalRule[] = [
   },
   {
     name: "status field",
-    pattern: /(?:\bHTTP|(?<![a-z])(?:status|response)(?:[_ ]?code)?)(?:"?[:=] ?"?| )5\d\d\b/i,
+    pattern: /\bHTTP 5\d\d\b|(?<!sub|win32-)(?:status|response)(?:[_ ]?code)?(?:"?[:=] ?"?| )5\d\d\b/i,
     example: "handled /cart status=503",
-    cues: '{pse}{ =}5##|{pse"}:5##|{:=\\ }"5##|{:=} 5##',
+    cues: '{pse"}{ =}5##|{pse"}:5##|{:=\\ }"5##|{:=} 5##',
   },
   {
     name: "status and its name",
@@ -259,7 +263,7 @@ export const SERVER_ERRORS: readonly SignalRule[] = [
   { name: "HAProxy", pattern: /\/\d+ 5\d\d \d+ - /i, example: "shop/web1 0/0/1/-1/3 503 212 - - sH--", cues: "# 5##" },
   {
     name: "AWS load balancer",
-    pattern: / -?\d[\d.]{0,9} -?\d[\d.]{0,9} -?\d[\d.]{0,9} 5\d\d (?:\d{3}|-) \d+ \d+ /i,
+    pattern: /(?: -?\d{1,4}(?:\.\d{1,6})?){3} 5\d\d (?:\d{3}|-) \d+ \d+ /i,
     example: '192.0.2.9:80 0.000 -1 -1 504 - 34 366 "GET /"',
     cues: "# 5##",
   },
@@ -268,7 +272,7 @@ export const SERVER_ERRORS: readonly SignalRule[] = [
     pattern:
       /\b(?:GET|POST|PUT|PATCH|DELETE|HEAD)[ ,\t]\S{0,300}[ ,\t](?:- |-> )?50[0-4](?![^ \t,"])(?! ?(?:ms|bytes))/i,
     example: "GET /cart 500 12 ms",
-    cues: '{ ,\tm}50{01234}{ ,\t"\r\n\u001b\\}',
+    cues: '{ ,\tmt}50{01234}{ ,\t"\r\n\u001b\\}',
   },
   { name: "Gin", pattern: /\| 50[0-4] \|/i, example: "[GIN] 09:00:00 | 500 | 1.2ms | GET /cart", cues: " 50# " },
 ];
@@ -305,7 +309,7 @@ export const FAILURES: readonly SignalRule[] = [
     pattern:
       /\b(?:exit(?:ed)?(?: with)?(?: exit)?(?: code| status)?|returned (?:code|status))[:= ]{1,2}-?[1-9]|\bnon-?zero (?:exit|code|status)/i,
     example: "worker exited with code 3",
-    cues: "exit|ned c|ned s|non-z|nonze",
+    cues: "exit|urned|non-z|nonze",
   },
   {
     name: "could not",
@@ -325,7 +329,7 @@ export const FAILURES: readonly SignalRule[] = [
     pattern:
       /\btimeout (?:exceeded|expired|waiting|after|while)|\b(?:i\/o|read|connect(?:ion)?|request|upstream) timeout\b/i,
     example: "read tcp 192.0.2.4:80: i/o timeout",
-    cues: "meout",
+    cues: "out e|out w|ut af|{odtnm} tim",
   },
   {
     name: "formatter",
@@ -343,7 +347,7 @@ export const FAILURES: readonly SignalRule[] = [
     name: "Kubernetes",
     pattern: /\b(?:ImagePullBackOff|ErrImagePull|FailedScheduling|FailedMount|Back-off restarting|Evicted {2})/i,
     example: "shop-0   0/1   ImagePullBackOff   0",
-    cues: "lback|errim|fail|k-off|victe",
+    cues: "ullba|errim|fail|k-off|victe",
   },
   {
     name: "failure in other languages",
