@@ -40,6 +40,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .option("--since <time>", "skip lines before this time, such as 2026-03-01T10:00Z or 2h")
     .option("--until <time>", "skip lines after this time")
     .option("--timezone <zone>", "the zone of times that name none, such as Europe/Berlin or local (default: UTC)")
+    .option("--thorough", "have workers read every slice, with no line folded away")
     .option("--shell", "give workers a shell; they then have no network")
     .addOption(severity("--second-opinion", "have another model check findings this severe or worse"))
     .addHelpText(

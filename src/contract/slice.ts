@@ -38,6 +38,8 @@ export const window = z.object({
   signals: lineNumbers.optional(),
   /** When each of the signals was logged, as ISO 8601, by line. */
   times: z.record(text, text).optional(),
+  /** When given, a model's prompt has only these lines. */
+  shown: lineNumbers.optional(),
   /** `text` holds bytes as Latin-1. They are staged for commands, and never shown to a model or cited. */
   binary: z.boolean().optional(),
   executable: z.boolean().optional(),
@@ -57,6 +59,8 @@ export const slice = z.object({
   note: text.optional(),
   /** The slicer is sure that something is wrong here, so an answer of `none` is reported as a disagreement. */
   strong: z.boolean().optional(),
+  /** It is read only if the other slices give no finding. */
+  reserve: z.boolean().optional(),
   /** When it first happened, as ISO 8601. Findings are put on one timeline by it. */
   time: text.optional(),
   /** Request or trace ids. Slices that share one are reported as related. */

@@ -10,6 +10,7 @@ import type { JobDefinition, WorkerDefinition } from "./definition.js";
 import { Mistakes, parseOrThrow } from "./mistake.js";
 import { type JobData, jobSchema, type WorkerData } from "./schema.js";
 
+import { briefly } from "./triage/brief.js";
 import { PLAN_PROMPT } from "./triage/prompts.js";
 
 type SliceFunction = Extract<JobDefinition["slices"], (...args: never[]) => unknown>;
@@ -41,7 +42,7 @@ export async function compile(definition: JobDefinition, exclude: string[] = [])
     summarise:
       summary === undefined
         ? undefined
-        : async (...what) => (await import("./triage/summary.js")).summarise(summary, what[0], what[1]),
+        : async (...what) => (await import("./triage/summary.js")).summarise(summary, ...what),
     budget: data.budget,
     recovery: data.recovery,
     straggler_seconds: data.straggler_seconds,
@@ -119,7 +120,8 @@ async function slicerFor(
   if (slices.by === "signal") {
     const { logSlicer } = await import("../slicers/logs/index.js");
     const { baseline, since, until, timezone, max_lines: maxLines, window_chars: windowChars } = slices;
-    return logSlicer({ paths: inputs, cwd, exclude, baseline, since, until, timezone, maxLines, windowChars });
+    const slicer = logSlicer({ paths: inputs, cwd, exclude, baseline, since, until, timezone, maxLines, windowChars });
+    return slices.brief ? briefly(slicer) : slicer;
   }
   if (slices.by === "change") {
     const { changeSlicer } = await import("../slicers/changes/index.js");

@@ -1,14 +1,15 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { PortholeError } from "../contract/errors.js";
+import { textForModel } from "../contract/folding.js";
 import type { RunResult, SliceSummary } from "../contract/result.js";
-import type { LikelyCause, Slice, Slicing } from "../contract/slice.js";
+import type { LikelyCause, Slicing } from "../contract/slice.js";
 import { consolidate } from "../lead/consolidate.js";
 import type { Caller } from "../lead/context.js";
 import type { Job } from "../lead/job.js";
 import { numberSlices, sliceInputs, summarise } from "../lead/slices.js";
 import { withheldFrom, withoutSecretEnv } from "../material/secret-env.js";
-import { lastingOptions, type Options, type Settings, settingsFrom } from "../options/settings.js";
+import { lastingOptions, namesServer, type Options, type Settings, settingsFrom } from "../options/settings.js";
 import { completed } from "../runs/completed.js";
 import { readManifest, readSlicing } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
@@ -73,17 +74,15 @@ export async function dryRun(
     dry_run: true,
     job: job.name,
     ...(likely_cause !== undefined && { likely_cause }),
-    slices: summarise(slices).map((summary) => ({ ...summary, text: textOf(slices.get(summary.slice_id)) })),
+    slices: summarise(slices).map((summary) => ({
+      ...summary,
+      text: slices.get(summary.slice_id)?.windows.map(textForModel).join("") ?? "",
+    })),
     findings,
     inputs,
     unread,
     notes,
   };
-}
-
-/** A binary file is never shown to a model. */
-function textOf(slice: Slice | undefined): string {
-  return (slice?.windows ?? []).map(({ text, binary }) => (binary ? "" : text)).join("");
 }
 
 /**
@@ -120,8 +119,9 @@ export async function resume(
     throw new PortholeError("usage", message, "Start it again.");
   }
   const stored = lastingOptions(manifest.options);
+  const servers = namesServer(options) && { ollama: undefined, openai: undefined };
   const kubernetes = { ...stored.kubernetes, ...defined(options.kubernetes) };
-  const settings = settingsFrom({ ...stored, ...defined(options), kubernetes });
+  const settings = settingsFrom({ ...stored, ...servers, ...defined(options), kubernetes });
   checkCaller(caller, job, readSlicing(directory));
   const { record, slicing } = RunRecord.reopen(directory);
   return conduct(job, slicing, settings, record, caller);

@@ -25,6 +25,10 @@ const slices = z.discriminatedUnion("by", [
     by: z.literal("signal"),
     baseline: text.optional(),
     max_lines: count.optional(),
+    brief: z
+      .boolean()
+      .optional()
+      .describe("Fold routine lines, and read a slice far below the likely cause only if the others show nothing."),
     since: text.optional(),
     until: text.optional(),
     timezone: text.optional(),

@@ -6,6 +6,7 @@ import type { HostFinding, Slice, Unread } from "../contract/slice.js";
 import { referenceTo } from "../validator/citations.js";
 import { claimsIn } from "../validator/claims.js";
 import { COMMAND_OUTPUTS } from "../validator/output.js";
+import { citationsFor } from "../validator/support.js";
 import { introduced, isEarlier } from "./introduced.js";
 import type { Slices } from "./slices.js";
 
@@ -113,11 +114,14 @@ function fromWatch({ watch, slice_id, worker }: TaskResult, slices: Slices): Fin
   }));
 }
 
-function fromWorker({ task, rule, severity, finding, help, citations }: Statement, slices: Slices): Finding {
+function fromWorker({ task, rule, severity, finding, help, citations: cited }: Statement, slices: Slices): Finding {
   const slice = slices.get(task.slice_id);
+  const logs = slice?.windows.filter(({ signals }) => signals) ?? [];
+  const citations = logs.length > 0 ? citationsFor(finding, cited, logs) : cited;
   const isChanged = ({ file, line }: Citation) =>
     slice?.windows.some((window) => window.file === file && window.changed?.includes(line));
   const anchor = citations.find(isChanged) ?? citations[0];
+  const time = logs.find(({ file }) => file === anchor?.file)?.times?.[anchor?.line ?? 0] ?? slice?.time;
   const related = slice?.traces?.length
     ? [...slices].filter(([, other]) => other !== slice && other.traces?.some((id) => slice.traces?.includes(id)))
     : [];
@@ -129,7 +133,7 @@ function fromWorker({ task, rule, severity, finding, help, citations }: Statemen
     citations: anchor ? [anchor, ...citations.filter((citation) => citation !== anchor)] : [],
     slice_id: task.slice_id,
     workers: [task.worker],
-    ...(slice?.time && { time: slice.time }),
+    ...(time && { time }),
     ...(related.length > 0 && { related: related.map(([id]) => id) }),
     ...(help && { help }),
     ...(task.cached && { cached: true }),

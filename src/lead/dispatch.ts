@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { hasTool } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
-import type { Input } from "../contract/slice.js";
+import type { Input, Slice } from "../contract/slice.js";
 import { ROLES } from "../models/roles.js";
 import type { Settings } from "../options/settings.js";
 import { openSandbox } from "../sandbox/open.js";
+import { findingsOf } from "./consolidate.js";
 import type { RunContext } from "./context.js";
 import type { Job } from "./job.js";
 import { plan } from "./plan.js";
@@ -17,18 +18,20 @@ import { modelOf, runSlice } from "./stages.js";
 import type { Runner } from "./task.js";
 
 /**
- * Runs every slice. All tasks start at once: they look in the cache and book containers while the plan is being made,
+ * Runs the slices. All tasks start at once: they look in the cache and book containers while the plan is being made,
  * and then wait their turn. The containers are removed while the summary is being written.
+ * Slices in reserve follow only if the workers on the others have all answered, and found nothing.
  */
 export async function dispatch(context: RunContext, slices: Slices, inputs: readonly Input[]): Promise<TaskResult[]> {
   const { settings, record, signal } = context;
+  const first = new Map([...slices].filter(([, { reserve }]) => !reserve));
   // An error in any strand ends the run, and is thrown once the others have wound down.
   const strand = <T>(work: Promise<T>) =>
     work.catch((error: unknown): undefined => {
       if (!signal.aborted) context.fail(error);
     });
   const checked = strand(checkModels(context));
-  const planned = strand(checked.then(() => plan(context, slices)));
+  const planned = strand(checked.then(() => plan(context, first)));
   const pool = await strand(openPool(context));
   await checked;
   if (!pool) return planned.then(() => []);
@@ -53,12 +56,19 @@ export async function dispatch(context: RunContext, slices: Slices, inputs: read
       warmed = true;
     },
   };
-  const results = [...slices].map(([id, slice]) => strand(runSlice(runner, id, slice)));
+  const runAll = async (some: [string, Slice][]) => {
+    const bySlice = await Promise.all(some.map(([id, slice]) => strand(runSlice(runner, id, slice))));
+    return bySlice.flatMap((tasks) => tasks ?? []);
+  };
+  const running = runAll([...first]);
   const [order = []] = await Promise.all([planned, nextTurn()]);
-  permits.open(order);
-  const bySlice = await Promise.all(results);
+  permits.open([...new Set([...order, ...slices.keys()])]);
+  const results = await running;
+  const reserve = [...slices].filter(([id]) => !first.has(id));
+  if (reserve.length > 0 && results.every((task) => task.accepted && findingsOf(task, slices).length === 0))
+    results.push(...(await runAll(reserve)));
   void pool.close();
-  return bySlice.flatMap((tasks) => tasks ?? []);
+  return results;
 }
 
 async function openPool(context: RunContext): Promise<Pool> {

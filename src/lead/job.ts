@@ -5,7 +5,7 @@ import {
   type ModelContract,
   WINDOW_LIMITS,
 } from "../contract/contract.js";
-import type { Finding } from "../contract/result.js";
+import type { Finding, RunResult, TaskResult } from "../contract/result.js";
 import type { Severity } from "../contract/severity.js";
 import type { Slice, Slicer, Slicing } from "../contract/slice.js";
 import type { Output } from "../validator/output.js";
@@ -19,10 +19,8 @@ export interface Job {
   workers: Worker[];
   /** What the lead's model is told, to order the slices. Without it, the slicer's order stands. */
   plan: string | undefined;
-  /** Has the lead's model sum the findings up. Without it, or without its answer, they are only counted. */
-  summarise:
-    | ((context: RunContext, findings: readonly Finding[], slicing: Slicing) => Promise<string | undefined>)
-    | undefined;
+  /** Has the lead's model sum the findings up. Without it, they are only counted. */
+  summarise: ((context: RunContext, outcome: Outcome) => Promise<Summary>) | undefined;
   budget: { tokens?: number; seconds?: number };
   recovery: { retries: number; diagnose: boolean };
   straggler_seconds: number | undefined;
@@ -30,6 +28,18 @@ export interface Job {
   /** What the run's record keeps, for the job to be made again. */
   stored: { definition: unknown; directory: string; has_code: boolean };
 }
+
+/** What there is to sum up. */
+export interface Outcome {
+  slicing: Slicing;
+  results: readonly TaskResult[];
+  /** Those that are not suppressed. */
+  findings: readonly Finding[];
+  /** The summary that needs no model. */
+  tally: string;
+}
+
+export type Summary = Pick<RunResult, "summary" | "cause">;
 
 export interface Worker<Terms extends Contract = Contract> {
   contract: Terms;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { SliceSummary } from "../contract/result.js";
 import { clip } from "../contract/text.js";
 import { choice, object } from "../models/schemas.js";
 import { askLeadModel } from "./ask-lead-model.js";
@@ -6,6 +7,7 @@ import type { RunContext } from "./context.js";
 import { type Slices, summarise } from "./slices.js";
 
 const MAX_CANDIDATES = 30;
+const DATE = /(?<=,)\d{4}-\d\d-\d\dT/g;
 
 const answer = z.object({ slices: z.array(z.string()).min(1) });
 
@@ -24,15 +26,11 @@ export async function plan(context: RunContext, slices: Slices): Promise<string[
 async function askLead(context: RunContext, instruction: string, slices: Slices): Promise<string[] | undefined> {
   const candidates = summarise(slices).slice(0, MAX_CANDIDATES);
   const ids = candidates.map(({ slice_id }) => slice_id);
-  const lines = candidates.map(({ slice_id, file, start_line, end_line, facts = {} }) => {
-    const details = Object.entries(facts).map(([name, value]) => `${name}=${value}`);
-    return `${slice_id}: ${JSON.stringify(clip(file, 100))} lines ${start_line}-${end_line} ${details.join(" ")}`;
-  });
   context.emit({ type: "progress", message: `Planning with ${context.settings.models.lead}` });
   const planned = await askLeadModel(context, {
     role: "lead",
     system: instruction,
-    user: lines.join("\n"),
+    user: tableOf(candidates),
     format: object({ slices: { type: "array", items: choice(ids), minItems: 1, maxItems: ids.length } }),
     answerTokens: 50 + 10 * ids.length,
     accept(value) {
@@ -48,4 +46,17 @@ async function askLead(context: RunContext, instruction: string, slices: Slices)
   if (!context.signal.aborted)
     context.warn(`The lead's plan was unusable (${planned.problem}), so the scanner's order was used.`);
   return undefined;
+}
+
+/** Each fact is named once, and a date that all the times share is left out: a model reads each digit as a token. */
+function tableOf(slices: readonly SliceSummary[]): string {
+  const names = [...new Set(slices.flatMap(({ facts = {} }) => Object.keys(facts)))];
+  const rows = slices.map(({ slice_id, file, start_line, end_line, facts = {} }) => [
+    slice_id,
+    JSON.stringify(clip(file, 100)),
+    `${start_line}-${end_line}`,
+    ...names.map((name) => facts[name] ?? ""),
+  ]);
+  const table = [["id", "file", "lines", ...names], ...rows].map((cells) => cells.join(",")).join("\n");
+  return new Set(table.match(DATE)).size === 1 ? table.replace(DATE, "") : table;
 }

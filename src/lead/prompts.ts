@@ -72,11 +72,11 @@ export function closingPrompt({
   );
 }
 
-/** The heading says nothing of why they are here, or the model would give that as its finding. */
+/** The heading says nothing of why they are here, or the model would give that as its finding. A folded window is so short that its best suspect will do. */
 function suspectLines(window: Window): string | undefined {
   if (!window.suspects?.length) return undefined;
   const lines = linesOf(window);
-  const rows = window.suspects.map((line) =>
+  const rows = (window.shown ? window.suspects.slice(0, 1) : window.suspects).map((line) =>
     numbered([clip(lines[line - window.start_line]?.trim() ?? "", MAX_SUSPECT_CHARS)], line),
   );
   return [`From ${printable(window.file)}, again:`, ...rows].join("\n");

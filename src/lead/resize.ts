@@ -51,5 +51,6 @@ function part(window: Window, from: number, to: number): Window {
     source: window.source?.slice(from, to),
     changed: window.changed?.filter(isInside),
     suspects: window.suspects?.filter(isInside),
+    shown: window.shown?.some(isInside) ? window.shown.filter(isInside) : undefined,
   };
 }

@@ -8,16 +8,27 @@ import { consolidate, uncheckedIn } from "./consolidate.js";
 import type { RunContext } from "./context.js";
 import { dispatch } from "./dispatch.js";
 import type { Worker } from "./job.js";
-import { firstWorkers, numberSlices, summarise } from "./slices.js";
+import { firstWorkers, numberSlices, summarise, unreadReserve } from "./slices.js";
 
 /** Takes sliced inputs to a result: dispatch, consolidate, sum up. */
 export async function lead(context: RunContext, slicing: Slicing): Promise<RunResult> {
   const started = Date.now();
   const { job, settings, record } = context;
   const slices = numberSlices(slicing);
-  const tasks = slicing.slices.reduce((sum, slice) => sum + firstWorkers(job, slice), 0);
+  const tasks = slicing.slices.reduce((sum, slice) => sum + (slice.reserve ? 0 : firstWorkers(job, slice)), 0);
+  const likely = slicing.likely_cause !== undefined && { likely_cause: slicing.likely_cause };
   const { id: run_id, directory, resumed, files } = record;
-  context.emit({ type: "run-started", run_id, job: job.name, directory, resumed, slices: slices.size, tasks, files });
+  context.emit({
+    type: "run-started",
+    run_id,
+    job: job.name,
+    directory,
+    resumed,
+    slices: slices.size,
+    tasks,
+    files,
+    ...likely,
+  });
 
   const results = slices.size > 0 ? await dispatch(context, slices, slicing.inputs) : [];
   context.throwIfFailed();
@@ -27,8 +38,6 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
   const analysers = namesOf(({ contract }) => contract.kind === "command" && contract.sarif);
   const { findings, disagreements } = consolidate(results, slices, slicing.findings ?? [], settings.suppress, hinters);
   const open = findings.filter(({ suppressed }) => !suppressed);
-  const written = await job.summarise?.(context, open, slicing);
-  context.throwIfFailed();
 
   const failOn = settings.failOn ?? job.fail_on ?? "none";
   const unchecked = results
@@ -43,7 +52,10 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
     results.length >= tasks &&
     results.every((task) => isSettled(task) || hinters.includes(task.worker)) &&
     !unread.some(({ required }) => required);
-  const summary = written ?? tally(open, results, complete);
+  const outcome = { slicing, results, findings: open, tally: tally(open, results, complete) };
+  const { summary, ...settled } = (await job.summarise?.(context, outcome)) ?? { summary: outcome.tally };
+  context.throwIfFailed();
+
   const result: Omit<RunResult, "digest"> = {
     format: 1,
     run_id,
@@ -51,13 +63,15 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
     job: job.name,
     status: context.interrupted ? "interrupted" : complete ? "complete" : "incomplete",
     fail_on: failOn === "none" ? null : failOn,
+    ...likely,
+    ...settled,
     summary: slicing.hidden && open.length === 0 ? `${summary} ${printable(slicing.hidden)}` : summary,
     findings,
     disagreements,
     slices: summarise(slices),
     results,
     inputs: slicing.inputs,
-    unread,
+    unread: [...unread, ...unreadReserve(slices, results)],
     notes: slicing.notes ?? [],
     warnings: [...context.warnings],
     usage: { ...record.usage, ms: Date.now() - started },

@@ -1,5 +1,5 @@
-import type { SliceSummary, Span } from "../contract/result.js";
-import { endLineOf, type Slice, type Slicing, type Window } from "../contract/slice.js";
+import type { SliceSummary, Span, TaskResult } from "../contract/result.js";
+import { endLineOf, type Slice, type Slicing, type Unread, type Window } from "../contract/slice.js";
 import { someOf } from "../material/find.js";
 import { nameWindows } from "../material/stage.js";
 import type { Job } from "./job.js";
@@ -46,6 +46,17 @@ export function firstWorkers(job: Job, slice: Slice): number {
 export function modelCalls({ workers }: Job, slices: readonly Slice[]): number {
   const models = workers.filter(({ contract }) => contract.kind === "model");
   return slices.reduce((sum, slice) => sum + models.filter(({ matches }) => matches(slice)).length, 0);
+}
+
+/** The slices that were held in reserve, and that no worker was then given. */
+export function unreadReserve(slices: Slices, results: readonly TaskResult[]): Unread[] {
+  return [...slices]
+    .filter(([id, { reserve }]) => reserve && !results.some(({ slice_id }) => slice_id === id))
+    .flatMap(([, { windows }]) => windows.map(spanOf))
+    .map(({ file, start_line, end_line }) => ({
+      file,
+      reason: `lines ${start_line}-${end_line} rank far below the likely cause; --thorough reads them too`,
+    }));
 }
 
 export function numberSlices({ slices }: Slicing): Slices {

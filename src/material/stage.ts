@@ -38,8 +38,14 @@ export function stage(windows: readonly Window[]): Staging {
   return { windows: named, files, sha256: mountHash(files) };
 }
 
-export function mounted({ name, file, start_line, binary = false }: NamedWindow): MountedFile {
-  return { name, file, start_line, binary };
+export function mounted({
+  name,
+  file,
+  start_line,
+  shown,
+  binary = false,
+}: NamedWindow): MountedFile & Pick<Window, "shown"> {
+  return { name, file, start_line, shown, binary };
 }
 
 function sharedFolders(paths: readonly string[][]): number {

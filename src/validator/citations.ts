@@ -34,13 +34,13 @@ export function referenceTo({ file, line }: Citation): string {
 }
 
 /**
- * The lines worth citing: those that are not blank and, of a change, those that it touched.
+ * The lines worth citing: those that are shown and not blank and, of a change, those that it touched.
  * The list ends once it is too long for a model to choose from.
  */
 export function citableLines(windows: readonly NamedWindow[]): string[] {
   const citable: string[] = [];
   for (const window of windows) {
-    for (const line of window.changed?.length ? window.changed : linesWithText(window)) {
+    for (const line of window.changed?.length ? window.changed : (window.shown ?? linesWithText(window))) {
       if (citable.push(`${window.name}:${line}`) > MAX_CITABLE) return citable;
     }
   }

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
+import { folded } from "../contract/folding.js";
 import type { MountedFile } from "../contract/frames.js";
 import { Lines, splitText } from "../contract/lines.js";
 import { mountHash, numbered } from "../contract/protocol.js";
@@ -9,6 +10,7 @@ const MAX_LISTED = 100;
 
 export interface OpenFile extends MountedFile {
   lines: Lines;
+  shown?: number[];
 }
 
 /** Reads all that is mounted, not only what the lead listed, so that the hash also shows that nothing else is there. */
@@ -33,9 +35,9 @@ function namesUnder(folder: string): string[] {
 }
 
 export function showFiles(files: readonly OpenFile[]): string {
-  return files
-    .map((file) => `File ${label(file)}:\n${numbered(splitText(file.lines.text), file.start_line)}`)
-    .join("\n\n");
+  const rowsOf = ({ lines, start_line, shown }: OpenFile) =>
+    shown ? folded(splitText(lines.text), start_line, shown) : numbered(splitText(lines.text), start_line);
+  return files.map((file) => `File ${label(file)}:\n${rowsOf(file)}`).join("\n\n");
 }
 
 export function listFiles(files: readonly OpenFile[]): string {

@@ -28,7 +28,7 @@ describe.each(rootful.length > 0 ? rootful : engines)("triage on $kind", (engine
       result: { slice_id: "s1", severity: "high", evidence: [`${run.slices[0].file}:${run.slices[0].start_line}`] },
       attempts: [{ model: WORKER, outcome: "accepted" }],
     });
-    expect(run.summary).toMatch(/^What happened: .*\[\w+\.log:\d\]\nLikely cause: .*\nCheck next: /);
+    expect(run.summary).toMatch(/^Likely cause: .*\[\w+\.log:3\b.*\nCheck next: /s);
     expect(ollama.chats.map(({ kind, model }) => `${kind} ${model}`)).toEqual([
       `plan ${LEAD}`,
       `work ${WORKER}`,
@@ -203,7 +203,7 @@ describe("triage", () => {
 
     expect(result).toMatchObject({
       status: "complete",
-      summary: "1 finding: 1 high.",
+      summary: "Likely cause: ERROR api: connection refused by the database [api.log:3]\n1 finding: 1 high.",
       findings: [{ severity: "high" }],
     });
     expect(result.warnings).toContainEqual(expect.stringContaining(problem));
@@ -219,7 +219,7 @@ describe("triage", () => {
     expect(stdout).toMatch(/Disagreements\n.*s1.*\n.*scanner: .*\n.*triage \(none\): All is well/);
   });
 
-  it("prints the summary, then the lines as the file has them, with no control character, and obeys --fail-on", async () => {
+  it("prints the cause and the summary, then the lines as the file has them, with no control character, and obeys --fail-on", async () => {
     const ollama = await ollamaFor(({ kind, fit }) =>
       kind === "work" ? { ...fit, evidence: ["stdin:2"], finding: "disk \x1b]0;title\x07full\x9b2J\r" } : fit,
     );
@@ -233,7 +233,7 @@ describe("triage", () => {
 
     expect(code).toBe(1);
     expect(stdout).toMatch(
-      /^Summary\n.*Findings\n {2}HIGH disk.*stdin:2 {2}ERROR disk.*Coverage\n {2}Workers read 2 of 2 lines/s,
+      /^Likely cause\n.*Summary\n.*Findings\n {2}HIGH disk.*stdin:2 {2}ERROR disk.*Coverage\n {2}Workers read 2 of 2 lines/s,
     );
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
   });

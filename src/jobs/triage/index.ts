@@ -13,17 +13,19 @@ export interface TriageOptions {
   until?: string;
   /** The zone of times that name none, such as `Europe/Berlin`, `+05:30` or `local`. */
   timezone?: string;
+  /** Workers read every slice, with no line folded away. */
+  thorough?: boolean;
   /** Gives workers a shell, and so no network. */
   shell?: boolean;
   /** Findings of this severity and worse ones get a second opinion. */
   secondOpinion?: Severity;
 }
 
-const TASK = `Find the line that shows the cause of the failure, and say what failed and why.
-The file is a log from an incident or a failed build. In "finding", write one sentence with the names and the error that the log gives.
-Severity is "critical" for an outage or lost data, "high" for a failed build or request, "medium" or "low" for a warning, and "none" if nothing failed.`;
+const TASK = `Find the line of this log that shows the cause of the failure, and say what failed and why.
+In "finding", write one sentence with the names and the error that the log gives.
+Severity is "critical" for an outage or lost data, "high" for a failed build or request, "low" for a warning, and "none" if nothing failed.`;
 
-const SUMMARY = `They are from an incident or a failed build, in order of time. Tell the first failure from those that it caused.`;
+const SUMMARY = "They are from an incident or a failed build, in order of time.";
 
 /** Incident or failed-build triage over logs. It is an ordinary job, which can be changed before it is run. */
 export function triageJob(options: TriageOptions): JobDefinition<[{ name: "triage"; output: "finding" }]> {
@@ -40,6 +42,7 @@ export function triageJob(options: TriageOptions): JobDefinition<[{ name: "triag
     inputs: paths,
     slices: {
       by: "signal",
+      brief: !options.thorough && !shell,
       baseline,
       since,
       until,

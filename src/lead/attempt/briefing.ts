@@ -1,4 +1,5 @@
 import type { ModelContract } from "../../contract/contract.js";
+import { textForModel } from "../../contract/folding.js";
 import type { Prompt } from "../../contract/frames.js";
 import type { Slice } from "../../contract/slice.js";
 import type { Standard } from "../../validator/checks.js";
@@ -23,7 +24,7 @@ export function promptChars({ system, opening, closing, show_files }: Prompt, sl
 }
 
 function charsIn({ windows }: Slice): number {
-  return windows.reduce((sum, { text, binary }) => sum + (binary ? 0 : text.length), 0);
+  return windows.reduce((sum, window) => sum + textForModel(window).length, 0);
 }
 
 export function promptFor(brief: Brief, contextTokens: number): Prompt {
