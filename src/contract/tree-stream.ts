@@ -11,6 +11,9 @@ const LF = 0x0a;
 /** With the `u` flag, half of a surrogate pair does not match. */
 const RAW_BYTE = /([\udc80-\udcff])/u;
 
+/** The name of a pack in its staging folder, and so under /slice. */
+export const PACK = "tree.pack";
+
 export interface Outgoing {
   header: object;
   /** The chunks must add up to `length`. A chunk is not copied, so its memory may not be used again. */

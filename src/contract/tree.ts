@@ -20,11 +20,13 @@ export interface ListedFile extends Omit<Extract<TreeEntry, { kind: "file" }>, "
   modified_ms: number;
   /** Its real path on this machine, written as `path` is, or the bytes themselves. */
   source: string | Buffer;
+  /** Where its bytes start, if `source` is a pack, which holds the files of a large tree end to end. */
+  offset?: number;
 }
 
 export type ListedEntry = (Exclude<TreeEntry, { kind: "file" }> & { modified_ms?: number }) | ListedFile;
 
-/** An entry as the worker gets it. A file's bytes follow it, or else lie under /slice. */
+/** An entry as the worker gets it. A file's bytes follow it, or else lie under /slice, in the pack or at its path. */
 export type SentEntry = Exclude<ListedEntry, ListedFile> | Omit<ListedFile, "source">;
 
 export interface Tree {

@@ -1,29 +1,16 @@
 // The host's own copy of a tree. What the container is given, what the record says of it, and what patches and
 // citations are made from are all this copy, so they agree whatever happens to the user's folder meanwhile.
 import { createHash } from "node:crypto";
-import {
-  chmodSync,
-  closeSync,
-  constants,
-  fchmodSync,
-  fstatSync,
-  mkdirSync,
-  openSync,
-  readSync,
-  realpathSync,
-  rmdirSync,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync, realpathSync } from "node:fs";
 import { dirname, posix, resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { systemCode } from "../contract/errors.js";
-import type { ListedEntry, ListedFile, SentEntry, Tree, TreeEntry } from "../contract/tree.js";
+import type { ListedFile, SentEntry, Tree, TreeEntry } from "../contract/tree.js";
 import { encodeEntries, fsPath, manifestHash, type Outgoing, pathText } from "../contract/tree-stream.js";
 import { Pace } from "../host/pace.js";
 import { cannotStage, removeFolder } from "../host/staging.js";
+import { type Layout, layoutFor } from "./layout.js";
 import { unreadable } from "./tree.js";
 
 const CHUNK_BYTES = 256 * 1024;
@@ -41,40 +28,56 @@ export interface Snapshot {
 export async function takeSnapshot(tree: Tree, folder: string, signal?: AbortSignal): Promise<Snapshot> {
   const copy: Tree = { name: tree.name, entries: [], left_out: [...tree.left_out] };
   const manifest: TreeEntry[] = [];
+  const layout = layoutFor(tree, folder);
+  const sources = new Sources();
   try {
     const pace = new Pace(signal);
-    const sources = new Sources();
     for (const entry of tree.entries) {
       if (pace.due) await pace.pause();
       const { path } = entry;
-      const place = `${folder}/${path}`;
-      if (entry.kind === "folder") {
-        mkdirSync(fsPath(place));
-        chmodSync(fsPath(place), 0o755);
-        manifest.push({ path, kind: "folder", mode: entry.mode });
+      if (entry.kind !== "file") {
+        layout.add(entry);
+        manifest.push(
+          entry.kind === "link"
+            ? { path, kind: "link", target: entry.target }
+            : { path, kind: "folder", mode: entry.mode },
+        );
         copy.entries.push(entry);
-      } else if (entry.kind === "link") {
-        symlinkSync(fsPath(entry.target), fsPath(place));
-        manifest.push({ path, kind: "link", target: entry.target });
-        copy.entries.push(entry);
-      } else {
-        const chunks = sources.open(entry.source);
-        if (chunks instanceof Error) copy.left_out.push(unreadable(posix.join(tree.name ?? ".", path), chunks));
-        else {
-          const { bytes, sha256 } = await writeCopy(place, entry, chunks, pace);
-          manifest.push({ path, kind: "file", mode: entry.mode, bytes, sha256 });
-          copy.entries.push({ ...entry, bytes, source: place });
-        }
+        continue;
       }
+      const chunks = sources.open(entry);
+      if (chunks instanceof Error) {
+        copy.left_out.push(unreadable(posix.join(tree.name ?? ".", path), chunks));
+        continue;
+      }
+      const place = layout.startFile(entry);
+      const { bytes, sha256 } = await copyAndHash(chunks, layout, pace);
+      manifest.push({ path, kind: "file", mode: entry.mode, bytes, sha256 });
+      copy.entries.push({ path, kind: "file", mode: entry.mode, modified_ms: entry.modified_ms, bytes, ...place });
     }
+    layout.flush();
   } catch (error) {
-    await removeCopy(folder, copy.entries);
+    layout.close();
+    await removeFolder(folder);
     signal?.throwIfAborted();
     throw systemCode(error) ? cannotStage(dirname(folder), error) : error;
+  } finally {
+    sources.close();
+    layout.close();
   }
-  let removed: Promise<void> | undefined;
-  const remove = () => (removed ??= removeCopy(folder, copy.entries));
-  return { tree: copy, manifest, sha256: manifestHash(manifest), remove };
+  return { tree: copy, manifest, sha256: manifestHash(manifest), remove: () => removeFolder(folder) };
+}
+
+async function copyAndHash(chunks: Iterable<Buffer>, to: Layout, pace: Pace) {
+  const hash = createHash("sha256");
+  let bytes = 0;
+  for (const chunk of chunks) {
+    to.write(chunk);
+    hash.update(chunk);
+    bytes += chunk.length;
+    if (pace.due) await pace.pause();
+  }
+  return { bytes, sha256: hash.digest("hex") };
 }
 
 /** Writes the entries for the worker's `makeWorkspace`, and ends `to`. */
@@ -91,24 +94,29 @@ export function sendSnapshot({ tree }: Snapshot, to: Writable, { withBytes }: { 
   return pipeline(encodeEntries(outgoing()), to);
 }
 
-/** Opens the listed files, and follows no link that has taken the place of one, or of its folder, since. */
+/** Opens the listed files in turn, and follows no link that has taken the place of one, or of its folder, since. */
 class Sources {
   readonly #buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  #descriptor: number | undefined;
   #checkedFolder: string | undefined;
 
-  /** The file is closed when its chunks have been read. Each chunk is overwritten by the next. */
-  open(source: string | Buffer): Iterable<Buffer> | Error {
+  /** Each chunk is overwritten by the next. */
+  open({ source, offset, bytes }: ListedFile): Iterable<Buffer> | Error {
+    this.close();
     if (typeof source !== "string") return [source];
-    let descriptor: number | undefined;
     try {
-      descriptor = openSync(fsPath(source), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-      const stats = fstatSync(descriptor);
+      this.#descriptor = openSync(fsPath(source), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+      const stats = fstatSync(this.#descriptor);
       if (!stats.isFile() || !this.#isReal(dirname(source))) throw new Error("something else has taken its place");
-      return chunksOf(descriptor, stats.size, () => this.#buffer);
+      return chunksOf(this.#descriptor, offset ?? 0, offset === undefined ? stats.size : bytes, () => this.#buffer);
     } catch (error) {
-      if (descriptor !== undefined) closeSync(descriptor);
       return error as Error;
     }
+  }
+
+  close(): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#descriptor = undefined;
   }
 
   #isReal(folder: string): boolean {
@@ -119,55 +127,29 @@ class Sources {
   }
 }
 
-/** Stops at `size`, so that a file that keeps growing has an end, and closes the file. */
-function* chunksOf(descriptor: number, size: number, bufferFor: (bytes: number) => Buffer): Generator<Buffer> {
+/** Stops after `size` bytes, so that a file that keeps growing has an end. */
+function* chunksOf(
+  descriptor: number,
+  start: number,
+  size: number,
+  bufferFor: (bytes: number) => Buffer,
+): Generator<Buffer> {
+  for (let done = 0; done < size; ) {
+    const wanted = Math.min(size - done, CHUNK_BYTES);
+    const buffer = bufferFor(wanted);
+    const count = readSync(descriptor, buffer, 0, wanted, start + done);
+    if (count === 0) return;
+    done += count;
+    yield buffer.subarray(0, count);
+  }
+}
+
+function* chunksOfCopy({ source, offset = 0, bytes }: ListedFile): Generator<Buffer> {
+  if (typeof source !== "string") return yield source;
+  const descriptor = openSync(fsPath(source), "r");
   try {
-    for (let left = size; left > 0; ) {
-      const wanted = Math.min(left, CHUNK_BYTES);
-      const buffer = bufferFor(wanted);
-      const count = readSync(descriptor, buffer, 0, wanted, null);
-      if (count === 0) return;
-      left -= count;
-      yield buffer.subarray(0, count);
-    }
+    yield* chunksOf(descriptor, offset, bytes, Buffer.allocUnsafe);
   } finally {
     closeSync(descriptor);
   }
-}
-
-function* chunksOfCopy({ source, bytes }: ListedFile): Generator<Buffer> {
-  yield* typeof source === "string" ? chunksOf(openSync(fsPath(source), "r"), bytes, Buffer.allocUnsafe) : [source];
-}
-
-async function writeCopy(place: string, { mode }: ListedFile, chunks: Iterable<Buffer>, pace: Pace) {
-  const hash = createHash("sha256");
-  let bytes = 0;
-  const descriptor = openSync(fsPath(place), "wx");
-  try {
-    // The container's user is nobody on this machine, and must be able to read it.
-    fchmodSync(descriptor, mode & 0o100 ? 0o755 : 0o644);
-    for (const chunk of chunks) {
-      writeFileSync(descriptor, chunk);
-      hash.update(chunk);
-      bytes += chunk.length;
-      if (pace.due) await pace.pause();
-    }
-  } finally {
-    closeSync(descriptor);
-  }
-  return { bytes, sha256: hash.digest("hex") };
-}
-
-/** Removing by the list takes a fraction of the time and memory that a recursive `rm` does. */
-async function removeCopy(folder: string, entries: readonly ListedEntry[]): Promise<void> {
-  const pace = new Pace();
-  try {
-    for (const { path, kind } of entries.toReversed()) {
-      if (pace.due) await pace.pause();
-      (kind === "folder" ? rmdirSync : unlinkSync)(fsPath(`${folder}/${path}`));
-    }
-  } catch {
-    // What the list does not account for goes with the folder.
-  }
-  await removeFolder(folder);
 }

@@ -1,9 +1,10 @@
 // Lists an exact tree. Unlike the finder, it keeps .git, links and empty folders, and heeds no ignore file.
 import { accessSync, constants, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { open } from "node:fs/promises";
 import { posix, relative, sep } from "node:path";
 import { PortholeError, systemCode } from "../contract/errors.js";
 import type { Unread } from "../contract/slice.js";
-import type { ListedEntry, Tree, TreeRef } from "../contract/tree.js";
+import type { ListedEntry, ListedFile, Tree, TreeRef } from "../contract/tree.js";
 import { fsPath, pathText } from "../contract/tree-stream.js";
 import { Pace } from "../host/pace.js";
 import { excludedIn, kindOf, realRoot, whyUnreadable } from "./walk.js";
@@ -103,6 +104,14 @@ export function treeBytes({ entries }: Tree): number {
     const bytes = entry.kind === "file" ? entry.bytes : entry.kind === "link" ? 1 : 0;
     return sum + ENTRY_BYTES + Math.ceil(bytes / PAGE_BYTES) * PAGE_BYTES;
   }, 0);
+}
+
+export async function* bytesOf({ source, offset: start = 0, bytes }: ListedFile): AsyncGenerator<Buffer> {
+  if (typeof source !== "string") yield source;
+  else if (bytes > 0) {
+    const handle = await open(fsPath(source), constants.O_RDONLY | constants.O_NOFOLLOW);
+    yield* handle.createReadStream({ start, end: start + bytes - 1 });
+  }
 }
 
 function namesIn(folder: string): string[] {

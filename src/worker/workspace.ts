@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import type { Readable } from "node:stream";
 import type { SentEntry, TreeEntry } from "../contract/tree.js";
-import { decodeEntries, fsPath, manifestHash } from "../contract/tree-stream.js";
+import { decodeEntries, fsPath, manifestHash, PACK } from "../contract/tree-stream.js";
 import { SLICE } from "./mount.js";
 
 export const WORKSPACE = "/workspace";
@@ -33,6 +33,7 @@ export async function makeWorkspace(
   const manifest: TreeEntry[] = [];
   const folders: Extract<SentEntry, { kind: "folder" }>[] = [];
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  let pack: number | undefined;
   const umask = process.umask(0);
   try {
     for await (const { header, length, body } of decodeEntries(from)) {
@@ -50,12 +51,20 @@ export async function makeWorkspace(
       } else {
         const file = new NewFile(place, entry);
         if (length === entry.bytes) for await (const chunk of body) file.write(chunk);
-        else file.copy(fsPath(`${slice}/${path}`), buffer);
+        else if (entry.offset !== undefined) {
+          pack ??= openSync(`${slice}/${PACK}`, "r");
+          file.copy(pack, entry.offset, buffer);
+        } else {
+          const own = openSync(fsPath(`${slice}/${path}`), "r");
+          file.copy(own, 0, buffer);
+          closeSync(own);
+        }
         manifest.push(file.close());
       }
     }
   } finally {
     process.umask(umask);
+    if (pack !== undefined) closeSync(pack);
   }
   // Last, since a folder's mode may forbid writing in it, and each new entry changes its time.
   for (const { path, mode, modified_ms } of folders.reverse()) {
@@ -84,14 +93,13 @@ class NewFile {
     this.#bytes += chunk.length;
   }
 
-  copy(source: string | Buffer, buffer: Buffer): void {
-    const descriptor = openSync(source, "r");
+  copy(from: number, start: number, buffer: Buffer): void {
     while (this.#bytes < this.entry.bytes) {
-      const count = readSync(descriptor, buffer, 0, buffer.length, null);
-      if (count === 0) break;
+      const wanted = Math.min(buffer.length, this.entry.bytes - this.#bytes);
+      const count = readSync(from, buffer, 0, wanted, start + this.#bytes);
+      if (count === 0) return;
       this.write(buffer.subarray(0, count));
     }
-    closeSync(descriptor);
   }
 
   close(): TreeEntry {

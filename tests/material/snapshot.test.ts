@@ -1,11 +1,22 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { PassThrough } from "node:stream";
 import { describe, expect, it } from "vitest";
 import { makeStagingFolder } from "../../src/host/staging.js";
 import { type Snapshot, sendSnapshot, takeSnapshot } from "../../src/material/snapshot.js";
 import { listTree, treeBytes } from "../../src/material/tree.js";
+import { citedLines } from "../../src/material/views.js";
 import { makeWorkspace } from "../../src/worker/workspace.js";
 import { awkwardFolder, describeFolder } from "./exact-tree.js";
 import { folderWith } from "./tree.js";
@@ -66,6 +77,21 @@ describe("a snapshot", () => {
     ]);
     await snapshot.remove();
     expect(existsSync(folder)).toBe(false);
+  });
+
+  it("of a large tree is one file, from which come the same workspace, the same bytes and a second snapshot", async () => {
+    const [root, folder] = [awkwardFolder(), staging()];
+    const tree = await list(root);
+    // Files that have gone since the listing make it large, and cost no time.
+    const gone = { path: "gone", kind: "file", mode: 0o644, bytes: 1, modified_ms: 0, source: `${root}/gone` };
+    const snapshot = await takeSnapshot({ ...tree, entries: [...tree.entries, ...Array(1000).fill(gone)] }, folder);
+    expect(readdirSync(folder)).toEqual(["tree.pack"]);
+    for (const withBytes of [true, false]) {
+      const made = await deliver(snapshot, withBytes ? "/nowhere" : folder, withBytes);
+      expect([describeFolder(made.workspace), made.sha256]).toEqual([describeFolder(root), snapshot.sha256]);
+    }
+    expect(await citedLines(snapshot.tree, ["latin.txt:1", "latin.txt:2"])).toMatchObject([{ text: "café\n" }]);
+    expect((await takeSnapshot(snapshot.tree, staging())).sha256).toBe(snapshot.sha256);
   });
 
   it("has another hash than a workspace that was made from other bytes", async () => {

@@ -1,8 +1,7 @@
 // The bytes of a file or link, as git sees them: a link's content is its target.
-import { constants } from "node:fs";
-import { open } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { fsPath, pathBytes } from "../../contract/tree-stream.js";
+import { pathBytes } from "../../contract/tree-stream.js";
+import { bytesOf } from "../tree.js";
 import type { Leaf } from "./returned.js";
 
 export interface Content {
@@ -16,16 +15,10 @@ export const EMPTY: Content = inMemory(Buffer.alloc(0));
 
 export async function contentOf(leaf: Leaf, maxHeldBytes: number): Promise<Content> {
   if (leaf.kind === "link") return inMemory(pathBytes(leaf.target));
-  const { source, bytes } = leaf;
-  if (typeof source !== "string") return bytes > maxHeldBytes ? { bytes, chunks: () => [source] } : inMemory(source);
-  return bytes > maxHeldBytes ? { bytes, chunks: () => read(source) } : inMemory(await buffer(read(source)));
+  const chunks = () => bytesOf(leaf);
+  return leaf.bytes > maxHeldBytes ? { bytes: leaf.bytes, chunks } : inMemory(await buffer(chunks()));
 }
 
 function inMemory(held: Buffer): Content {
   return { bytes: held.length, chunks: () => [held], held };
-}
-
-async function* read(file: string): AsyncGenerator<Buffer> {
-  const handle = await open(fsPath(file), constants.O_RDONLY | constants.O_NOFOLLOW);
-  yield* handle.createReadStream();
 }
