@@ -32,39 +32,24 @@ const SHELLCHECK_LEVELS = { error: "error", warning: "warning", info: "note" };
 const results = [];
 const notifications = [];
 const helpLinks = new Map();
+const flaggedFiles = new Set();
 
 const ANALYSERS = {
   semgrep(files) {
     const signs = files.map((file) => `${file}\n${/^#!.*/.exec(read(file))?.[0] ?? ""}`).join("\n");
-    const rules = Object.keys(PACK)
-      .filter((name) => PACK[name].test(signs))
-      .map((name) => path.join(__dirname, "rules", `${name}.json`));
-    for (const [name, text] of Object.entries(process.env).filter(([name]) => name.startsWith("RULES_"))) {
-      rules.push(`/tmp/${name}.json`);
-      fs.writeFileSync(rules.at(-1), text);
-    }
-    // It does not know that .mts and .cts are TypeScript.
-    const aliases = new Map(
-      files.filter((file) => /\.[cm]ts$/.test(file)).map((file) => [path.join("/tmp/ts", `${file}.ts`), file]),
+    const load = (name) => JSON.parse(read(path.join(__dirname, "rules", `${name}.json`))).rules;
+    const pack = Object.keys(PACK).flatMap((name) => (PACK[name].test(signs) ? load(name) : []));
+    const own = Object.keys(process.env).flatMap((name) =>
+      /^RULES_\d+$/.test(name) ? JSON.parse(process.env[name]).rules : [],
     );
-    for (const [alias, file] of aliases) fs.cpSync(file, alias);
-    const named = (file) => aliases.get(file) ?? file;
-    const report = run("semgrep", [
-      ...["scan", "--json", "--quiet", "--metrics=off", "--disable-version-check", "--no-rewrite-rule-ids"],
-      ...["--disable-nosem", "--no-git-ignore", "--x-ignore-semgrepignore-files"],
-      ...["--max-target-bytes=0", "--timeout=0", "--jobs=1"],
-      ...rules.map((file) => `--config=${file}`),
-      ...files.filter((file) => !/\.[cm]ts$/.test(file)),
-      ...aliases.keys(),
-    ]);
-    const levels = { CRITICAL: "error", ERROR: "error", HIGH: "error", WARNING: "warning", MEDIUM: "warning" };
-    for (const { check_id, path: file, start, extra } of report.results) {
-      found(check_id, levels[extra.severity] ?? "note", extra.message, named(file), start.line, extra.metadata?.source);
-    }
-    for (const { type, path: file, message, spans } of report.errors) {
-      if (/PartialParsing|syntax error|Lexical/i.test(String(type))) unparsed(named(file), spans?.[0]?.start.line);
-      else notify("error", message, named(file));
-    }
+    // Following values is most of the work, and finds nothing in a file that names no input.
+    const inputs = pack.flatMap(({ metadata }) => (metadata?.input ? new RegExp(metadata.input) : []));
+    const withInput = new Set(files.filter((file) => inputs.some((sign) => sign.test(read(file)))));
+    semgrep([...withInput], [...pack, ...own]);
+    semgrep(
+      files.filter((file) => !withInput.has(file)),
+      [...pack.filter(({ mode }) => mode !== "taint"), ...own],
+    );
   },
 
   ruff(files) {
@@ -112,6 +97,30 @@ const ANALYSERS = {
   },
 };
 
+function semgrep(files, rules) {
+  if (files.length === 0) return;
+  fs.writeFileSync("/tmp/rules.json", JSON.stringify({ rules }, null, 1));
+  // It does not know that .mts and .cts are TypeScript.
+  const targets = new Map(files.map((file) => [path.join(/\.[cm]ts$/.test(file) ? `/tmp/ts/${file}.ts` : file), file]));
+  for (const [target, file] of targets) if (path.isAbsolute(target)) fs.cpSync(file, target);
+  const named = (target) => targets.get(target && path.normalize(target));
+  const report = run("semgrep", [
+    ...["scan", "--json", "--quiet", "--metrics=off", "--disable-version-check", "--no-rewrite-rule-ids"],
+    ...["--disable-nosem", "--no-git-ignore", "--x-ignore-semgrepignore-files"],
+    ...["--max-target-bytes=0", "--timeout=0", "--jobs=1", "--config=/tmp/rules.json"],
+    ...[...targets].map(([target, file]) => (path.isAbsolute(target) ? target : file)),
+  ]);
+  const levels = { CRITICAL: "error", ERROR: "error", HIGH: "error", WARNING: "warning", MEDIUM: "warning" };
+  for (const { check_id, path: target, start, extra } of report.results) {
+    const level = levels[extra.severity] ?? "note";
+    found(check_id, level, extra.message, named(target) ?? target, start.line, extra.metadata?.source);
+  }
+  for (const { type, path: target, message, spans } of report.errors) {
+    if (/PartialParsing|syntax error|Lexical/i.test(String(type))) unparsed(named(target), spans?.[0]?.start.line);
+    else notify("error", message, named(target));
+  }
+}
+
 function ruffLevel(code, message, file) {
   if (message.includes("seems safe") || TEST.test(file)) return "note";
   if (RUFF_ERRORS.includes(code)) return "error";
@@ -148,6 +157,7 @@ function locationsOf(file, startLine) {
 }
 
 function found(ruleId, level, text, file, line, helpUri) {
+  flaggedFiles.add(path.normalize(file));
   helpLinks.set(ruleId, helpUri ?? undefined);
   results.push({ ruleId, level, message: { text }, locations: locationsOf(file, line) });
 }
@@ -180,9 +190,22 @@ const files = fs
   .readdirSync(".", { recursive: true })
   .filter((file) => fs.lstatSync(file).isFile())
   .map((file) => `./${file}`);
+// The host makes this folder in every tree, under a longer name than any of the change's that is like it.
+const earlier = `./${fs
+  .readdirSync(".")
+  .filter((folder) => /^porthole-before-*$/.test(folder))
+  .sort()
+  .at(-1)}/`;
+
+function analyse(some) {
+  for (const file of some) normalise(file);
+  if (some.length > 0) ANALYSERS[name](some);
+}
+
 try {
-  for (const file of files) normalise(file);
-  ANALYSERS[name](files);
+  analyse(files.filter((file) => !file.startsWith(earlier)));
+  // An earlier version matters only if there is a finding that it could show to be old.
+  analyse(files.filter((file) => file.startsWith(earlier) && flaggedFiles.has(file.slice(earlier.length))));
   const driver = { name, rules: [...helpLinks].map(([id, helpUri]) => ({ id, helpUri })) };
   const invocations = [{ executionSuccessful: true, toolExecutionNotifications: notifications }];
   console.log(JSON.stringify({ version: "2.1.0", runs: [{ tool: { driver }, invocations, results }] }));

@@ -10,6 +10,9 @@ rules:
       taint_assume_safe_indexes: true
       taint_assume_safe_booleans: true
       taint_assume_safe_numbers: true
+    # Rules of this mode run only on files that fit this, so every source in this file must.
+    metadata:
+      input: 'http\.Request|\b(c|ctx|chi|mux)\s*\.|NewDecoder'
     pattern-sources: &input
       - patterns:
           - pattern: "($REQUEST : *http.Request).$PART"

@@ -10,6 +10,9 @@ rules:
       taint_assume_safe_indexes: true
       taint_assume_safe_booleans: true
       taint_assume_safe_numbers: true
+    # Rules of this mode run only on files that fit this, so every source in this file must.
+    metadata:
+      input: '\b(_?req|request|ctx)\b|\bevent\s*\??\.\s*(query|path|body|headers)|@(Query|Param|Body|Headers|Args)|\b(location|referrer|router)\b|[hes]Params\b|\{\s*(query|body|params)\b|\bexec(Sync|Async)?\b'
     pattern-sources: &input
       - patterns:
           - pattern: $REQUEST.$PART

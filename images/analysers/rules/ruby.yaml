@@ -10,6 +10,9 @@ rules:
       taint_assume_safe_indexes: true
       taint_assume_safe_booleans: true
       taint_assume_safe_numbers: true
+    # Rules of this mode run only on files that fit this, so every source in this file must.
+    metadata:
+      input: "params|cookies|request"
     pattern-sources: &input
       - pattern-either:
           - pattern: params[...]

@@ -34,7 +34,7 @@ export function fitsInTree(file: string): boolean {
 /** One slice for each worker, or several if its files are many. `root` is the repository, or else the working folder. */
 export function treeSlices(files: readonly TreeFile[], workers: readonly TreeWorker[], root: string): Slice[] {
   let earlier = EARLIER_FOLDER;
-  while (files.some(({ input }) => input.file.toLowerCase().split("/")[0] === earlier)) earlier += "-";
+  while (files.some(({ input }) => input.file.toLowerCase().startsWith(earlier))) earlier += "-";
 
   return workers.flatMap(({ name: worker }) =>
     batchesOf(files.filter(({ workers }) => workers.includes(worker))).map((batch) => {
@@ -48,7 +48,7 @@ export function treeSlices(files: readonly TreeFile[], workers: readonly TreeWor
         },
         ...(before ? [{ path: `${earlier}/${file}`, executable, object: before }] : []),
       ]);
-      const tree = { path: root, name: ".", files: listed, ...(batch.some(({ before }) => before) && { earlier }) };
+      const tree = { path: root, name: ".", files: listed, earlier };
       return { windows: [], worker, tree, facts: { worker, files: batch.length } };
     }),
   );
@@ -70,7 +70,7 @@ function batchesOf(files: readonly TreeFile[]): TreeFile[][] {
 }
 
 /** A change's files come from git's objects, whatever the working copy holds. */
-export async function listFiles({ path: root, files = [] }: TreeRef): Promise<Tree> {
+export async function listFiles({ path: root, files = [], earlier = "." }: TreeRef): Promise<Tree> {
   const objects = files.flatMap(({ object }) => object ?? []);
   const blobs = objects.length > 0 ? await openBlobs(await openGit(root), objects, Infinity) : undefined;
   const entries = new Map<string, ListedEntry>();
@@ -79,6 +79,7 @@ export async function listFiles({ path: root, files = [] }: TreeRef): Promise<Tr
     addFolder(posix.dirname(path));
     entries.set(path, { path, kind: "folder", mode: 0o755 });
   };
+  addFolder(earlier);
   for (const { path, object, source: onDisk = "", executable } of files.filter(({ path }) => fitsInTree(path))) {
     const source = blobs && object ? await blobs.read(object) : (await readFound(onDisk)).bytes;
     const mode = executable ? 0o755 : 0o644;
