@@ -1,5 +1,5 @@
 name: porthole review
-description: Review a change for security flaws with local models in sealed containers. Nothing in the change is run.
+description: Review a change for security flaws with analysers and local models in sealed containers. Nothing in the change is run.
 branding:
   icon: eye
   color: blue
@@ -11,6 +11,10 @@ inputs:
   base:
     description: The commit or ref that the change is compared with.
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+  analysers:
+    description: The analysers to run, with commas, or auto for all that fit. The runner needs pip. By default, none.
+  model-findings:
+    description: What the model's findings do. One of block (the default), hint, or off, which needs no model.
   ollama:
     description: An Ollama server that has the models. The default is OLLAMA_HOST, or this machine.
   openai:
@@ -72,6 +76,8 @@ runs:
         NODE: ${{ steps.build.outputs.node }}
         CHECKOUT: ${{ inputs.path }}
         BASE: ${{ inputs.base }}
+        ANALYSERS: ${{ inputs.analysers }}
+        MODEL_FINDINGS: ${{ inputs.model-findings }}
         OLLAMA: ${{ inputs.ollama }}
         OPENAI: ${{ inputs.openai }}
         LEAD_MODEL: ${{ inputs.lead-model }}
@@ -90,6 +96,8 @@ runs:
 
         flags=("--diff=$BASE" "--runs-dir=$out/runs")
         flags+=("--sarif=$out/review.sarif" "--html=$out/review.html" "--markdown=$out/review.md")
+        [[ -z $ANALYSERS ]] || flags+=("--analysers=$ANALYSERS")
+        [[ -z $MODEL_FINDINGS ]] || flags+=("--model-findings=$MODEL_FINDINGS")
         [[ -z $OLLAMA ]] || flags+=("--ollama=$OLLAMA")
         [[ -z $OPENAI ]] || flags+=("--openai=$OPENAI")
         [[ -z $LEAD_MODEL ]] || flags+=("--lead-model=$LEAD_MODEL")

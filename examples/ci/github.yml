@@ -12,7 +12,8 @@ jobs:
   review:
     runs-on: ubuntu-latest
     timeout-minutes: 120
-    # On a CPU the models are slow. If you have an Ollama of your own, drop this service and the step that pulls.
+    # On a CPU the models are slow. With an Ollama of your own, or `model-findings: off`, drop this
+    # service and the step that pulls.
     services:
       ollama:
         image: ollama/ollama
@@ -38,6 +39,8 @@ jobs:
       - id: porthole
         uses: your-org/porthole@main
         with:
+          analysers: auto
+          model-findings: hint
           ollama: http://127.0.0.1:11434
           suppress: .github/porthole-accepted.txt
 

@@ -15,6 +15,8 @@ porthole:
     DOCKER_TLS_VERIFY: "1"
     DOCKER_CERT_PATH: /certs/client
   before_script:
+    # pip fetches the analysers.
+    - apt-get update -qq && apt-get install -qq python3-pip
     # npm runs only outside the checkout, where no setting of the change's can reach it.
     - tool=$(mktemp -d)
     - git clone --quiet "$PORTHOLE_REPOSITORY" "$tool"
@@ -26,6 +28,7 @@ porthole:
     - git cat-file blob "$CI_MERGE_REQUEST_DIFF_BASE_SHA:.gitlab/porthole-accepted.txt" >"$tool/accepted" || true
     - >-
       node "$tool/dist/cli.js" review --diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+      --analysers auto --model-findings hint
       --suppress "$tool/accepted" --runs-dir "$tool/runs"
       --html porthole-reports/review.html --markdown porthole-reports/review.md --sarif porthole-reports/review.sarif
   artifacts:

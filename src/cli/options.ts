@@ -4,6 +4,7 @@ import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 import { readDocument, readText } from "../jobs/document.js";
 import { parseOrThrow } from "../jobs/mistake.js";
+import { configuredReview, reviewConfiguration } from "../jobs/review/configuration.js";
 import { DECLARATIONS, type Given, spelt } from "../options/declarations.js";
 import { configShape } from "../options/schemas.js";
 import { namesServer, nested, type Options } from "../options/settings.js";
@@ -24,9 +25,17 @@ export async function optionsFrom(flags: OptionFlags, env: NodeJS.ProcessEnv = p
   return nested({ ...Object.fromEntries(chosen), suppress });
 }
 
+/** The analysers and rules that the configuration adds to a review. */
+export async function reviewOptionsFrom({
+  config,
+}: OptionFlags): Promise<Awaited<ReturnType<typeof configuredReview>>> {
+  if (config === undefined) return {};
+  return configuredReview(reviewConfiguration.parse((await readConfig(config)).review ?? {}), config);
+}
+
 async function readConfig(path: string): Promise<Record<string, unknown>> {
   const version = z.literal(1, "This porthole reads version 1; write `version: 1`");
-  const schema = z.strictObject({ ...configShape(), version });
+  const schema = z.strictObject({ ...configShape(), version, review: reviewConfiguration.optional() });
   const remedy = "Correct it. docs/cli.md lists what a configuration may hold.";
   const config: Record<string, unknown> = await readDocument(path, (data) => parseOrThrow(schema, data), remedy);
   return typeof config.runs_dir === "string"

@@ -7,7 +7,7 @@ import type { LikelyCause, Slicing } from "../contract/slice.js";
 import { consolidate } from "../lead/consolidate.js";
 import type { Caller } from "../lead/context.js";
 import type { Job } from "../lead/job.js";
-import { numberSlices, sliceInputs, summarise } from "../lead/slices.js";
+import { modelCalls, numberSlices, sliceInputs, summarise } from "../lead/slices.js";
 import { withheldFrom, withoutSecretEnv } from "../material/secret-env.js";
 import { lastingOptions, namesServer, type Options, type Settings, settingsFrom } from "../options/settings.js";
 import { completed } from "../runs/completed.js";
@@ -26,6 +26,8 @@ const RESULT_OPTIONS = ["failOn", "suppress", "parentRunId", "synthesisModel"] a
 /** What a run would read. Its `findings` are those that need no model. */
 export interface DryRun extends Pick<RunResult, "format" | "job" | "findings" | "inputs" | "unread" | "notes"> {
   dry_run: true;
+  /** One for each model on each slice. A job on logs lacks it, since its first answers decide what else is read. */
+  model_calls?: number;
   /** `text` is what a model would read, redacted. */
   slices: (SliceSummary & { text: string })[];
   /** Of a job on logs. Null if nothing is wrong. */
@@ -73,7 +75,7 @@ export async function dryRun(
     format: 1,
     dry_run: true,
     job: job.name,
-    ...(likely_cause !== undefined && { likely_cause }),
+    ...(likely_cause === undefined ? { model_calls: modelCalls(job, slicing.slices) } : { likely_cause }),
     slices: summarise(slices).map((summary) => ({
       ...summary,
       text: slices.get(summary.slice_id)?.windows.map(textForModel).join("") ?? "",

@@ -95,18 +95,22 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
 }
 
 export function dryRunReport(
-  plan: Pick<RunResult, "job" | "slices" | "findings" | "inputs" | "unread" | "notes"> & Pick<Slicing, "likely_cause">,
+  plan: Pick<RunResult, "job" | "slices" | "findings" | "inputs" | "unread" | "notes"> &
+    Pick<Slicing, "likely_cause"> & { model_calls?: number },
   style: Style,
 ): string {
   const rows = plan.slices.map((slice) => {
     const facts = Object.entries(slice.facts ?? {}).map(([name, value]) => `${name}=${value}`);
     return `${slice.slice_id.padEnd(4)} ${printable(placeOf(slice))}  ${style("dim", printable(facts.join(" ")))}`.trimEnd();
   });
+  const calls = plan.model_calls
+    ? [`That takes ${plural(plan.model_calls, "model call")}, and more for tools, retries and second opinions.`]
+    : [];
   return join([
     plan.likely_cause ? [`Likely cause: ${quote(plan.likely_cause, style)}`] : [],
     rows.length > 0 ? rows : ["No slices."],
     openFindings(plan).flatMap((finding) => findingLines(finding, { ...plan, fail_on: null }, style)),
-    [`Workers would read ${describeCoverage(plan.slices, plan.inputs)}.`, ...leftOut(plan)],
+    [`Workers would read ${describeCoverage(plan.slices, plan.inputs)}.`, ...calls, ...leftOut(plan)],
   ]);
 }
 
@@ -136,6 +140,7 @@ export function findingLines(finding: Finding, run: Pick<RunResult, "job" | "fai
     finding.slice_id ?? "found by the host",
     witnessOf(finding),
     hasOwnRule && finding.rule,
+    finding.hint && "only a hint",
     finding.workers.length > 1 && `by ${finding.workers.join(", ")}`,
     finding.second_opinion && `confirmed by ${finding.second_opinion.model}`,
     finding.cached && "cached",
@@ -143,6 +148,7 @@ export function findingLines(finding: Finding, run: Pick<RunResult, "job" | "fai
   ];
   return [
     `${style(finding.severity, finding.severity.toUpperCase())} ${printable(finding.finding)} ${style("dim", printable(`(${marks.filter(Boolean).join(", ")})`))}`,
+    ...(finding.help ? [indent(style("dim", printable(finding.help)))] : []),
     ...(finding.process ? [indent(`${style("dim", "process")}  ${printable(finding.process)}`)] : []),
     ...finding.citations.map((citation) => indent(quote(citation, style))),
   ];

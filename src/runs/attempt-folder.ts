@@ -23,6 +23,8 @@ export const storedBriefing = z.object({
     output: z.record(z.string(), z.unknown()).optional(),
     workspace: z.boolean().optional(),
     max_words: z.number().optional(),
+    flow: z.boolean().optional(),
+    sarif: z.boolean().optional(),
   }),
   /** Absent for a command. */
   prompt: z.unknown().optional(),

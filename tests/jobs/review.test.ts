@@ -24,3 +24,17 @@ it("shows on a dry run the secrets that need no model", async () => {
   const { stdout } = await project({ "a.py": `x = "${token}"\n` }).cli(["review", "--dry-run"]);
   expect(stdout).toMatch(/HIGH .*fingerprint [0-9a-f]{16}\)\n +a\.py:1 +x = "\[REDACTED/);
 });
+
+it("counts a review's model calls on a dry run, and makes none with the model off", async () => {
+  const { cli } = project({ "a.py": "x = 1\n", "auth.py": "allowed = is_admin(person)\n" });
+  expect((await cli(["review", "--dry-run"])).stdout).toContain("That takes 3 model calls");
+  const off = JSON.parse((await cli(["review", "--dry-run", "--json", "--model-findings", "off"])).stdout);
+  expect(off.model_calls).toBe(0);
+  expect(off.slices.map(({ facts }) => facts)).toEqual(["semgrep", "ruff"].map((worker) => ({ worker, files: 2 })));
+});
+
+it("names the analysers that there are when it is given another", async () => {
+  const { code, stderr } = await project({ "a.py": "" }).cli(["review", "--analysers", "ruff,bandit"]);
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/"bandit".*semgrep, ruff, shellcheck, zizmor/s);
+});

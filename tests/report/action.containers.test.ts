@@ -74,3 +74,13 @@ test("refuses to build an action that is part of the change", async () => {
     log: expect.stringContaining("lies in the checkout under review"),
   });
 });
+
+test("passes its inputs on analysers and the model's findings to the review", async () => {
+  const { dir, env, ollama } = await checkout(engine, { "app.py": FLAWED });
+  const review = (inputs) => runStep("review", dir, { base: "main", ollama: ollama.url, ...inputs }, env);
+  expect(await review({ "model-findings": "hint" })).toMatchObject({
+    code: 0,
+    summary: expect.stringContaining("only a hint"),
+  });
+  expect((await review({ analysers: "unknown" })).log).toContain('There is no analyser named "unknown"');
+});
