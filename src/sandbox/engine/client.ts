@@ -82,11 +82,12 @@ export async function connectTo(address: Address, env: NodeJS.ProcessEnv, abortS
   }
 }
 
-/** Podman takes as long over /version as over a container's start, and accepts any version, so its ping is enough. */
+/** /version is slow, and is needed only for the oldest API that a newer Docker still accepts. Podman accepts any. */
 async function greet(docker: Docker, abortSignal: AbortSignal): Promise<{ brand: Engine["brand"]; api: string }> {
   const ping = await dial<IncomingMessage>(docker, { path: "/_ping", isStream: true, abortSignal });
   const { "api-version": newest, "libpod-api-version": podman } = ping.on("error", () => {}).resume().headers;
   if (podman && newest) return { brand: "Podman", api: negotiate(String(newest)) };
+  if (newest && negotiate(String(newest)) === newest) return { brand: "Docker", api: newest };
   const version = await dial<Partial<Docker.DockerVersion>>(docker, { path: "/version", abortSignal });
   if (typeof version.ApiVersion !== "string") throw new Error("what answers there is not a container engine");
   const brand = version.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker";
