@@ -57,6 +57,8 @@ async function interpret<T>(path: string, text: string, use: Use<T>, remedy?: st
   }
 
   const [syntax] = document.errors;
+  if (syntax && text.trimStart().startsWith("```"))
+    throw new PortholeError("usage", `${path}:1: It starts with a Markdown code fence.`, "Remove the lines with ```.");
   if (syntax)
     throw new PortholeError("usage", `${place(syntax.pos[0])}: ${syntax.message}`, "Correct the YAML or JSON there.");
   let data: unknown;

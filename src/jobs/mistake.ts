@@ -37,6 +37,7 @@ export function parseOrThrow<Schema extends z.ZodType>(schema: Schema, data: unk
 function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   const oneOf = (values: readonly unknown[]) => `Give one of ${values.join(", ")}`;
   if (issue.input === undefined) return "This field is required";
+  if (issue.input === null && issue.code === "invalid_type") return "This has no value. Give it one, or remove it";
   if (issue.code === "invalid_value") return oneOf(issue.values);
   if (issue.code === "invalid_union" && Array.isArray(issue.options)) return oneOf(issue.options);
   if (issue.code === "too_big" && issue.origin === "number") return `Give at most ${issue.maximum}`;

@@ -1,10 +1,11 @@
+import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseJson } from "../contract/json.js";
-import { sha256 } from "../contract/protocol.js";
 import { trimFolder } from "../host/folders.js";
 import { cacheHome } from "../host/home.js";
 import { isUnder } from "../host/paths.js";
+import { jsonPieces } from "./json-pieces.js";
 
 /** Part of every key, so that entries of another layout are never read. */
 const FORMAT = 1;
@@ -27,7 +28,10 @@ export class Cache {
   }
 
   key(content: unknown): string {
-    return this.folder ? sha256(JSON.stringify([FORMAT, content])) : "";
+    if (!this.folder) return "";
+    const hash = createHash("sha256");
+    for (const piece of jsonPieces([FORMAT, content])) hash.update(piece);
+    return hash.digest("hex");
   }
 
   get(key: string): unknown {

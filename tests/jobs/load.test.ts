@@ -136,6 +136,8 @@ describe("a job file", () => {
       `${head}  - task: 5\u00a0kB\n`,
       ":4: workers[0].name: This field is required",
     ],
+    ["a field left empty", `${head}  - name: a\n    task:\n`, ":5: workers[0].task: This has no value"],
+    ["a Markdown fence around it", `\`\`\`yaml\n${head}\`\`\`\n`, ":1: It starts with a Markdown code fence"],
     ["broken YAML", `${head}  - name: a\n\ttask: t\n`, ":5: Tabs are not allowed"],
   ])("with %s is refused with its line", async (_, content, message) => {
     await expect(load(content)).rejects.toMatchObject({
