@@ -147,8 +147,26 @@ describe("among services", () => {
     });
     const broken = await logSlicer({ paths: ["broken"], baseline: "then", cwd }).slice({});
     expect(causeOf(broken)).toContain("price looked up");
-    expect(broken.notes).toContainEqual(expect.stringContaining("20 of 40 requests miss a step of pricing.log"));
+    expect(broken.likely_cause?.file).toBe("pricing.log");
+    expect(broken.notes).toContainEqual(expect.stringContaining("20 of 40 requests miss a step"));
     expect((await logSlicer({ paths: ["healthy"], baseline: "then", cwd }).slice({})).likely_cause).toBeNull();
+  });
+
+  test("a request that never comes back from a service is that service's fault, and not its caller's", async () => {
+    const logs = (folder: string, answered: number) => ({
+      [`${folder}/front.log`]: repeat(40, (request) => {
+        const lineAt = (offset: number, text: string) =>
+          `${timeAt(request * 10 + offset)} INFO ${text} trace_id=a1b2c3${request}`;
+        return lineAt(0, "order received") + (request < answered ? `\n${lineAt(2, "answer sent")}` : "");
+      }),
+      [`${folder}/pricing.log`]: repeat(
+        40,
+        (request) => `${timeAt(request * 10 + 1)} INFO asked trace_id=a1b2c3${request}`,
+      ),
+    });
+    const cwd = folderOf({ ...logs("before", 40), ...logs("now", 25) });
+    const { likely_cause } = await logSlicer({ paths: ["now"], baseline: "before", cwd }).slice({});
+    expect(likely_cause).toMatchObject({ file: "pricing.log", line: 26 });
   });
 });
 
@@ -159,6 +177,12 @@ describe("there is no cause", () => {
     ["in a build that passed", "[Pipeline] sh\nerror: expected by a test\nFinished: SUCCESS\n"],
   ])("%s", async (_, log) => {
     expect((await sliceFiles({ log })).likely_cause).toBeNull();
+  });
+
+  test("in harmless lines that the baseline lacks", async () => {
+    const exports = Object.fromEntries([3, 9, 15, 21, 27, 33].map((line) => [line, "INFO export written"]));
+    const cwd = folderOf({ "now/api.log": serviceLog(40, exports), "before/api.log": serviceLog(40) });
+    expect((await logSlicer({ paths: ["now"], baseline: "before", cwd }).slice({})).likely_cause).toBeNull();
   });
 
   test("in errors that the baseline has too", async () => {

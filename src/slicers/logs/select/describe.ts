@@ -119,7 +119,7 @@ function comparison({ novelty, lost, missedStep, log, line: number }: Candidate)
 
 function missedStepNote({ place, usual, missed, expected }: MissedStep): string {
   const step = `the baseline's ${usual.log.source.file}:${fileLine(usual.log, usual.line)}`;
-  return `${missed} of ${expected} requests miss a step of ${place.log.source.file} that healthy ones always take (${step}), and log no error.`;
+  return `${missed} of ${expected} requests miss a step that healthy ones always take (${step}), and log no error. They go wrong in ${place.log.source.file}.`;
 }
 
 /** A cause that is no error needs a reason beside it. */

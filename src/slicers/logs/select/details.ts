@@ -12,7 +12,7 @@ const EXPLANATIONS: PhraseName[] = ["assertion", "exception", "crash", "timeout"
 /** A statement of the test, as a runner quotes it. */
 const SOURCE = /^\s*(?:assert|def|self\.)/;
 const CLOSE_LINES = 4;
-const MAX_REPORT_LINES = 200;
+const MAX_REPORT_LINES = 300;
 
 /** The detail of each failed test's name, each heading and each tally of failures that has one. */
 export function detailsOf(lines: readonly BuildLine[], failures: readonly Failure[]): Details {
@@ -51,13 +51,13 @@ function testDetails(lines: readonly BuildLine[]): Details {
 
 /** The lines under a failed test's name, up to those of the next test. */
 function reportUnder(lines: readonly BuildLine[], index: number): BuildLine[] {
-  const below = lines.slice(index + 1, index + 1 + MAX_REPORT_LINES);
-  const last = (lines[index]?.line ?? 0) + 2 * MAX_REPORT_LINES;
-  const end = below.findIndex(
-    ({ says, routine, indent, line }) =>
-      says.has("failedTest") || says.has("failedTally") || (routine && indent <= 2) || line > last,
-  );
-  return end < 0 ? below : below.slice(0, end);
+  const last = (lines[index]?.line ?? 0) + MAX_REPORT_LINES;
+  const report: BuildLine[] = [];
+  for (let row = lines[index + 1]; row && row.line <= last; row = lines[index + 1 + report.length]) {
+    if (row.says.has("failedTest") || row.says.has("failedTally") || (row.routine && row.indent <= 2)) break;
+    report.push(row);
+  }
+  return report;
 }
 
 /** Further down, only a line that is sure to be an error is told from quoted source and from what the test printed. */
@@ -79,7 +79,7 @@ function explains({ says }: BuildLine): boolean {
 }
 
 function namesIn({ text }: BuildLine): string[] {
-  return text.replace(/\w*(?:Error|Exception):.*/, "").match(IDENTIFIER) ?? [];
+  return text.replace(/\b\w*(?:Error|Exception):.*/, "").match(IDENTIFIER) ?? [];
 }
 
 /** For each tally of failures in a step, the first failed test, or else diagnostic, since the last tally that passed. */

@@ -50,10 +50,17 @@ const MAX_CANDIDATES = 600;
 const FAR_CANDIDATES = 400;
 /** The best few are followed as far as a stack trace can go. */
 const LONG_LOOKS = 5;
+/** In a build, the rest of the best get a short look too. */
+const WIDE_LOOKS = 50;
+/** Where many steps failed, they share the lines that are read before their ends. */
+const ALL_LEAD_IN_LINES = 5000;
+const MIN_LEAD_IN_LINES = 100;
 const MAX_BUILDS = 40;
 const MIN_SEQUEL_LINES = 5;
 /** A line that calls itself a warning weighs less than this, unless it says that something failed. */
 const MERE_WARNING = 0.35;
+/** A log that has lost less of its usual lines may only have had other work to do. */
+const MOSTLY_SILENT = 0.5;
 
 /** Finds the likely cause, and spends the budget on it and on the next best lines. */
 export async function select(scan: Scan, options: ExamineOptions): Promise<Selection> {
@@ -73,6 +80,9 @@ export async function examine(scan: Scan, { budget, baseline, signal }: ExamineO
     .filter(({ log, problem }) => failed.has(log) && problem.weight >= CERTAIN)
     .slice(0, FAR_CANDIDATES);
 
+  const steps = [...failed].flatMap((log) => outlines.get(log)?.failures ?? []).length;
+  const leadIn = Math.round(Math.min(LEAD_IN_LINES, Math.max(MIN_LEAD_IN_LINES, ALL_LEAD_IN_LINES / steps)));
+
   const evidence: Evidence = { candidates, surveys: new Map(), builds: new Map(), services: new Map() };
   for (const log of scan.logs) {
     const outline: Outline | undefined = failed.has(log) ? outlines.get(log) : undefined;
@@ -80,9 +90,9 @@ export async function examine(scan: Scan, { budget, baseline, signal }: ExamineO
     const near = (places: Place[], before: number, after: number): LineRange[] =>
       places.flatMap((at) => (at.log === log ? around(at.line, before, after) : []));
     const ranges = [
-      ...(outline?.failures ?? []).map(({ line }) => around(line, LEAD_IN_LINES, 60)),
-      ...near(own.slice(0, LONG_LOOKS), 30, 600),
-      ...near(own, 30, 160),
+      ...(outline?.failures ?? []).map(({ line }) => around(line, leadIn, 30)),
+      ...near(shortlist.slice(0, LONG_LOOKS), 30, 600),
+      ...near(outline ? shortlist.slice(0, WIDE_LOOKS) : own, 30, 160),
       ...near(far, 6, 20),
       ...near(
         shortlist.flatMap(({ problem }) => [problem.first, problem.last]),
@@ -125,9 +135,10 @@ export function choose(evidence: Evidence, budget: Budget, weights: Weights = WE
 }
 
 /** Healthy systems warn, a build that passed got over its errors, and what the baseline has is no news. */
-function isTrouble({ log, line, problem, novelty }: Candidate): boolean {
+function isTrouble({ log, line, problem, novelty, missedStep, lost = 0 }: Candidate): boolean {
   if (log.marks.at(-1)?.kind === "succeeded" || novelty === "known") return false;
-  return novelty !== undefined || problem.weight === 0 || log.remarks.has(line) || problem.weight > MERE_WARNING;
+  if (problem.weight === 0) return missedStep !== undefined || lost >= MOSTLY_SILENT;
+  return novelty !== undefined || log.remarks.has(line) || problem.weight > MERE_WARNING;
 }
 
 /** The last of a budget can go to a scrap that only continues a full window. */

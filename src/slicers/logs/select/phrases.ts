@@ -41,7 +41,7 @@ export const PHRASES: Record<PhraseName, Phrase> = {
   failedTest: phrase(
     [/^\s*(?:--- )?(?:FAIL|FAILED):? +\S|^\s*not ok\b/, "--- FAIL: TestTotal (0.01s)"],
     [
-      /\S.{3,} (?:\.{3} ?|\[|\*{3} |<<< )?(?:FAIL|FAILED|FAILURE!|ERROR!)(?:\]| \*{3})?(?: +[[(].{1,20})?$/,
+      /.{4} (?:\.{3} ?|\[|\*{3} |<<< )?(?:FAIL|FAILED|FAILURE!|ERROR!)(?:\]| \*{3})?(?: +[[(].{1,20})?$/,
       "CartTest > total FAILED",
     ],
     [/^\s*(?:\[\w{1,8}\] +)?(?:[✗✘✖✕×❌●]|\[-\]|\[ +FAILED +\]) +[^\d\s]/, "  ● cart › adds an item"],

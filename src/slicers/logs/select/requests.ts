@@ -2,12 +2,12 @@
 import { CERTAIN } from "../judge.js";
 import type { Place } from "../problems.js";
 import type { Log } from "../scan.js";
-import { templateOf } from "../template.js";
+import { likeness, templateOf } from "../template.js";
 import { type Survey, survey } from "./survey.js";
 
 /** A step that requests no longer reach. */
 export interface MissedStep {
-  /** In the log of the service that owns the step, near the first request that missed it. */
+  /** In the log of the service at fault, near the first request that missed it. */
   place: Place;
   /** The step in the baseline. */
   usual: Place;
@@ -21,16 +21,20 @@ interface Step extends Place {
   service: string;
   /** The same for the same step of every request. */
   kind: string;
+  template: string;
   timeMs: number;
   failed: boolean;
 }
 
 /** The lines that are read of each side, so that time and memory do not grow with the logs. */
 const SAMPLE_LINES = 30_000;
+/** An id with more lines than this is of a session or a process. */
+const MAX_REQUEST_LINES = 1000;
 const MIN_HEALTHY = 5;
 const MIN_MISSED = 3;
 const MIN_MISSED_SHARE = 0.2;
 const ALWAYS = 0.95;
+const ALIKE = 0.8;
 /** The odds below which the baseline's lack of such requests is not put down to chance. */
 const CHANCE = 0.05;
 /** The clocks of services differ a little, so a step may come this many lines late. */
@@ -52,20 +56,20 @@ export async function missedSteps(healthy: Log[], current: Log[], signal?: Abort
       counts.set(rule, count);
       count.expected++;
       if (isNear(request, index, rule.next.kind)) continue;
-      // A line that the baseline lacks is another branch of the code, or the same line with other data in it.
       const instead = request.slice(index + 1, index + 3);
-      if (instead.every(({ kind }) => known.has(kind))) count.misses.push(step);
+      // A line that the baseline lacks is another branch of the code, and a like one is the step with other data in it.
+      if (instead.every((other) => known.has(other.kind) && !isAlike(other, rule.next))) count.misses.push(step);
       // What the request misses after that follows from this.
       break;
     }
   }
   const steps = requests.flat();
   return [...counts]
-    .flatMap(([{ next, seen }, { expected, misses }]): MissedStep[] => {
+    .flatMap(([{ next, returns, seen }, { expected, misses }]): MissedStep[] => {
       const [first] = misses;
       const share = misses.length / expected;
       if (!first || misses.length < MIN_MISSED || share < MIN_MISSED_SHARE || (1 - share) ** seen > CHANCE) return [];
-      const { log, line } = next.service === first.service ? first : (nearest(steps, next, first) ?? first);
+      const { log, line } = returns || next.service === first.service ? first : (nearest(steps, next, first) ?? first);
       return [{ place: { log, line }, usual: { log: next.log, line: next.line }, missed: misses.length, expected }];
     })
     .sort((a, b) => b.missed ** 2 / b.expected - a.missed ** 2 / a.expected);
@@ -96,12 +100,20 @@ function requestsIn(sample: ReadonlyMap<Log, Survey>): Step[][] {
       const kind = `${service}\n${template}`;
       // Two lines in a row can differ in their numbers alone, and are two steps all the same.
       const again = request.at(-1)?.kind === kind;
-      request.push({ log, line, service, timeMs, kind: again ? `${kind}\nagain` : kind, failed: weight >= CERTAIN });
+      request.push({
+        log,
+        line,
+        service,
+        template,
+        timeMs,
+        kind: again ? `${kind}\nagain` : kind,
+        failed: weight >= CERTAIN,
+      });
     }
   }
   return [...requests.values()]
     .map((request) => request.sort((a, b) => a.timeMs - b.timeMs))
-    .filter((request) => request.every(({ timeMs }) => timeMs >= fromMs));
+    .filter((request) => request.length <= MAX_REQUEST_LINES && request.every(({ timeMs }) => timeMs >= fromMs));
 }
 
 /** A request that logged an error has said why it stopped. */
@@ -112,6 +124,8 @@ function succeeded(request: readonly Step[]): boolean {
 /** In healthy requests, a step is always followed by `next`. */
 interface Rule {
   next: Step;
+  /** `next` is back in a service that called this one, so it is this one that fails to answer. */
+  returns: boolean;
   seen: number;
 }
 
@@ -130,9 +144,23 @@ function rulesOf(requests: readonly Step[][]): Map<string, Rule> {
     const next = followers.find(
       (step) => all.filter(({ request, index }) => isNear(request, index, step.kind)).length >= all.length * ALWAYS,
     );
-    if (next) rules.set(kind, { next, seen: all.length });
+    if (!next) continue;
+    const returns = all.every(
+      ({ request, index }) => depthOf(request, next) < depthOf(request, request[index] ?? next),
+    );
+    rules.set(kind, { next, returns, seen: all.length });
   }
   return rules;
+}
+
+/** A caller logs before the services that it calls, so the later a service first shows, the deeper it is. */
+function depthOf(request: readonly Step[], { service }: Step): number {
+  return request.findIndex((step) => step.service === service);
+}
+
+function isAlike(a: Step, b: Step): boolean {
+  const wordsOf = ({ template }: Step): Set<string> => new Set(template.split(" "));
+  return a.service === b.service && a.template !== b.template && likeness(wordsOf(a), wordsOf(b)) >= ALIKE;
 }
 
 function isNear(request: readonly Step[], index: number, kind: string): boolean {
