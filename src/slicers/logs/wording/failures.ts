@@ -53,7 +53,7 @@ export const CRASHES: readonly SignalRule[] = [
   },
   {
     name: "stack overflow",
-    pattern: /[Ss]tack overflow/,
+    pattern: /\b[Ss]tack overflow/,
     example: "thread 'main' hit a stack overflow",
     cues: "k ove",
   },
