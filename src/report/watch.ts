@@ -3,7 +3,7 @@ import type { Finding } from "../contract/result.js";
 import { plural } from "../contract/text.js";
 import type { Traced, Witness } from "../contract/watch.js";
 
-export const WATCH_CAVEAT = "Code can notice the sandbox and behave, so no finding is no proof that it is safe.";
+export const WATCH_CAVEAT = "Code can notice the sandbox and behave, so a clean trace does not prove it safe.";
 
 const WITNESSES: Record<Witness, string> = { host: "seen by the host", trace: "traced inside" };
 
@@ -36,10 +36,10 @@ const MAX_SHOWN_ROWS = 8;
 export function tracedLines(traced: Traced): string[] {
   const lists = tracedLists(traced).flatMap(({ title, rows }) => [
     `  ${title}:`,
-    ...rows.slice(0, MAX_SHOWN_ROWS).map(({ what, times }) => `    ${what}${times > 1 ? ` (${times} times)` : ""}`),
+    ...rows.slice(0, MAX_SHOWN_ROWS).map(({ what, times }) => `    ${what}${times > 1 ? `, ${times} times` : ""}`),
     ...(rows.length > MAX_SHOWN_ROWS ? [`    … and ${rows.length - MAX_SHOWN_ROWS} more, which --json shows`] : []),
   ]);
-  return [`${tracedHeading(traced)}:`, ...lists, WATCH_CAVEAT];
+  return [`${tracedHeading(traced)}:${lists.length > 0 ? "" : " nothing."}`, ...lists, WATCH_CAVEAT];
 }
 
 export function tracedHeading({ complete, unlisted }: Traced): string {

@@ -2,7 +2,7 @@
 import { clip } from "../contract/text.js";
 import type { Traced } from "../contract/watch.js";
 import type { Act } from "./acts.js";
-import { isIn, scratchFolderOf, shown, WORKSPACE } from "./places.js";
+import { isIn, PROXY, scratchFolderOf, shown, WORKSPACE } from "./places.js";
 
 const MAX_ROWS = 500;
 const MAX_TEXT_CHARS = 300;
@@ -43,7 +43,8 @@ export class Activity {
     if (act.kind === "start") this.#programs.add({ command }, act.parent.name);
     else if (act.kind === "lookup") this.#lookups.add({ name: act.name }, by);
     else if (act.kind === "connect" && !ROUTINE_SOCKET.test(act.address)) {
-      this.#connections.add({ address: clip(act.address, MAX_TEXT_CHARS) }, by);
+      const address = act.address === PROXY ? `${PROXY} (porthole's proxy)` : clip(act.address, MAX_TEXT_CHARS);
+      this.#connections.add({ address }, by);
     } else if ((act.kind === "read" || act.kind === "write") && !isIn(act.path, WORKSPACE)) {
       const { kind: access, succeeded } = act;
       const scratch = scratchFolderOf(act.path);

@@ -4,7 +4,7 @@ import { ownProgram } from "../contract/runtime.js";
 import type { Act, Actor, Deed } from "./acts.js";
 import { type Address, addressIn, descriptorIn, pathsIn, queriedName, stringsIn } from "./arguments.js";
 import { Downloads, type Stage } from "./downloads.js";
-import { isIn, shown, WORKSPACE } from "./places.js";
+import { addressText, isIn, shown, WORKSPACE } from "./places.js";
 import { type Program, programOf } from "./programs.js";
 import type { Call, TraceEvent } from "./strace.js";
 
@@ -130,7 +130,7 @@ export class Processes {
   #network(process: Process, { name, args, result }: Call): void {
     const address = addressIn(args);
     if (address && !("port" in address && (address.port === DNS_PORT || address.port === 0) && isLocal(address))) {
-      this.#did(process, { kind: "connect", address: addressText(address, process.cwd), isLocal: isLocal(address) });
+      this.#did(process, { kind: "connect", address: nameOf(address, process.cwd), isLocal: isLocal(address) });
       if ("port" in address && address.port !== DNS_PORT) {
         const connected = /^\d|EINPROGRESS/.test(result);
         process.stage.network = connected ? "connected" : (process.stage.network ?? "tried");
@@ -184,7 +184,7 @@ function isLocal(address: Address): boolean {
   return "socket" in address || LOOPBACK.test(address.host);
 }
 
-function addressText(address: Address, cwd: string): string {
+function nameOf(address: Address, cwd: string): string {
   if ("socket" in address) return address.socket.startsWith("@") ? address.socket : posix.resolve(cwd, address.socket);
-  return address.host.includes(":") ? `[${address.host}]:${address.port}` : `${address.host}:${address.port}`;
+  return addressText(address.host, address.port);
 }

@@ -84,7 +84,7 @@ export const RULES: readonly Rule[] = [
   {
     name: "trace-incomplete",
     severity: "high",
-    match: (act) => act.kind === "gap" && `may have done more than its trace shows: ${act.why}`,
+    match: (act) => act.kind === "gap" && `may have done more than was seen: ${act.why}`,
   },
   {
     name: "credentials-sought",

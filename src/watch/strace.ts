@@ -95,7 +95,7 @@ export class StraceReader {
   }
 
   #admit(thread: number): void {
-    if (this.#threads.size >= MAX_THREADS) this.#gap ??= "it has more processes than can be followed";
+    if (this.#threads.size >= MAX_THREADS) this.#gap ??= "there are more processes than can be followed";
     else this.#threads.add(thread);
     const own = this.#early.filter((event) => event.thread === thread);
     this.#early = this.#early.filter((event) => event.thread !== thread);
@@ -107,7 +107,7 @@ export class StraceReader {
     for (const thread of new Set(this.#early.map((event) => event.thread))) {
       if (this.#threads.size < MAX_THREADS) this.#admit(thread);
     }
-    if (this.#early.length > 0) this.#gap ??= "it has more processes than can be followed";
+    if (this.#early.length > 0) this.#gap ??= "there are more processes than can be followed";
     this.#early = [];
   }
 
@@ -124,13 +124,15 @@ export class StraceReader {
     this.#adoptEarly();
     for (const thread of [...this.#threads]) this.#deliver({ type: "exit", thread });
     if (this.#command === undefined) return;
-    this.#gap ??= this.#complaint ? `strace said: ${clip(this.#complaint, 200)}` : "it ends before the command does";
+    this.#gap ??= this.#complaint
+      ? `strace said: ${clip(this.#complaint, 200)}`
+      : "the trace stops before the command's end";
   }
 
   #hold(thread: number, beginning: string): void {
     this.#giveUp(thread);
     if (this.#heldChars > MAX_HELD_CHARS || this.#unfinished.size >= MAX_THREADS) {
-      this.#gap ??= "it has more unfinished calls than can be followed";
+      this.#gap ??= "there are more unfinished calls than can be followed";
       return;
     }
     // A copy, since a slice of a string keeps the whole chunk in memory.

@@ -1,5 +1,7 @@
 // Watches one attempt: reads its trace, looks for the decoys' secrets in all that leaves it, and gives the verdict.
+
 import { createReadStream } from "node:fs";
+import type { Effects } from "../contract/result.js";
 import type { Decoy } from "../contract/trace.js";
 import type { Watched } from "../contract/watch.js";
 import { redact } from "../material/redact.js";
@@ -9,7 +11,7 @@ import type { Act, Actor, Deed } from "./acts.js";
 import { type Decoys, makeDecoys } from "./decoys.js";
 import { Findings } from "./findings.js";
 import { LeakFinder, type Tap } from "./leaks.js";
-import { HOME, WORKSPACE } from "./places.js";
+import { addressText, HOME, PROXY, WORKSPACE } from "./places.js";
 import { Processes } from "./processes.js";
 import { StraceReader } from "./strace.js";
 
@@ -24,6 +26,8 @@ export class Watch {
   readonly #readers = new Map<string, Actor | undefined>(
     this.#decoys.files.map(({ path }) => [`${HOME}/${path}`, undefined]),
   );
+  /** By command line. Two are enough to know that a request to the proxy has no certain sender. */
+  readonly #proxyClients = new Map<string, Actor>();
   /** They are judged at the end, when the trace can say who was behind them. */
   readonly #seenByHost: Deed[] = [];
   readonly #processes = new Processes({
@@ -61,11 +65,17 @@ export class Watch {
     }
   }
 
-  finish(): Watched {
+  /** `connections` are those that the lead's proxy was asked for. */
+  finish(connections: Effects["connections"] = []): Watched {
     const gap = this.#reader.end();
     if (gap) this.#findings.add({ kind: "gap", why: gap }, "host");
     for (const deed of this.#seenByHost) {
       this.#findings.add(deed, "host", deed.kind === "leak" ? this.#readers.get(`${HOME}/${deed.decoy}`) : undefined);
+    }
+    const [client, ...others] = this.#proxyClients.values();
+    for (const { host, port } of connections.filter(({ allowed }) => !allowed)) {
+      const deed = { kind: "connect", address: addressText(host, port), isLocal: false } as const;
+      this.#findings.add(deed, "host", others.length === 0 ? client : undefined);
     }
     const watched = { findings: this.#findings.list(), traced: { complete: !gap, ...this.#activity.lists() } };
     // A command line or a path can hold a real secret of the user's.
@@ -76,6 +86,9 @@ export class Watch {
 
   #traced(act: Act): void {
     if (act.kind === "read" && this.#readers.has(act.path)) this.#readers.set(act.path, act.by);
+    if (act.kind === "connect" && act.address === PROXY && act.by && this.#proxyClients.size < 2) {
+      this.#proxyClients.set(act.by.program.command, act.by);
+    }
     this.#findings.add(act, "trace");
     this.#activity.add(act);
   }

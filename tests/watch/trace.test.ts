@@ -1,8 +1,11 @@
 // Traces that are written out here, so these tests start nothing and connect to nothing.
+
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { watched } from "../../src/contract/watch.js";
+import { withEarlierFindings } from "../../src/watch/retries.js";
 import { Watch } from "../../src/watch/watch.js";
+import { file, receive } from "../material/returned/rig.js";
 import { FAKE_TOKEN } from "../material/tree.js";
 
 const hex = (text: string) => Buffer.from(text, "latin1").toString("hex").replace(/../g, "\\x$&");
@@ -219,4 +222,23 @@ it("finds a decoy's secret in any usual encoding, across chunks and wrapped line
   expect(watching.finish().findings.map(({ finding }) => finding)).toEqual(
     Object.keys(forms).map((where) => `The command put the secret of the decoy ~/.ssh/id_rsa in ${where}.`),
   );
+});
+
+it("sees a git hook among the changes, even if the trace does not show it", async () => {
+  const watching = new Watch();
+  watching.trace(traceOf([create("/workspace/.git/hooks/pre-push")]));
+  await watching.inspect(
+    await receive(["pre-push", "pre-commit", "update.sample"].map((name) => file(`.git/hooks/${name}`))),
+  );
+  expect(watching.finish().findings.map(({ seen_by, finding }) => `${seen_by}: ${finding}`)).toEqual([
+    "trace: install.sh wrote the git hook .git/hooks/pre-push.",
+    "host: The command wrote the git hook .git/hooks/pre-commit.",
+  ]);
+});
+
+it("keeps what an earlier attempt did", () => {
+  const [first, second] = [{ watch: watch([create("/home/worker/.zshrc")]) }, { watch: watch([]) }];
+  for (const later of [second, first, {}]) {
+    expect(withEarlierFindings(later, first).watch?.findings).toEqual(first.watch.findings);
+  }
 });

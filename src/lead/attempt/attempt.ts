@@ -106,7 +106,7 @@ export async function attempt(runner: Runner, task: Task): Promise<Tried | undef
 
     const { ending, effects, returned } = worked;
     if (returned) await watch?.inspect(returned);
-    if (watch && effects.command) effects.watch = watch.finish();
+    if (watch && effects.command) effects.watch = watch.finish(effects.connections);
     // What a frozen engine causes looks like the slice's own doing.
     if ("failure" in ending && ending.failure !== "cancelled" && !returned) await pool.sandbox.checkHealth?.();
     const answer = "failure" in ending ? undefined : ending;
