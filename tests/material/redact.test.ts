@@ -131,6 +131,17 @@ describe("redact", () => {
     expect(redact(text)).toEqual({ text, secrets: [] });
   });
 
+  it.each([
+    ["SECRET_KEY", "secret"],
+    ["client_secret", "secret"],
+    ["aws_secret_access_key", "key"],
+    ["apiKey", "key"],
+    ["auth_token", "token"],
+    ["DB_PASS", "password"],
+  ])("marks %s as a %s, as stored fingerprints expect", (name, kind) => {
+    expect(redact(`${name}=hunter2`).text).toBe(`${name}=[REDACTED:${kind}]`);
+  });
+
   it("is not put off by a forged marker", () => {
     expect(redact("password=[REDACTED:password]hunter2").text).toBe("password=[REDACTED:password]");
   });

@@ -81,8 +81,9 @@ function candidateOf(match: RegExpExecArray, text: string): Candidate | undefine
   };
 }
 
+/** A marker is part of the line that a fingerprint is made from, so the kind of a name must never change. */
 function kindOf(word: string): string {
   if (/token/i.test(word)) return "token";
-  if (/^secret(?![_ -]?key(?!_base))|^cred/i.test(word)) return "secret";
+  if (/^(?:secret|cred)/i.test(word)) return "secret";
   return /key/i.test(word) && !/pass|pw/i.test(word) ? "key" : "password";
 }
