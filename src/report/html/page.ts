@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { exitCodeOf, type RunResult } from "../../contract/result.js";
 import { SEVERITIES } from "../../contract/severity.js";
 import { plural } from "../../contract/text.js";
-import { readSlicing, readTrace, unlessDamaged } from "../../runs/read.js";
+import { readSlicing, readTrace, SLICES_FILE, unlessDamaged } from "../../runs/read.js";
 import type { TraceLine } from "../../runs/trace.js";
 import { describeCoverage, readSlices } from "../coverage.js";
 import { CAVEAT, costOf, headline, openFindings, unreadOf } from "../outline.js";
@@ -17,6 +19,8 @@ import { sandboxesOf, sandboxRows, workerRows } from "./workers.js";
 
 const SHOWN_ROWS = 12;
 const SHOWN_CARDS = 25;
+/** Reading the slices back takes several times their size in memory, only to show the lines around a citation. */
+const MAX_SLICES_BYTES = 32 * 2 ** 20;
 
 interface Section {
   title: string;
@@ -100,7 +104,8 @@ function sectionsOf(run: RunResult, { slices, events }: { slices: Slices; events
 
 /** The record adds context and times. Without it, the page shows what the result holds. */
 function recordIn(directory: string): { slices: Slices; events: TraceLine[] } {
-  const slices = unlessDamaged(() => readSlicing(directory))?.slices ?? [];
+  const bytes = statSync(join(directory, SLICES_FILE), { throwIfNoEntry: false })?.size ?? 0;
+  const slices = (bytes <= MAX_SLICES_BYTES && unlessDamaged(() => readSlicing(directory))?.slices) || [];
   return {
     slices: new Map(slices.map((slice, index) => [`s${index + 1}`, slice])),
     events: unlessDamaged(() => readTrace(directory))?.events ?? [],
