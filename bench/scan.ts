@@ -1,9 +1,9 @@
 /**
  * Measures `porthole triage --dry-run` against ripgrep, on logs of a size that it generates, or on a folder of yours:
  *
- *     npm run build && npx tsx bench/scan.ts [MEGABYTES | FOLDER]...
+ *     npm run build && npx tsx bench/scan.ts [MEGABYTES | FOLDER | export]...
  *
- * The two take turns, and each figure is a median.
+ * `export` is a CloudWatch export of 200 MB on one line. The two take turns, and each figure is a median.
  */
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
@@ -44,6 +44,19 @@ function generate(folder: string, megabytes: number, unique: boolean): void {
   }
 }
 
+function generateExport(folder: string, megabytes: number): void {
+  const fd = openSync(join(folder, "export.json"), "w");
+  const eventOf = (index: number) =>
+    JSON.stringify({ logStreamName: "api/1", timestamp: 1_767_225_600_000 + index * 7, message: lineOf(index, false) });
+  for (let [bytes, index] = [0, 0]; bytes < megabytes * 1e6; ) {
+    const batch = (bytes === 0 ? '{"events":[' : ",") + Array.from({ length: 5000 }, () => eventOf(index++)).join(",");
+    writeFileSync(fd, batch);
+    bytes += batch.length;
+  }
+  writeFileSync(fd, "]}");
+  closeSync(fd);
+}
+
 function timed(program: string, ...args: string[]): { seconds: number; stderr: string } {
   const started = performance.now();
   const { status, stderr } = spawnSync(program, args, { encoding: "utf8", env: PLAIN_ENV });
@@ -64,17 +77,21 @@ function measure(logs: string): (string | number)[] {
   ];
 }
 
-function measureGenerated(megabytes: number, unique: boolean): (string | number)[] {
+function measureGenerated(name: string, write: (folder: string) => void): (string | number)[] {
   const logs = scratchFolder();
-  generate(logs, megabytes, unique);
+  write(logs);
   const figures = measure(logs);
   rmSync(logs, { recursive: true });
-  return [`${megabytes} MB, errors ${unique ? "all unique" : "repeating"}`, ...figures];
+  return [name, ...figures];
 }
 
-const rows = (process.argv.length > 2 ? process.argv.slice(2) : ["1000"]).flatMap((wanted) =>
-  /^\d+$/.test(wanted)
-    ? [false, true].map((unique) => measureGenerated(Number(wanted), unique))
-    : [[wanted, ...measure(wanted)]],
-);
+const rows = (process.argv.length > 2 ? process.argv.slice(2) : ["1000", "export"]).flatMap((wanted) => {
+  if (wanted === "export") return [measureGenerated("200 MB on one line", (logs) => generateExport(logs, 200))];
+  if (!/^\d+$/.test(wanted)) return [[wanted, ...measure(wanted)]];
+  return [false, true].map((unique) =>
+    measureGenerated(`${wanted} MB, errors ${unique ? "all unique" : "repeating"}`, (logs) =>
+      generate(logs, Number(wanted), unique),
+    ),
+  );
+});
 printTable(["Logs", "Seconds", "rg, seconds", "Over rg", "Peak memory, MB"], rows);

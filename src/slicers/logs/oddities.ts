@@ -13,6 +13,8 @@ const MAX_RECORDS_OF_ONE = 20_000;
 const MAX_RECORDS = 100_000;
 /** It takes this many records to show what is routine. */
 const MIN_RECORDS = 30;
+/** What a service prints as it starts is not yet routine. */
+const START_RECORDS = 10;
 
 interface Seen {
   number: number;
@@ -80,25 +82,23 @@ const MAX_SILENCES = 2;
 
 /** A log that often pauses, as one of a nightly job or a quiet site does, has no silence. */
 function silences(all: readonly Seen[], log: Log): Oddity[] {
-  const timed = all.filter(({ record }) => record.timeMs !== undefined);
+  const timed = all
+    .flatMap((seen) => (seen.record.timeMs === undefined ? [] : { seen, timeMs: seen.record.timeMs }))
+    .map((item, position) => ({ ...item, position }))
+    .sort((a, b) => a.timeMs - b.timeMs);
   const gaps = timed.slice(1).map((next, index) => {
     const previous = timed[index] ?? next;
-    const ms = (next.record.timeMs ?? 0) - (previous.record.timeMs ?? 0);
-    return ms >= 0
-      ? { before: previous, after: next, ms }
-      : { before: next, after: previous, ms: -ms, backwards: true };
+    // A gap between two parts of the file, or before the log was steady, is no silence.
+    const isBreak = index >= START_RECORDS && Math.abs(next.position - previous.position) === 1;
+    return { before: previous.seen, after: next.seen, ms: next.timeMs - previous.timeMs, isBreak };
   });
-  const backwards = gaps.filter((gap) => gap.backwards).length;
-  const forwards = gaps.filter((gap) => !gap.backwards && gap.ms > 0).length;
-  // Logs that were joined end to end jump back in time, and that is no silence.
-  const longest = gaps.filter((gap) => Boolean(gap.backwards) === backwards > forwards).sort((a, b) => b.ms - a.ms);
+  const longest = gaps.filter(({ ms }) => ms > 0).sort((a, b) => b.ms - a.ms);
+  if (longest.length < MIN_RECORDS / 2) return [];
   const usualMs = longest[MAX_SILENCES]?.ms ?? 0;
-  if (Math.max(backwards, forwards) < MIN_RECORDS - 5) return [];
   return longest
     .slice(0, MAX_SILENCES)
-    .filter(
-      ({ ms, before }) => ms >= Math.max(MIN_SILENCE_MS, SILENCE_FACTOR * usualMs) && !STOPPED.test(before.record.text),
-    )
+    .filter(({ ms, isBreak }) => isBreak && ms >= Math.max(MIN_SILENCE_MS, SILENCE_FACTOR * usualMs))
+    .filter(({ before }) => !STOPPED.test(before.record.text))
     .map(({ before, after, ms }) => ({
       seen: before,
       weight: 0.5,
@@ -118,8 +118,6 @@ function duration(ms: number): string {
 }
 
 const MAX_RARE_LINES = 3;
-/** What a service prints as it starts is all rare. */
-const START_RECORDS = 10;
 const ROUTINE_SHARE = 0.95;
 
 function rareLines(all: readonly Seen[]): Oddity[] {

@@ -65,9 +65,14 @@ test("plain lines between pretty records are read too", async () => {
 });
 
 test("a record with a list among its fields stays one record", async () => {
-  const record = { level: "error", msg: "order refused", items: [{ sku: 1 }, { sku: 2 }] };
+  const record = { attributes: { status: "error", message: "order refused", items: [{ sku: 1 }, { sku: 2 }] } };
   const slicing = await sliceFiles({ log: `${JSON.stringify(record)}\n`.repeat(3) });
   expect(slicing.inputs).toMatchObject([{ format: "JSON lines", records: 3 }]);
+});
+
+test("a small table at the start does not make a table of the log", async () => {
+  const log = `NAME   STATUS   TIME\ndb     up       3m\n${"building\n".repeat(9)}E   assert 1 == 2\n`;
+  expect(await sliceFiles({ log })).toMatchObject({ inputs: [{ format: "text" }], likely_cause: { line: 12 } });
 });
 
 test("a stray quote in a table hides no later row", async () => {

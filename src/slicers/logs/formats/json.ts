@@ -11,8 +11,8 @@ const EXPORTS: Record<string, string> = {
   events: "CloudWatch",
   logEvents: "CloudWatch",
   values: "Loki",
-  entries: "JSON",
   hits: "Elasticsearch",
+  entries: "JSON",
   rows: "JSON",
   results: "JSON",
   records: "JSON",
@@ -36,7 +36,7 @@ export const json: Recogniser = (head) => {
   const splitter = new JsonSplitter(undefined);
   splitter.take(start);
   const first = splitter.rows[0]?.text ?? start;
-  const lists = isOneRecord(first) ? [] : Array.from(first.matchAll(LIST), ([, name = ""]) => name);
+  const lists = isOneRecord(parse(first)) ? [] : Array.from(first.matchAll(LIST), ([, name = ""]) => name);
   const list = lists.find((name) => Object.hasOwn(EXPORTS, name)) ?? lists[0];
   if (list) return formatOf(`an export of ${Object.hasOwn(EXPORTS, list) ? EXPORTS[list] : "JSON"} records`, list);
   const firstLine = start.slice(0, start.indexOf("\n") >>> 0);
@@ -45,11 +45,11 @@ export const json: Recogniser = (head) => {
 };
 
 /** A record that has a list among its fields is no export. */
-function isOneRecord(text: string): boolean {
-  const value = parse(text);
-  const names = isRecord(value) ? Object.keys(value) : [];
+function isOneRecord(value: unknown): boolean {
   const kinds = [FIELD_NAMES.message[0], FIELD_NAMES.level[0], FIELD_NAMES.time[0]];
-  return names.some((name) => kinds.some((kind) => kind?.test(name)));
+  const isOwnField = ([name, inner]: [string, unknown]): boolean =>
+    typeof inner === "object" ? isOneRecord(inner) : kinds.some((kind) => kind?.test(name));
+  return isRecord(value) && Object.entries(value).some(isOwnField);
 }
 
 function parse(text: string): unknown {
@@ -60,11 +60,15 @@ function parse(text: string): unknown {
   }
 }
 
-const [LF, QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Array.from('\n"\\[]{}', (mark) =>
-  mark.charCodeAt(0),
-);
+const LF = 0x0a;
+const QUOTE = 0x22;
+const OPEN_LIST = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_LIST = 0x5d;
+const OPEN = 0x7b;
+const CLOSE = 0x7d;
 /** A record beyond this is passed on in pieces, as plain text, so that none of it goes unread. */
-const MAX_RECORD_CHARS = KEPT_LINE_BYTES - 1024;
+const MAX_RECORD_CHARS = KEPT_LINE_BYTES / 2;
 
 /**
  * Finds where each record starts and ends without building any value, so that a file of any size takes little memory.
@@ -83,8 +87,10 @@ class JsonSplitter implements Splitter {
   /** The depth at which records start, while a list of them is open. */
   #listDepth: number | undefined;
   #hadList = false;
-  /** What has been read since the last record's start or end, and the line that it starts on. */
+  /** What has been read since the last record's start or end is `#open`, and then `#piece` from `#from`. */
   #open = "";
+  #piece = "";
+  #from = 0;
   #openLine = 1;
   #context: Context = {};
   #endsLine = false;
@@ -93,47 +99,21 @@ class JsonSplitter implements Splitter {
   constructor(private readonly list: string | undefined) {}
 
   take(piece: string): void {
-    let from = 0;
-    const close = (at: number): Row => {
-      const row = { line: this.#openLine, text: this.#open + piece.slice(from, at) };
-      [this.#open, this.#openLine, from] = ["", this.#line, at];
-      return row;
-    };
+    this.#piece = piece;
+    this.#from = 0;
     for (let at = 0; at < piece.length; at++) {
       const code = piece.charCodeAt(at);
-      if (code === LF) {
-        // No string spans lines, so this one was cut off.
-        if (this.#inString) [this.#depth, this.#listDepth, this.#inString] = [0, undefined, false];
-        this.#line++;
-        if (this.#depth === 0) this.#addText(close(at + 1));
-      } else if (this.#inString) {
+      if (code === LF) this.#endLine(at);
+      else if (this.#inString) {
         this.#inString = this.#escaped || code !== QUOTE;
         this.#escaped = !this.#escaped && code === BACKSLASH;
       } else if (code === QUOTE) this.#inString = this.#depth > 0;
-      else if (code === OPEN || code === OPEN_LIST) {
-        const before = (): string => this.#open + piece.slice(from, at);
-        if (this.#depth === 0 && !this.#startsValue(code, before())) continue;
-        if (this.#depth === 0 || this.#depth === this.#listDepth) this.#addText(close(at));
-        this.#depth++;
-        if (code === OPEN_LIST && this.#listDepth === undefined && this.#isRecordList(before())) {
-          this.#context = { ...this.#context, ...contextIn(close(at + 1).text) };
-          [this.#listDepth, this.#hadList] = [this.#depth, true];
-        }
-      } else if ((code === CLOSE || code === CLOSE_LIST) && this.#depth > 0) {
-        if (this.#depth-- === this.#listDepth) {
-          this.#addText(close(at + 1));
-          this.#listDepth = undefined;
-        }
-        if (this.#depth === this.#listDepth || (this.#depth === 0 && !this.#hadList)) this.#addRecord(close(at + 1));
-        else if (this.#depth === 0) [, this.#hadList, this.#context] = [close(at + 1), false, {}];
-      }
+      else if (code === OPEN || code === OPEN_LIST) this.#enter(at, code === OPEN_LIST);
+      else if ((code === CLOSE || code === CLOSE_LIST) && this.#depth > 0) this.#leave(at);
     }
-    this.#open += piece.slice(from);
+    if (this.#textTo(piece.length).length > MAX_RECORD_CHARS) this.#addText(this.#close(piece.length));
+    this.#open = this.#textTo(piece.length);
     this.#endsLine = piece === "" ? this.#endsLine : piece.endsWith("\n");
-    if (this.#open.length > MAX_RECORD_CHARS) {
-      from = piece.length;
-      this.#addText(close(piece.length));
-    }
   }
 
   end(): void {
@@ -141,8 +121,51 @@ class JsonSplitter implements Splitter {
     this.rows.push({ line: this.#line - Number(this.#endsLine), text: "" });
   }
 
-  #startsValue(code: number, before: string): boolean {
-    return /^[\s,]*$/.test(before) && (code === OPEN || this.list === "");
+  #endLine(at: number): void {
+    // No string spans lines, so this one was cut off.
+    if (this.#inString) [this.#depth, this.#listDepth, this.#inString] = [0, undefined, false];
+    this.#line++;
+    if (this.#depth === 0) this.#addText(this.#close(at + 1));
+  }
+
+  #enter(at: number, isList: boolean): void {
+    const isPlainText = this.#depth === 0 && (/[^\s,]/.test(this.#textTo(at)) || (isList && this.list !== ""));
+    if (isPlainText) return;
+    if (this.#depth === 0 || this.#depth === this.#listDepth) this.#addText(this.#close(at));
+    this.#depth++;
+    if (isList && this.#listDepth === undefined && this.#isRecordList(this.#textTo(at))) {
+      this.#context = { ...this.#context, ...contextIn(this.#close(at + 1).text) };
+      this.#listDepth = this.#depth;
+      this.#hadList = true;
+    }
+  }
+
+  #leave(at: number): void {
+    if (this.#depth === this.#listDepth) {
+      this.#addText(this.#close(at + 1));
+      this.#listDepth = undefined;
+    }
+    this.#depth--;
+    if (this.#depth === this.#listDepth || (this.#depth === 0 && !this.#hadList)) this.#addRecord(this.#close(at + 1));
+    else if (this.#depth === 0) {
+      // What is left of an export after its lists is no record.
+      this.#close(at + 1);
+      this.#hadList = false;
+      this.#context = {};
+    }
+  }
+
+  #textTo(at: number): string {
+    return this.#open + this.#piece.slice(this.#from, at);
+  }
+
+  /** Gives what has been read, and starts anew at `at`. */
+  #close(at: number): Row {
+    const row = { line: this.#openLine, text: this.#textTo(at) };
+    this.#open = "";
+    this.#openLine = this.#line;
+    this.#from = at;
+    return row;
   }
 
   #isRecordList(before: string): boolean {

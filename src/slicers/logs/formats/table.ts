@@ -12,18 +12,30 @@ const MAX_ROW_LINES = 400;
 const W3C_HEADER = /^#Fields:\s*/;
 const DELIMITERS = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars" };
 
+const padded: Cells = (text) => text.trim().split(/ {2,}/);
+const w3c: Cells = (text) => text.replace(W3C_HEADER, "").split(/[ \t]/);
+
 export const table: Recogniser = (head) => {
   for (const line of head.split(/\r?\n/, MAX_HEADER_LINE)) {
-    if (W3C_HEADER.test(line)) return tableOf("a W3C log", line, (text) => text.replace(W3C_HEADER, "").split(/[ \t]/));
-    const padded = (text: string): string[] => text.trim().split(/ {2,}/);
-    if (line === line.toUpperCase() && isHeader(padded(line)))
-      return tableOf("a table with padded columns", line, padded);
+    const isTable = (cells: Cells): boolean =>
+      isHeader(cells(line)) && areRows(head.slice(head.indexOf(line) + line.length), cells);
+    if (W3C_HEADER.test(line)) return tableOf("a W3C log", line, w3c);
+    if (line === line.toUpperCase() && isTable(padded)) return tableOf("a table with padded columns", line, padded);
     for (const [delimiter, name] of Object.entries(DELIMITERS)) {
-      if (isHeader(line.split(delimiter))) return delimited(`a table with ${name}`, line, delimiter);
+      if (isTable((text) => text.split(delimiter))) return delimited(`a table with ${name}`, line, delimiter);
     }
   }
   return undefined;
 };
+
+/** A program may print a small table at the start of a log that is none. */
+function areRows(text: string, cells: Cells): boolean {
+  const lines = text
+    .replace(/"[^"]*(?:"|$)/g, "x")
+    .split("\n")
+    .filter((line) => line.trim() !== "");
+  return lines.filter((line) => cells(line).length > 1).length >= lines.length * 0.7;
+}
 
 function isHeader(cells: string[]): boolean {
   const names = cells.map((cell) => cell.replace(/^[\s"#]+|[\s"]+$/g, ""));

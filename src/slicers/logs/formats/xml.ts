@@ -35,7 +35,7 @@ export const xml: Recogniser = (head) => {
   return {
     name: kind.name,
     async *rows(source) {
-      const { SaxesParser } = await import("saxes");
+      const { SaxesParser } = (await import("saxes")).default;
       yield* splitText(source, new XmlSplitter(new SaxesParser({ fragment: true }), kind));
     },
   };
