@@ -5,6 +5,7 @@ import { clip } from "../contract/text.js";
 const MAX_COMMAND_CHARS = 300;
 
 const SHELL = /^(a|ba|da|k|z)?sh$/;
+const LOADER = /^ld(-[\w-]+)?\.so[\d.]*$/;
 const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*|perl|ruby|php)$/;
 /** After one of these, an interpreter takes its code from the command line. */
 const INLINE_CODE = /^(-[a-zA-Z]*[cep]|--eval|--print)(=|$)/;
@@ -25,6 +26,9 @@ export interface Program {
 
 export function programOf(path: string, argv: readonly string[], cwd: string): Program {
   const own = posix.basename(path);
+  const loaded = LOADER.test(own) ? argv.slice(argv[1] === "--library-path" ? 3 : 1) : [];
+  if (loaded[0] && !LOADER.test(posix.basename(loaded[0])))
+    return programOf(posix.resolve(cwd, loaded[0]), loaded, cwd);
   const called = own === "busybox" ? posix.basename(argv[0] ?? own) : own;
   const args = argv.slice(1);
   const command = clip([called, ...args].map(shellWord).join(" "), MAX_COMMAND_CHARS);

@@ -159,6 +159,11 @@ describe("reading a trace", () => {
     expect(rules([padded])).toEqual(["download-run"]);
   });
 
+  it("names the program that a loader is told to run", () => {
+    const lines = [exec("/lib/ld-linux-x86-64.so.2", "--library-path", "/lib", "tool"), create("/home/worker/.zshrc")];
+    expect(said(lines)).toEqual(["startup-file: tool wrote the start-up file ~/.zshrc."]);
+  });
+
   it("redacts a real secret in a command line", () => {
     expect(JSON.stringify(watch([exec("/bin/git", "push", FAKE_TOKEN)]))).toMatch(/git push \W*REDACTED/i);
   });
