@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import tar from "tar-stream";
 import { describe, expect, test } from "vitest";
 import { logSlicer } from "../../../src/slicers/logs/index.js";
+import { CLI, project } from "../../rig/project.js";
 import { serviceLog, sliceFiles, textOf, windowsOf } from "./samples.js";
 
 const LOG = `${"INFO weighed parcel\n".repeat(20)}ERROR the scale is unplugged\n`;
@@ -87,3 +90,18 @@ test("a log that cannot be read makes the run incomplete, and a picture does not
     System: true,
   });
 });
+
+test("the bundled command finds the libraries that it loads late, and its second thread", async () => {
+  const { cli } = project({
+    ...Object.fromEntries(Object.entries(PACKED).map(([name, base64]) => [name, Buffer.from(base64, "base64")])),
+    tar: await tarOf({ log: LOG }),
+    csv: "level,message\nerror,the scale is unplugged\n",
+    xml: '<testsuite><testcase name="a"><failure message="the scale is unplugged"/></testcase></testsuite>',
+    large: `${`INFO ${"weighed parcel ".repeat(60)}\n`.repeat(80_000)}ERROR the scale is unplugged\n`,
+  });
+  const { slices, unread } = JSON.parse((await cli(["triage", ".", "--dry-run", "--json"])).stdout);
+  const found = slices.filter(({ text }) => text.includes("unplugged")).map(({ file }) => file);
+  expect([found.sort(), unread]).toEqual([["bzip2", "csv", "large", "tar/log", "xml", "xz", "zstd"], []]);
+  expect(slices).toContainEqual(expect.objectContaining({ file: "large", end_line: 80_001 }));
+  expect(existsSync(join(dirname(CLI), "cli/scan-thread.js"))).toBe(true);
+}, 120_000);
