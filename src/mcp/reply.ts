@@ -5,7 +5,7 @@ import { exitCodeOf, type RunResult } from "../contract/result.js";
 import { SEVERITIES } from "../contract/severity.js";
 import { clip, printable } from "../contract/text.js";
 import { change } from "../contract/tree.js";
-import { describeCoverage, placeOf, readSlices } from "../report/coverage.js";
+import { coverageSentence, placeOf } from "../report/coverage.js";
 import { openFindings, unreadOf } from "../report/outline.js";
 
 const MAX_CHARS = { findings: 24_000, results: 24_000, otherList: 4000, text: 600, summary: 4000, output: 8000 };
@@ -116,7 +116,7 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
     disagreements: fit("disagreements", disagreements),
     unread: fit("unread", unread),
     warnings: fit("warnings", [...run.warnings, ...run.notes].map(short)),
-    coverage: `Workers read ${describeCoverage(readSlices(run), run.inputs)}.`,
+    coverage: coverageSentence(run),
     omitted,
     directory,
     digest: run.digest,

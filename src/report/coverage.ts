@@ -36,3 +36,9 @@ export function describeCoverage(slices: readonly SliceSummary[], inputs: RunRes
   const share = total === 0 ? "" : ` (${percent === 0 && lines > 0 ? "under 1" : percent}%)`;
   return `${lines.toLocaleString("en-US")} of ${plural(total, "line")}${share}, in ${reached.size} of ${plural(inputs.length, "file")}`;
 }
+
+/** Nothing reads the lines of a workspace that only commands work in. */
+export function coverageSentence(run: RunResult): string {
+  if (run.inputs.length === 0 && run.slices.length > 0) return "Commands worked on exact copies of the files.";
+  return `Workers read ${describeCoverage(readSlices(run), run.inputs)}.`;
+}

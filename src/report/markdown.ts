@@ -1,7 +1,7 @@
 import type { Cause, Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
 import { plural } from "../contract/text.js";
 import { aroundCause, causeRows } from "./cause.js";
-import { describeCoverage, placeOf, readSlices } from "./coverage.js";
+import { coverageSentence, placeOf } from "./coverage.js";
 import { code, codeBlock, prose } from "./markdown-text.js";
 import { anchorOf, CAVEAT, costOf, hasOwnOutput, headline, openFindings, outputOf, unreadOf } from "./outline.js";
 
@@ -31,7 +31,7 @@ export function markdownReport(run: RunResult): string {
     .filter(({ accepted }) => !accepted)
     .map((task) => `- ${title(task)}${task.needs_person ? " needs a person" : ""}: ${prose(task.reason ?? "")}`);
   const coverage = [
-    `- Workers read ${describeCoverage(readSlices(run), run.inputs)}.`,
+    `- ${coverageSentence(run)}`,
     ...(suppressed > 0 ? [`- Suppressed: ${plural(suppressed, "finding")}.`] : []),
     ...unreadOf(run).map(
       ({ file, reason, required }) =>

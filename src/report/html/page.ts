@@ -6,7 +6,7 @@ import { SEVERITIES } from "../../contract/severity.js";
 import { plural } from "../../contract/text.js";
 import { readSlicing, readTrace, SLICES_FILE, unlessDamaged } from "../../runs/read.js";
 import type { TraceLine } from "../../runs/trace.js";
-import { describeCoverage, readSlices } from "../coverage.js";
+import { coverageSentence } from "../coverage.js";
 import { CAVEAT, costOf, headline, openFindings, unreadOf } from "../outline.js";
 import { causeExcerpt } from "./excerpt.js";
 import { disagreementRows, findingCards, refusalRows, resultCards, type Slices } from "./findings.js";
@@ -79,7 +79,7 @@ function sectionsOf(run: RunResult, { slices, events }: { slices: Slices; events
   );
   const timeline = [folded(eventRows(run), SHOWN_ROWS)].filter(({ source }) => source);
   const chart = attemptChart(events);
-  const coverage = html`<p>Workers read ${describeCoverage(readSlices(run), run.inputs)}.</p>
+  const coverage = html`<p>${coverageSentence(run)}</p>
     ${run.notes.map((note) => html`<p class="quiet">${note}</p>`)}
     ${run.inputs.length > 0 && html`<div class="map">${folded(mapRows(run), SHOWN_ROWS)}</div>${MAP_KEY}`}`;
   const sandboxes = sandboxesOf(run);
