@@ -5,6 +5,7 @@ import { isWorse, type Level, levelIn, levelNamed } from "./level.js";
 import { CARRIER, type Prefix, TIMESTAMP } from "./prefixes.js";
 import { visible } from "./terminal.js";
 import { type Calendar, type Time, timeIn } from "./time.js";
+import { ROUTINE_WARNING } from "./wording.js";
 
 /** One thing that a program said. It depends on no other record, so it reads the same in any window. */
 export interface LogRecord {
@@ -70,7 +71,7 @@ function withoutTimestamp(line: string, dialect: Dialect, depth: number): Layer 
   if (!stamp) return withoutJson(line, dialect, depth);
   const inner = withoutJson(line.slice(stamp.length), dialect, depth);
   // Before a level and no other time, it is the program's own.
-  if (inner.level && !inner.time && !inner.stamped) return plain(line, dialect.calendar);
+  if (!inner.stamped && levelIn(line)) return plain(line, dialect.calendar);
   return within(inner, { prefix: inner.time ? "" : stamp, time: timeIn(stamp, dialect.calendar) });
 }
 
@@ -93,12 +94,13 @@ function plain(text: string, calendar: Calendar): Layer {
 /** A wrapper's time is preferred, unless only the inner one names its zone. */
 function within(inner: Layer, outer: Pick<Layer, "prefix" | "source" | "time">): Layer {
   const isInnerSurer = outer.time?.guessedZone !== undefined && inner.time && inner.time.guessedZone === undefined;
+  const isToolsWarning = !outer.time && ROUTINE_WARNING.test(inner.text);
   return {
     ...inner,
     prefix: outer.prefix + inner.prefix,
     source: outer.source ?? inner.source,
     time: isInnerSurer ? inner.time : (outer.time ?? inner.time),
-    stamped: inner.stamped || inner.level !== undefined,
+    stamped: inner.stamped || (inner.level !== undefined && !isToolsWarning),
   };
 }
 
