@@ -95,7 +95,8 @@ function addToTrees(review: Review, listed: Omit<TreeFile, "workers">, text: str
   const { file } = listed.input;
   const { executable } = listed;
   const workers = review.treeWorkers.filter(({ takes }) => takes({ file, text, executable })).map(({ name }) => name);
-  if (workers.length === 0) leaveOut(review, file, "no analyser covers it");
+  const rest = review.windows === "none" ? "" : ", so at most a model reads it";
+  if (workers.length === 0) leaveOut(review, file, `no analyser covers it${rest}`);
   else if (!fitsInTree(file)) leaveOut(review, file, "no analyser can be given a file of this name", true);
   else review.treeFiles.push({ ...listed, workers });
 }
