@@ -19,6 +19,13 @@ const PACK = {
   text: /^/,
 };
 
+/** The host may hand over too much, as the files of a folder named "x.sh". These would misread another language. */
+const ONLY = {
+  ruff: /\.py$|^#!.*python/im,
+  shellcheck: /\.(ba|k)?sh$|^#!.*\b(ba|da|k)?sh\b/im,
+  zizmor: /(\.github\/workflows\/[^/]*|\/action)\.ya?ml$/im,
+};
+
 /** A shell given a built command, unverified TLS or SSH, a debugger left on, unescaped templates, and unsafe loading. */
 const RUFF_ERRORS = ["S103", "S201", "S323", "S501", "S506", "S507", "S602", "S605", "S701"];
 const RUFF_WARNINGS = /^S(102|202|30[1-8]|31[2-9]|32[14]|50[2-9]|60[1489]|61[0-2]|70[24])$/;
@@ -36,7 +43,7 @@ const flaggedFiles = new Set();
 
 const ANALYSERS = {
   semgrep(files) {
-    const signs = files.map((file) => `${file}\n${/^#!.*/.exec(read(file))?.[0] ?? ""}`).join("\n");
+    const signs = files.map(signsOf).join("\n");
     const load = (name) => JSON.parse(read(path.join(__dirname, "rules", `${name}.json`))).rules;
     const pack = Object.keys(PACK).flatMap((name) => (PACK[name].test(signs) ? load(name) : []));
     const own = Object.keys(process.env).flatMap((name) =>
@@ -100,15 +107,13 @@ const ANALYSERS = {
 function semgrep(files, rules) {
   if (files.length === 0) return;
   fs.writeFileSync("/tmp/rules.json", JSON.stringify({ rules }, null, 1));
-  // It does not know that .mts and .cts are TypeScript.
-  const targets = new Map(files.map((file) => [path.join(/\.[cm]ts$/.test(file) ? `/tmp/ts/${file}.ts` : file), file]));
-  for (const [target, file] of targets) if (path.isAbsolute(target)) fs.cpSync(file, target);
+  const targets = new Map(files.map((file) => [path.normalize(asSemgrepKnowsIt(file)), file]));
   const named = (target) => targets.get(target && path.normalize(target));
   const report = run("semgrep", [
     ...["scan", "--json", "--quiet", "--metrics=off", "--disable-version-check", "--no-rewrite-rule-ids"],
-    ...["--disable-nosem", "--no-git-ignore", "--x-ignore-semgrepignore-files"],
+    ...["--disable-nosem", "--no-git-ignore", "--x-ignore-semgrepignore-files", "--project-root=."],
     ...["--max-target-bytes=0", "--timeout=0", "--jobs=1", "--config=/tmp/rules.json"],
-    ...[...targets].map(([target, file]) => (path.isAbsolute(target) ? target : file)),
+    ...[...targets.keys()].map((target) => `./${target}`),
   ]);
   const levels = { CRITICAL: "error", ERROR: "error", HIGH: "error", WARNING: "warning", MEDIUM: "warning" };
   for (const { check_id, path: target, start, extra } of report.results) {
@@ -119,6 +124,20 @@ function semgrep(files, rules) {
     if (/PartialParsing|syntax error|Lexical/i.test(String(type))) unparsed(named(target), spans?.[0]?.start.line);
     else notify("error", message, named(target));
   }
+}
+
+/** It does not know that .mts and .cts are TypeScript, so it gets a copy under another name. */
+function asSemgrepKnowsIt(file) {
+  if (!/\.[cm]ts$/.test(file)) return file;
+  let copy = `${file}.ts`;
+  while (fs.existsSync(copy)) copy += ".ts";
+  fs.copyFileSync(file, copy);
+  return copy;
+}
+
+/** A file's name, and its first line if that names an interpreter. */
+function signsOf(file) {
+  return `${file}\n${/^#!.*/.exec(read(file))?.[0] ?? ""}`;
 }
 
 function ruffLevel(code, message, file) {
@@ -199,7 +218,8 @@ const earlier = `./${fs
 
 function analyse(some) {
   for (const file of some) normalise(file);
-  if (some.length > 0) ANALYSERS[name](some);
+  const own = some.filter((file) => ONLY[name]?.test(signsOf(file)) ?? true);
+  if (own.length > 0) ANALYSERS[name](own);
 }
 
 try {

@@ -68,6 +68,8 @@ test("a checkout can neither run code through an analyser nor switch one off", a
     "bin/clean": '#!/bin/bash\n# shellcheck disable=all\nrm -rf "$1"/*\n',
     ".github/workflows/greet.yml": `${WORKFLOW} # zizmor: ignore[template-injection]\n`,
     "porthole-before-/a.js": 'app.get("/", (req) => eval(req.query.code));\n',
+    "notes.sh/a.txt": "a = 1\n",
+    "tests/client.js": "connect({ rejectUnauthorized: false });\n",
     "--exit-zero.py": "x = 1\n",
     ".semgrepignore": "*\n",
     ".gitignore": "*\n",
