@@ -26,6 +26,7 @@ export const tracedEvent = z.discriminatedUnion("type", [
     resumed: z.boolean(),
     slices: count,
     tasks: count,
+    likely_cause: runResult.shape.likely_cause,
     files,
   }),
   event("warning", { message: text }),

@@ -17,24 +17,29 @@ export function textForModel({ text, start_line, shown, binary }: Window): strin
 }
 
 /**
- * The lines that `shown` names, numbered, with "…" for those between them. A model reads each digit as a token, so a
+ * The lines that `shown` names, numbered, with "…" for any text between them. A model reads each digit as a token, so a
  * label is given only when it changes, and a time only when its minute does.
  */
 export function folded(lines: readonly string[], firstLine: number, shown: readonly number[]): string {
   const rows: string[] = [];
-  let last = { number: Number.POSITIVE_INFINITY, label: "", minute: "" };
+  let last = { label: "", minute: "" };
+  let hasGap = false;
   for (const [index, line] of lines.entries()) {
     const number = firstLine + index;
-    if (!shown.includes(number)) continue;
+    if (!shown.includes(number)) {
+      hasGap ||= rows.length > 0 && line.trim() !== "";
+      continue;
+    }
     const label = LEADING_LABEL.exec(line)?.[0] ?? "";
     const [time = "", minute = last.minute] = LEADING_TIME.exec(line.slice(label.length)) ?? [];
     const text =
       (label === last.label ? "" : label) +
       (minute === last.minute ? "" : time) +
       line.slice(label.length + time.length);
-    if (number > last.number + 1) rows.push("…");
+    if (hasGap) rows.push("…");
+    hasGap = false;
     rows.push(numbered([text], number));
-    last = { number, label, minute };
+    last = { label, minute };
   }
   return rows.join("\n");
 }

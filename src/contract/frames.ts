@@ -122,6 +122,8 @@ export interface MountedFile {
   file: string;
   start_line: number;
   binary: boolean;
+  /** The only lines to put in a prompt. */
+  shown?: number[];
   /** In a workspace the files are exact, so the redacted text that a model may read comes here. */
   text?: string;
 }

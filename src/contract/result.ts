@@ -25,6 +25,7 @@ const sliceSummary = span.extend({
   windows: z.array(span).optional(),
   /** Why the slicer chose it, for people to read. The names and values may change with the slicer's rules. */
   facts: slice.shape.facts,
+  reserve: slice.shape.reserve,
   time: text.optional(),
 });
 export type SliceSummary = z.infer<typeof sliceSummary>;

@@ -64,7 +64,7 @@ export function numberSlices({ slices }: Slicing): Slices {
 }
 
 export function summarise(slices: Slices): SliceSummary[] {
-  return [...slices].map(([slice_id, { windows, tree, facts, time }]) => {
+  return [...slices].map(([slice_id, { windows, tree, facts, reserve, time }]) => {
     const files = tree?.files?.flatMap(({ path: file, lines }) =>
       lines ? { file, start_line: 1, end_line: lines } : [],
     );
@@ -75,6 +75,7 @@ export function summarise(slices: Slices): SliceSummary[] {
       ...first,
       ...(spans.length > 1 && { windows: spans }),
       ...(facts && { facts }),
+      ...(reserve && { reserve }),
       ...(time && { time }),
     };
   });

@@ -38,13 +38,7 @@ export function stage(windows: readonly Window[]): Staging {
   return { windows: named, files, sha256: mountHash(files) };
 }
 
-export function mounted({
-  name,
-  file,
-  start_line,
-  shown,
-  binary = false,
-}: NamedWindow): MountedFile & Pick<Window, "shown"> {
+export function mounted({ name, file, start_line, shown, binary = false }: NamedWindow): MountedFile {
   return { name, file, start_line, shown, binary };
 }
 

@@ -1,9 +1,11 @@
 import type { RunEvent } from "../contract/events.js";
 import type { Attempt } from "../contract/result.js";
 import { clip, plural, printable } from "../contract/text.js";
+import { describeCause } from "./cause.js";
 import { type Style, styleFor } from "./style.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const MAX_CAUSE_CHARS = 400;
 const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
 
@@ -34,6 +36,7 @@ export class Progress {
         this.#tasks.expected = event.tasks;
         this.#activity = "Starting";
         this.#keep(`${event.resumed ? "Resuming run" : "Run"} ${event.run_id}: ${plural(event.slices, "slice")}`);
+        if (event.likely_cause) this.#keep(clip(describeCause(event.likely_cause), MAX_CAUSE_CHARS));
         break;
       case "progress":
         this.#activity = event.message;

@@ -10,7 +10,6 @@ const MAX_LISTED = 100;
 
 export interface OpenFile extends MountedFile {
   lines: Lines;
-  shown?: number[];
 }
 
 /** Reads all that is mounted, not only what the lead listed, so that the hash also shows that nothing else is there. */

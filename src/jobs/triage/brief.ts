@@ -9,6 +9,9 @@ const MAX_BUILD_SLICES = 2;
 const SIGNAL_CHARS = 900;
 const CONTEXT_CHARS = 600;
 
+/** The group is its time of day, which is all that the lines beside a note have. */
+const FULL_TIME = /\d{4}-\d\d-\d\dT(\d\d:\d\d:\d\d)\.\d{3}Z/g;
+
 /** The same slices, with their routine lines folded, and with those that cannot change the answer held in reserve. */
 export function briefly(slicer: Slicer): Slicer {
   return {
@@ -17,6 +20,7 @@ export function briefly(slicer: Slicer): Slicer {
       const slicing = await slicer.slice(options);
       const slices = slicing.slices.map((slice, index, all) => ({
         ...slice,
+        ...(slice.note && { note: slice.note.replace(FULL_TIME, "$1") }),
         windows: slice.windows.map((window) => ({ ...window, shown: linesToShow(window) })),
         ...(!bearsOnAnswer(slice, all.slice(0, index)) && { reserve: true }),
       }));

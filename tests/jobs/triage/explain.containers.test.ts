@@ -33,6 +33,7 @@ it("gives the host's cause before any call, reads only what the dry run shows, a
   expect(ollama.chats[0].last).toContain(slices[0].text.trim());
   expect(ollama.chats[0].fit.evidence).not.toEqual(["build.log:164"]);
   expect(result.findings).toMatchObject([{ citations: [CAUSE] }]);
+  expect(result.slices[1]).toMatchObject({ reserve: true });
   expect(result.unread).toContainEqual({ file: "build.log", reason: expect.stringContaining("--thorough") });
 });
 
