@@ -5,8 +5,10 @@ import { linesOf, type Slice, type Slicer, type Window } from "../../contract/sl
 const RIVAL_SCORE = 0.5;
 const MAX_BUILD_SLICES = 2;
 
-/** Lines with a sign of failure are shown up to the first size, and other lines fill up to the second. */
-const SIGNAL_CHARS = 900;
+/** A build may list hundreds of failed tests, and its first few say enough. Of a service, every kind of failure is shown. */
+const BUILD_SIGNAL_CHARS = 900;
+
+/** Lines with no sign of failure fill a window up to this size. */
 const CONTEXT_CHARS = 600;
 
 /** The group is its time of day, which is all that the lines beside a note have. */
@@ -21,7 +23,7 @@ export function briefly(slicer: Slicer): Slicer {
       const slices = slicing.slices.map((slice, index, all) => ({
         ...slice,
         ...(slice.note && { note: slice.note.replace(FULL_TIME, "$1") }),
-        windows: slice.windows.map((window) => ({ ...window, shown: linesToShow(window) })),
+        windows: slice.windows.map((window) => ({ ...window, shown: linesToShow(window, isOfBuild(slice)) })),
         ...(!bearsOnAnswer(slice, all.slice(0, index)) && { reserve: true }),
       }));
       return { ...slicing, slices };
@@ -46,7 +48,7 @@ function bearsOnAnswer(slice: Slice, better: readonly Slice[]): boolean {
 }
 
 /** The suspects, then one of each other kind of signal, then the lines nearest to the best suspect. */
-function linesToShow(window: Window): number[] {
+function linesToShow(window: Window, ofBuild: boolean): number[] {
   const { start_line, suspects = [], signals = suspects } = window;
   const lines = new Map(linesOf(window).map((text, index) => [start_line + index, text.trim()]));
   const [best = start_line] = suspects;
@@ -70,7 +72,7 @@ function linesToShow(window: Window): number[] {
   const distance = (line: number) => (line < best ? 2 * (best - line) : line - best);
   const nearestFirst = [...lines.keys()].sort((a, b) => distance(a) - distance(b));
   show(suspects.length > 0 ? suspects : nearestFirst.slice(0, 1), Number.POSITIVE_INFINITY);
-  show([...nearestFirst.slice(0, 2), ...signals], SIGNAL_CHARS);
+  show([...nearestFirst.slice(0, 2), ...signals], ofBuild ? BUILD_SIGNAL_CHARS : Number.POSITIVE_INFINITY);
   show(nearestFirst, CONTEXT_CHARS);
   return [...shown].sort((a, b) => a - b);
 }

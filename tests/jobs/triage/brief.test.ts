@@ -40,6 +40,18 @@ describe("folding", () => {
     );
   });
 
+  it("shows every kind of failure of a service, and only the first of a build", async () => {
+    const lines = [..."abcdefghijklmnopqrst"].map((name) => `ERROR ${name.repeat(94)}`);
+    const windows = [
+      windowOf(
+        lines,
+        lines.map((_, index) => index + 1),
+      ),
+    ];
+    const slices = await brief({ windows }, { windows, facts: { ends_failed_step: true } });
+    expect(slices.map((slice) => slice.windows[0].shown.length)).toEqual([20, 9]);
+  });
+
   it("shows a short window whole", async () => {
     const [{ windows }] = await brief({ windows: [windowOf(["try 1", "try 2", "ERROR lost"], [3])] });
     expect(windows[0].shown).toEqual([1, 2, 3]);
