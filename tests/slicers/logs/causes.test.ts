@@ -81,6 +81,12 @@ describe("in a failed build", () => {
     expect(causeOf(await sliceFiles({ log }))).toContain("expected 2 to equal 3");
   });
 
+  test("the end of the step is shown, however many errors come before it", async () => {
+    const errors = repeat(300, (index) => `src/${nameOf(index)}.c:1:1: error: no ${nameOf(index)} here`);
+    const slicing = await sliceFiles({ log: failedStep(errors + passing) }, { maxLines: 40 });
+    expect(slicing.slices.map(({ facts }) => facts?.ends_failed_step)).toContain(true);
+  });
+
   test("a tally leads back to the warning that it counts", async () => {
     const linting = repeat(60, (index) => `Linting ${nameOf(index)}`);
     const log = failedStep(`src/cart.swift:8:2: warning: line is too long\n${linting}Done. Found 1 violation.\n`);

@@ -56,6 +56,7 @@ const WIDE_LOOKS = 50;
 const ALL_LEAD_IN_LINES = 5000;
 const MIN_LEAD_IN_LINES = 100;
 const MAX_BUILDS = 40;
+const MIN_LINES_FOR_END = 40;
 const MIN_SEQUEL_LINES = 5;
 /** A line that calls itself a warning weighs less than this, unless it says that something failed. */
 const MERE_WARNING = 0.35;
@@ -126,7 +127,12 @@ export function choose(evidence: Evidence, budget: Budget, weights: Weights = WE
     .sort((a, b) => b.score - a.score || a.line - b.line);
   const holdsBest = ({ scored, start, end }: Choice): boolean =>
     scored === best?.scored && best.line >= start && best.line <= end;
-  const picks = pickWindows(scoredLogs, budget, best)
+  // However many errors a step has, the lines that end it say how it failed.
+  const end = best && builds.get(best.scored.log)?.outline.failures.find(({ line }) => line > best.line);
+  const required = best
+    ? [best, ...(end && budget.lines >= MIN_LINES_FOR_END ? [{ ...best, line: end.line }] : [])]
+    : [];
+  const picks = pickWindows(scoredLogs, budget, required)
     .filter(isWorthACall)
     .map((pick) => ({ ...pick, score: scoreOf(pick), causeScore: Math.max(0, ...valuesIn(pick, pick.scored.causes)) }))
     .sort((a, b) => Number(holdsBest(b)) - Number(holdsBest(a)) || b.causeScore - a.causeScore || b.score - a.score);

@@ -27,20 +27,27 @@ const OPEN_FLOOR = 0.1;
 const GROW_FLOOR = 0.02;
 
 /**
- * Opens a window at `first`, and then spends the budget greedily: each move opens a window at a seed, or widens one,
- * whichever gains most for each line.
+ * Opens windows at the `required` lines, and then spends the budget greedily: each move opens a window at a seed, or
+ * widens one, whichever gains most for each line.
  */
 export function pickWindows(
   scoredLogs: readonly ScoredLog[],
   budget: Budget,
-  first?: { scored: ScoredLog; line: number },
+  required: readonly { scored: ScoredLog; line: number }[],
 ): Choice[] {
-  const [opening] = first
-    ? movesIn({ ...first.scored, seeds: [first.line] }, [], budget.lines, budget.windowChars)
-    : [];
-  let picks: Choice[] = first && opening ? [{ scored: first.scored, start: opening.start, end: opening.end }] : [];
-  let best = opening?.gain ?? 0;
-  for (let left = budget.lines - (opening ? opening.end - opening.start + 1 : 0); left > 0; ) {
+  let picks: Choice[] = [];
+  let best = 0;
+  let left = budget.lines;
+  for (const { scored, line } of required) {
+    const isCovered = picks.some((pick) => pick.scored === scored && Math.abs(line - pick.end) <= MAX_STRIDE);
+    if (isCovered || left <= 0 || picks.length >= budget.slices) continue;
+    const [opening] = movesIn({ ...scored, seeds: [line] }, [], left, budget.windowChars);
+    if (!opening || picks.some((pick) => pick.scored === scored && opening.start <= pick.end)) continue;
+    picks.push({ scored, start: opening.start, end: opening.end });
+    left -= opening.end - opening.start + 1;
+    best = Math.max(best, opening.gain);
+  }
+  while (left > 0) {
     let chosen: { move: Move; joins: Choice[] } | undefined;
     for (const scored of scoredLogs) {
       const own = picks.filter((pick) => pick.scored === scored);
