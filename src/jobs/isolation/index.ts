@@ -67,7 +67,9 @@ async function probe(canaries: Canaries, options: RunOptions): Promise<Isolation
   }
 
   const { name, sharesHostNetwork } = await describeSandbox(options);
-  const { results, warnings } = await run(sealedTrials(canaries));
+  const { results, warnings: all } = await run(sealedTrials(canaries));
+  // The trials run into their limits on purpose.
+  const warnings = all.filter((warning) => !warning.includes(" ran into "));
   const proxied = await run(proxyTrials(canaries), { allowHost: [`127.0.0.1:${port}`, `localhost:${otherPort}`] });
   const admission = run([{ name: "probe", command: ["true"] }], { acceptUnenforced: accepted });
   const refusal = await admission.then(() => null, asRefusal);
