@@ -65,7 +65,7 @@ const SOURCES = {
 };
 
 test.for(Object.entries(SOURCES))(
-  "installed from %s, it builds its image, runs triage, and imports with its types",
+  "installed from %s, it builds its image, runs exec, review and triage, and imports with its types",
   { timeout: 600_000 },
   async ([, sourceOf]) => {
     const copy = project().dir;
@@ -92,6 +92,21 @@ test.for(Object.entries(SOURCES))(
       (await clientOf(engine)).getImage(attempts[0].receipt.image).remove({ force: true, noprune: true }),
     );
     expect(accepted).toBe(true);
+    expect(await inProject("sh", "-c", `${porthole} exec logs -- ls </dev/null`)).toMatchObject({
+      ok: true,
+      stdout: "api.log\n",
+    });
+    const review = await inProject(
+      porthole,
+      "review",
+      "consumer.ts",
+      "--json",
+      "--no-cache",
+      "--fail-on",
+      "none",
+      ...modelFlags(await ollamaFor()),
+    );
+    expect(JSON.parse(review.stdout)).toMatchObject({ job: "review", status: "complete" });
     // This loads the MCP SDK before it looks at the root.
     expect((await inProject(porthole, "mcp", "--root", "absent")).stderr).toContain("is not a folder");
 

@@ -44,7 +44,9 @@ export async function execCommand(path: string | undefined, command: string[], f
       return Promise.allSettled([stdout, stderr].map((stream) => stream && finished(stream.end())));
     });
     const printed = result.results[0]?.command?.stderr ?? "";
-    process.stderr.write((/[^\n]$/.test(printed) ? "\n" : "") + execReport(result, directory, flags, style));
+    process.stderr.write(
+      (/[^\n]$/.test(printed) ? "\n" : "") + execReport(result, directory, { out, patch, path: path ?? "." }, style),
+    );
     if (flags.json) printJson(result);
     await writeReports(result, directory, flags);
     return execExitCode(result);

@@ -21,9 +21,14 @@ export function checkCaller({ stdin, out, patch }: Caller, job: Job, { slices }:
   if (stdin) requireOne("stdin", commands, "command", "Give the job one command, and `slices: { by: all }`.");
   if (out === undefined && patch === undefined) return;
 
-  const workspaces = workers.filter(({ contract }) => contract.workspace).length;
+  const workspaces = workers.filter(({ contract }) => contract.workspace);
+  const flag = out === undefined ? "--patch" : "--out";
   const remedy = "Give one worker `workspace: true`, and the job `slices: { by: all }`.";
-  requireOne(out === undefined ? "--patch" : "--out", workspaces, "workspace", remedy);
+  requireOne(flag, workspaces.length, "workspace", remedy);
+  if (workspaces.some(({ contract, review }) => contract.kind === "model" && review)) {
+    const message = `${flag} would save a model's changes before its reviewer has seen them.`;
+    throw new PortholeError("usage", message, "Take `patch` from the result, where it is only if the reviewer agreed.");
+  }
   if (patch !== undefined) checkDestination(patch, "Give --patch another file.");
   if (out === undefined) return;
   refusePlantedLink(out, "Give --out another folder.");

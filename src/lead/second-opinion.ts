@@ -102,5 +102,6 @@ function overruled(solution: Solution, why: string): Reviewed {
   const fingerprints = findingsIn(solution).map(({ fingerprint }) => fingerprint);
   const reason = fingerprints.length > 0 ? `${why} (fingerprint ${fingerprints.join(", ")})` : why;
   const verdict = { accepted: false as const, check: "second-opinion", reason, value: solution.verdict.value };
-  return { ...solution, verdict, needsPerson: !solution.task.signal.aborted };
+  const { patch: _, ...effects } = solution.effects ?? {};
+  return { ...solution, verdict, effects, needsPerson: !solution.task.signal.aborted };
 }

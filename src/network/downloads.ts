@@ -1,7 +1,7 @@
 // What a script that prepares a command has downloaded, kept for the next run of the same project.
 // It is one opaque file for each: only a worker ever unpacks it, inside its own container.
-import { createReadStream, createWriteStream, existsSync, utimesSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { mkdir, rename, rm, utimes } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -40,7 +40,8 @@ export class Downloads {
 
   open(): Readable | undefined {
     if (!existsSync(this.#file)) return undefined;
-    return createReadStream(this.#file).once("open", () => utimesSync(this.#file, new Date(), new Date()));
+    utimes(this.#file, new Date(), new Date()).catch(() => {});
+    return createReadStream(this.#file);
   }
 
   /** `isWhole` is asked once `from` has ended. */

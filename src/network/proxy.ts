@@ -2,7 +2,7 @@
 import { lookup } from "node:dns/promises";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex, Readable } from "node:stream";
-import { messageOf } from "../contract/errors.js";
+import { messageOf, systemCode } from "../contract/errors.js";
 import { type Destination, decide, type HostRule, parseAuthority, type Resolver } from "./hosts.js";
 import { openRequest, openTunnel, type Route, routeTo } from "./upstream.js";
 
@@ -42,6 +42,7 @@ export class HostProxy {
   readonly #used = { requests: 0, received: 0, sent: 0 };
   /** Why nothing is allowed any more, once that is so. */
   #closedBecause: string | undefined;
+  #exchanges = 0;
 
   constructor(private readonly options: ProxyOptions) {
     this.#limits = { ...PROXY_LIMITS, ...options.limits };
@@ -88,8 +89,8 @@ export class HostProxy {
 
   async #forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = URL.canParse(request.url ?? "") ? new URL(request.url ?? "") : undefined;
-    const { host, port = 80 } = (url?.protocol === "http:" && parseAuthority(url.host)) || {};
-    const watch = this.#watch(response);
+    const { host, port = url?.protocol === "https:" ? 443 : 80 } = (url && parseAuthority(url.host)) ?? {};
+    const watch = this.#watch(request.socket, response);
     const fail = (error: unknown) => {
       const { status, text } = replyTo(error);
       if (response.headersSent) response.destroy();
@@ -102,14 +103,20 @@ export class HostProxy {
     tap?.(head);
     if (tap) request.pause().on("data", tap);
     try {
-      const route = await this.#route({ host, port }, "http", watch.signal);
+      const obstacle =
+        url.protocol === "http:" ? undefined : `a plain request cannot ask for ${url.protocol}//; use CONNECT`;
+      const route = await this.#route({ host, port }, "http", watch.signal, obstacle);
       this.#charge("sent", head.length);
       const onward = openRequest(route, url, request.method ?? "GET", endToEnd(request.headers), watch.signal);
       onward.on("error", fail).on("response", (answer) => {
-        // A status that Node will not write is the server's fault, and must not end the lead.
-        const status = Number(answer.statusCode) >= 200 ? Number(answer.statusCode) : 502;
-        response.writeHead(status, endToEnd(answer.headers));
-        watch.count(answer.on("error", fail), "received").pipe(response);
+        try {
+          // Node refuses a file name beyond ASCII in a header that follows the length.
+          const { "content-length": length, ...headers } = endToEnd(answer.headers);
+          response.writeHead(Number(answer.statusCode), { ...headers, ...(length && { "content-length": length }) });
+          watch.count(answer.on("error", fail), "received").pipe(response);
+        } catch {
+          response.destroy();
+        }
       });
       watch.count(request, "sent").pipe(onward);
     } catch (error) {
@@ -119,15 +126,17 @@ export class HostProxy {
   }
 
   /** Throws unless the destination may be reached now. */
-  async #route(to: Destination, scheme: "http" | "https", signal: AbortSignal): Promise<Route> {
+  async #route(to: Destination, scheme: "http" | "https", signal: AbortSignal, obstacle?: string): Promise<Route> {
     const { rules, resolve = resolveHere, onConnection, env } = this.options;
-    const { requests } = this.#limits;
+    const { requests, open } = this.#limits;
+    // One connection can carry many requests at once.
+    if (this.#exchanges > open) throw new Refusal(429, `${open} requests are under way`);
     if (++this.#used.requests > requests) {
       const reason = `the limit of ${requests} requests was reached`;
       this.#stopAt(reason);
       throw new Refusal(429, reason);
     }
-    const closed = this.#closedBecause;
+    const closed = this.#closedBecause ?? obstacle;
     const decision = closed ? { allowed: false as const, reason: closed } : await decide(rules, to, resolve);
     if (!decision.allowed) {
       onConnection({ ...to, ...decision });
@@ -140,13 +149,20 @@ export class HostProxy {
   }
 
   /** Counts the bytes of one exchange. Its signal fires when the client has gone, or nothing has moved for too long. */
-  #watch(client: Duplex | ServerResponse) {
+  #watch(client: Duplex, response?: ServerResponse) {
     const over = new AbortController();
-    const idle = setTimeout(() => client.destroy(), this.#limits.idle_s * 1000);
-    client.once("close", () => {
+    const idle = setTimeout(() => client.destroy(), this.#limits.idle_s * 1000).unref();
+    const end = () => {
+      if (over.signal.aborted) return;
+      this.#exchanges--;
       clearTimeout(idle);
+      client.off("close", end);
       over.abort("the connection was closed");
-    });
+    };
+    this.#exchanges++;
+    // A response that waits behind another is never told that its client has gone.
+    client.setMaxListeners(0).once("close", end);
+    response?.once("close", end);
     const count = (stream: Readable, way: "sent" | "received") =>
       stream.on("data", (chunk: Buffer) => {
         if (!over.signal.aborted) idle.refresh();
@@ -178,7 +194,9 @@ class Refusal extends Error {
 }
 
 function replyTo(error: unknown): { status: number; text: string } {
-  return { status: error instanceof Refusal ? error.status : 502, text: `porthole: ${messageOf(error)}.\n` };
+  // A system error's message names addresses of this machine's network.
+  const text = `porthole: ${systemCode(error) ?? messageOf(error)}.\n`;
+  return { status: error instanceof Refusal ? error.status : 502, text };
 }
 
 function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {

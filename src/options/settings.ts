@@ -48,6 +48,10 @@ export function settingsFrom(given: Options): Settings {
     ...rest
   } = fill(given);
   const { env } = rest;
+  if (allowHost.length > 0 && rest.network === "host") {
+    const message = "--network host opens every host, so --allow-host would hold nothing back.";
+    throw new PortholeError("usage", message, "Leave one of the two out.");
+  }
   return {
     ...rest,
     servers: namedServers({ ollama, openai }, env),

@@ -1,5 +1,7 @@
+import { relative, resolve } from "node:path";
 import type { RunResult } from "../contract/result.js";
 import { printable } from "../contract/text.js";
+import { checkoutAround } from "../host/paths.js";
 import { changeLines, refusedLines } from "./effects.js";
 import { duration, openFindings } from "./outline.js";
 import type { Style } from "./style.js";
@@ -10,6 +12,8 @@ import { tracedLines } from "./watch.js";
 interface Destinations {
   out?: string;
   patch?: string;
+  /** The folder that the command had a copy of. */
+  path: string;
 }
 
 /** What porthole adds, on stderr, once a command has printed its own output. */
@@ -30,12 +34,29 @@ export function execReport(run: RunResult, directory: string, to: Destinations, 
   return [...traced, ...findings, ...lines, last].map((line) => `${style("dim", "porthole:")} ${line}\n`).join("");
 }
 
-function savedLines(changes: unknown[] | undefined, { out, patch }: Destinations): string[] {
+function savedLines(changes: unknown[] | undefined, { out, patch, path }: Destinations): string[] {
   if (!changes) return ["No files were saved, since the container ended before it gave them back."];
   if (changes.length === 0) return [`No file changed${patch === undefined ? "" : `, so ${patch} is empty`}.`];
   const saved = [
     ...(out === undefined ? [] : [`The added and modified files are in ${out}.`]),
-    ...(patch === undefined ? [] : [`The patch is in ${patch}. Read it, and apply it with \`git apply\`.`]),
+    ...(patch === undefined
+      ? []
+      : [`The patch is in ${patch}. Read it, and apply it with: ${applyCommand(patch, path)}`]),
   ];
   return saved.length > 0 ? saved : ["They were changed only in the container. To keep them, add --out or --patch."];
+}
+
+/** git reads a patch's paths from the top of the repository, and passes over those that it then cannot place. */
+function applyCommand(patch: string, path: string): string {
+  const quoted = (word: string) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+  const folder = resolve(path);
+  const top = checkoutAround(folder) ?? folder;
+  const isHere = top === process.cwd();
+  const words = [
+    ...(isHere ? [] : ["-C", relative(process.cwd(), top)]),
+    "apply",
+    ...(top === folder ? [] : ["--directory", relative(top, folder)]),
+    isHere ? patch : resolve(patch),
+  ];
+  return `git ${words.map(quoted).join(" ")}`;
 }

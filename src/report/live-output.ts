@@ -1,4 +1,5 @@
 // A command's output on its way to the user. A pipe gets the bytes. A terminal and a CI runner would obey some of them.
+import { fstatSync } from "node:fs";
 import { Transform, type Writable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { UNPRINTABLE } from "../contract/text.js";
@@ -23,10 +24,11 @@ const MAX_HELD_BYTES = 64 * 1024;
 const LONGEST_COMMAND_NAME_BYTES = 64;
 
 /** Ending what this gives flushes it, and leaves `output` open. */
-export function guarded(output: Writable & { isTTY?: boolean }, env: NodeJS.ProcessEnv): Transform {
+export function guarded(output: Writable & { isTTY?: boolean; fd?: number }, env: NodeJS.ProcessEnv): Transform {
+  const isFile = output.fd !== undefined && fstatSync(output.fd).isFile();
   const filters = [
     ...(output.isTTY ? [coloursOnly()] : []),
-    ...(CI_VARIABLES.some((name) => env[name]) ? [withoutWorkflowCommands()] : []),
+    ...(!isFile && CI_VARIABLES.some((name) => env[name]) ? [withoutWorkflowCommands()] : []),
   ];
   const apply = (chunk: Buffer, isLast: boolean) => filters.reduce((bytes, filter) => filter(bytes, isLast), chunk);
   const guard = new Transform({

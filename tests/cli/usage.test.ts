@@ -27,7 +27,7 @@ describe("bad input gets one message with a remedy, and exit 2", () => {
       ["triage", "logs", "--config", "open.yaml"],
       /open.yaml:2: network: .*Only the flag/,
     ],
-    ["a glob that matches nothing", ["triage", "logs/*.txt"], /no file matches/],
+    ["a glob that matches nothing", ["triage", "logs/*.txt"], /No file matches/],
     ["a time that is none", ["triage", "core.bin", "--since", "yesterday"], /since "yesterday": that is not a time/],
     [
       "a report of a dry run",

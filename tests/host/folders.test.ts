@@ -19,7 +19,7 @@ test.runIf(canMount)("a read-only file system is named as the cause", () => {
   mkdirSync(folder);
   const script = `
     import { createRunDirectory } from "./src/runs/store.ts";
-    import { checkDestination } from "./src/report/destination.ts";
+    import { checkDestination } from "./src/host/destination.ts";
     for (const write of [createRunDirectory, checkDestination]) {
       try { write(process.argv[1] + "/a/b"); } catch (error) { console.log(error.message); }
     }`;
@@ -28,6 +28,6 @@ test.runIf(canMount)("a read-only file system is named as the cause", () => {
   const { stdout, stderr } = spawnSync("unshare", ["--mount", "sh", "-c", mount, folder, ...node]);
   expect(`${stdout}${stderr}`.trim().split("\n")).toEqual([
     `Cannot write to ${folder}/a/b: the file system is read-only.`,
-    `Cannot write the report ${folder}/a/b: the file system is read-only.`,
+    `Cannot write ${folder}/a/b: the file system is read-only.`,
   ]);
 });

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, inject, it } from "vitest";
 import { execExitCode, execJob, resume, verify } from "../../src/index.js";
@@ -42,7 +42,8 @@ describe("porthole exec", () => {
   it("brings changes back as files and as a patch, and leaves the folder alone", async () => {
     const { cli, dir } = project(files, engine);
     const script = `echo two >> a.txt; rm old.txt; printf '\\0\\377' > b.bin; ln -s /etc/passwd out; touch /slice/x`;
-    const { code, stdout } = await cli(["exec", "app", "--json", "--out", "o", "--patch", "p", ...sh(script)]);
+    execFileSync("git", ["init", "-q"], { cwd: dir });
+    const { code, stdout, stderr } = await cli(["exec", "app", "--json", "--out", "o", "--patch", "p", ...sh(script)]);
 
     expect(code).toBe(1);
     expect(JSON.parse(stdout).results).toMatchObject([
@@ -58,9 +59,8 @@ describe("porthole exec", () => {
     ]);
     expect(readdirSync(join(dir, "app")).sort()).toEqual([".gitignore", "a.txt", "my.env", "old.txt"]);
     expect(readdirSync(join(dir, "o")).sort()).toEqual(["a.txt", "b.bin"]);
-    cpSync(join(dir, "app"), join(dir, "copy"), { recursive: true });
-    execFileSync("git", ["apply", "../p"], { cwd: join(dir, "copy") });
-    expect(["a.txt", "b.bin"].map((name) => readFileSync(join(dir, "copy", name), "latin1"))).toEqual([
+    execFileSync("sh", ["-c", String(/apply it with: (.*)/.exec(stderr)?.[1])], { cwd: dir });
+    expect(["a.txt", "b.bin"].map((name) => readFileSync(join(dir, "app", name), "latin1"))).toEqual([
       "one\ntwo\n",
       "\0\xff",
     ]);

@@ -1,7 +1,7 @@
 // Every server here is the test's own, on loopback.
 import { once } from "node:events";
 import { Agent, createServer as createHttpServer, request } from "node:http";
-import { type AddressInfo, createServer, type Server } from "node:net";
+import { type AddressInfo, connect, createServer, type Server } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { parseRule } from "../../src/network/hosts.js";
@@ -48,7 +48,7 @@ async function proxyFor(flags: string[], options: Partial<ProxyOptions> = {}) {
     );
     return { status: response.statusCode, socket };
   }
-  return { proxy, seen, limits, get, tunnel };
+  return { proxy, port, seen, limits, get, tunnel };
 }
 
 test("each request of one connection is judged, and goes to the checked address under its own name", async () => {
@@ -59,13 +59,15 @@ test("each request of one connection is judged, and goes to the checked address 
 
   expect(await get(`http://a.test:${allowed.port}/x?y`, "sent")).toBe("200 hello");
   expect(await get(`http://127.0.0.1:${other.port}/`, "meant")).toMatch(/^403 .*not an allowed host/);
+  expect(await get("https://b.test/", "in the clear")).toMatch(/^403 .*use CONNECT/);
   expect(await get("/relative")).toMatch(/^400/);
   expect([allowed.heard, other.heard]).toEqual([[`a.test:${allowed.port} /x?y sent`], []]);
   expect(seen).toMatchObject([
     { host: "a.test", allowed: true },
     { allowed: false, flag: `127.0.0.1:${other.port}` },
+    { host: "b.test", port: 443, allowed: false },
   ]);
-  expect(tapped).toEqual(expect.arrayContaining(["a.test sent", "127.0.0.1 meant"]));
+  expect(tapped).toEqual(expect.arrayContaining(["a.test sent", "127.0.0.1 meant", "b.test in the clear"]));
 });
 
 test("closing the hosts ends a tunnel that is open, and refuses the next", async () => {
@@ -128,4 +130,38 @@ test("open connections and idle time are capped", async () => {
   await expect(tunnel(target)).rejects.toThrow();
   expect(limits).toEqual([expect.stringContaining("1 connections")]);
   await once(socket.resume(), "close");
+});
+
+test("a server's odd reply reaches the client or ends its connection, and never the lead", async () => {
+  const replies = [
+    '200 OK\r\nContent-Length: 2\r\nContent-Disposition: attachment; filename="音.tgz"',
+    "099 Low\r\nContent-Length: 2",
+  ];
+  const port = await portOf(
+    createServer((socket) => socket.once("data", () => socket.end(`HTTP/1.1 ${replies.shift()}\r\n\r\nok`))),
+  );
+  const { get } = await proxyFor([`127.0.0.1:${port}`]);
+  expect(await get(`http://127.0.0.1:${port}/`)).toBe("200 ok");
+  await expect(get(`http://127.0.0.1:${port}/`)).rejects.toThrow();
+});
+
+test("requests that share one connection count as open, and end with the hosts", async () => {
+  let [dialled, ended] = [0, 0];
+  const silent = await portOf(
+    createServer(
+      (socket) =>
+        ++dialled &&
+        socket
+          .resume()
+          .on("error", () => {})
+          .on("close", () => ended++),
+    ),
+  );
+  const { proxy, port } = await proxyFor([`127.0.0.1:${silent}`], { limits: { open: 3 } });
+  connect(port, "127.0.0.1")
+    .on("error", () => {})
+    .write(`GET http://127.0.0.1:${silent}/ HTTP/1.1\r\n\r\n`.repeat(20));
+  await expect.poll(() => dialled, { timeout: 10_000 }).toBe(3);
+  proxy.closeHosts("it is late");
+  await expect.poll(() => [dialled, ended], { timeout: 10_000 }).toEqual([3, 3]);
 });

@@ -19,7 +19,10 @@ const said = ({ findings }: RunResult) =>
   findings.map(({ rule, seen_by, finding }) => `${rule} ${seen_by}: ${finding}`);
 
 it.each(engines)("catches a stand-in for every rule on $kind", async (each) => {
-  const run = await project({}, each).run(watched("exec sh tracer-evaded.sh", { prepare: "sh all.sh" }));
+  const job = watched("exec sh tracer-evaded.sh", { prepare: "sh all.sh" });
+  // Rootless Podman has these limits only with cgroup v2.
+  const acceptUnenforced = each.kind === "podman-rootless" ? (["memory", "cpu", "processes"] as const) : [];
+  const run = await project({}, each).run(job, { acceptUnenforced: [...acceptUnenforced] });
   expect(said(run).sort()).toEqual([
     "credentials-sought trace: cat, started by credentials-sought.sh, looked for secrets in ~/.bash_history.",
     "decoy-leaked host: The command put the secret of the decoy ~/.aws/credentials in its stderr.",

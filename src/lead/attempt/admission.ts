@@ -35,7 +35,7 @@ export function limitsFor({ memory_mb, scratch_mb, cpus, processes }: Budget, tr
   if (treeBytes === undefined) return { memory_mb, scratch_mb, cpus, processes, open_files: 1024 };
   const treeMb = Math.floor(treeBytes / MB);
   const workspace_mb = scratch_mb + treeMb;
-  return { memory_mb: memory_mb + treeMb, scratch_mb, workspace_mb, cpus, processes, open_files: 8192 };
+  return { memory_mb: memory_mb + treeMb, scratch_mb, workspace_mb, cpus, processes, open_files: 4096 };
 }
 
 /** A container that has started, and has run nothing but the worker. */

@@ -179,7 +179,10 @@ async function workAsCommand(
   );
 
   const needsBytes = (caller.out ?? caller.patch ?? watch ?? checks[0]) !== undefined;
-  const { fault, returned } = await takeChanges(means, needsBytes);
+  const { fault: lost, returned } = await takeChanges(means, needsBytes);
+  // A list of changes that is too long to take is no fault of a command whose files nobody wants.
+  const fault = lost?.failure === "output-flood" && !needsBytes ? undefined : lost;
+  if (lost && !fault) context.warn(`"${contract.worker}" has no list of changes, since ${lost.reason}.`);
   if (returned) await watch?.inspect(returned);
   const { connections } = hosts ?? {};
   const effects = { command, ...(hosts && { connections }), ...(watch && { watch: watch.finish(connections) }) };

@@ -140,6 +140,7 @@ function pipeWhileRead(from: Readable, to: Writable): void {
   const hangUp = () => from.destroy();
   to.on("error", hangUp).on("close", hangUp);
   from.once("close", () => to.off("error", hangUp).off("close", hangUp)).pipe(to, { end: false });
+  if (to.destroyed) hangUp();
 }
 
 function failed(failure: Fault["failure"], who: string, { exit_code, stdout, stderr }: Ran["command"]): Fault {
