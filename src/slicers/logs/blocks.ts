@@ -59,7 +59,11 @@ export function countLines(bytes: Buffer, start: number, end: number): number {
 
 /** One line of a block. A very long one loses its middle. */
 export function decodeLine(bytes: Buffer, start: number, end: number): string {
-  if (end - start <= KEPT_LINE_BYTES) return decodePiece(bytes.subarray(start, end));
+  if (end - start <= KEPT_LINE_BYTES) {
+    // Nearly every line is UTF-8, and decoding it in place costs less than checking that first.
+    const text = bytes.toString("utf8", start, end);
+    return text.includes("\ufffd") ? decodePiece(bytes.subarray(start, end)) : text;
+  }
   // Each cut takes the word that it falls in, so that no part of a character or of a secret is left.
   const half = KEPT_LINE_BYTES / 2;
   const head = bytes.subarray(start, wordEdge(bytes, start + half - 1, -1));

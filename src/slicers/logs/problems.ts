@@ -43,8 +43,9 @@ export class Problems {
 
   add(fresh: Omit<Problem, "crowd">): Problem {
     if (this.#byKey.size >= MAX_PROBLEMS) this.#shrink();
-    const problem = Object.assign(fresh, { crowd: this.#joinCrowd(fresh) });
-    this.#byKey.set(`${problem.family}\n${problem.template}`, problem);
+    const { family, template, weight, count, first, last, timeMs, lastLogMs } = fresh;
+    const problem = { family, template, weight, count, first, last, timeMs, lastLogMs, crowd: this.#joinCrowd(fresh) };
+    this.#byKey.set(`${family}\n${template}`, problem);
     return problem;
   }
 

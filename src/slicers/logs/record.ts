@@ -42,6 +42,14 @@ export function recordOf(raw: string, dialect: Dialect): LogRecord {
   return { text, prefix, raw, source, level, timeMs: time?.ms, guessedZone: time?.guessedZone, stamped };
 }
 
+/** A time is written with a clock or as a long number, unless it is in a field of JSON. */
+const SIGN_OF_TIME = /\d:\d\d|\d{8}|\{\s*"/;
+
+/** The time of a line's record. A line with no sign of one is not taken apart. */
+export function timeOf(raw: string, dialect: Dialect): number | undefined {
+  return SIGN_OF_TIME.test(raw) || SIGN_OF_TIME.test(visible(raw)) ? recordOf(raw, dialect).timeMs : undefined;
+}
+
 /** A power cut leaves the start of one line, a run of NULs, and then the first line after the restart. */
 function worstPart(raw: string, dialect: Dialect): Layer {
   const parts = raw.split(/\0+/).map((part) => unwrap(part, dialect, 0));
@@ -96,7 +104,8 @@ function within(inner: Layer, outer: Pick<Layer, "prefix" | "source" | "time">):
   const isInnerSurer = outer.time?.guessedZone !== undefined && inner.time && inner.time.guessedZone === undefined;
   const isToolsWarning = !outer.time && ROUTINE_WARNING.test(inner.text);
   return {
-    ...inner,
+    text: inner.text,
+    level: inner.level,
     prefix: outer.prefix + inner.prefix,
     source: outer.source ?? inner.source,
     time: isInnerSurer ? inner.time : (outer.time ?? inner.time),

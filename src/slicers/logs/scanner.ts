@@ -7,7 +7,7 @@ import { isWithin } from "./period.js";
 import { type Prefilter, sharedPrefilter } from "./prefilter.js";
 import type { Problem, Problems } from "./problems.js";
 import { recordBlocks } from "./read.js";
-import { type LogRecord, recordOf } from "./record.js";
+import { type LogRecord, recordOf, timeOf } from "./record.js";
 import { cut } from "./shorten.js";
 import { causeOf, cutAt } from "./source.js";
 import { type MarkKind, markOf } from "./steps.js";
@@ -47,7 +47,7 @@ function verdictOn(record: LogRecord, everyLine: boolean): Verdict {
 /** Adds a problem to the table, or widens the one that is there. It counts nothing. */
 export function noteProblem(problems: Problems, seen: Omit<Problem, "crowd" | "count">): Problem {
   const { family, template, first, last, timeMs, lastLogMs } = seen;
-  const problem = problems.get(family, template) ?? problems.add({ ...seen, count: 0 });
+  const problem = problems.get(family, template) ?? problems.add({ count: 0, ...seen });
   // Rotated parts come in any order.
   if (timeMs !== undefined && problem.first.log !== first.log && timeMs < (problem.timeMs ?? 0)) {
     Object.assign(problem, { first, timeMs });
@@ -128,22 +128,19 @@ class Scanner {
     let verdict = this.shapes.get(shape);
     if (verdict === HARMLESS) return;
     let record: LogRecord | undefined;
-    const read = (): LogRecord => {
-      record ??= recordOf(decodeLine(bytes, start, end), log.dialect);
-      return record;
-    };
     if (!verdict) {
-      verdict = verdictOn(read(), !this.prefilter);
+      record = recordOf(decodeLine(bytes, start, end), log.dialect);
+      verdict = verdictOn(record, !this.prefilter);
       if (this.shapes.size >= MAX_SHAPES) this.shapes.clear();
-      if (!read().raw.includes(MESSAGE_AS_BYTES)) this.shapes.set(shape, verdict);
+      if (!record.raw.includes(MESSAGE_AS_BYTES)) this.shapes.set(shape, verdict);
     }
     const { mark, template, weight } = verdict;
     const line = log.lines;
-    if (mark) log.marks.push({ kind: mark, line, timeMs: log.span && read().timeMs });
+    if (mark) log.marks.push({ kind: mark, line, timeMs: log.span && this.#timeOf(bytes, start, end) });
     if (log.marks.length > MAX_MARKS) log.marks.splice(MAX_MARKS / 4, MAX_MARKS / 4);
     if (template === undefined) return;
     if (!verdict.problem || verdict.problem.dropped || verdict.log !== log) {
-      const { timeMs } = read();
+      const timeMs = record ? record.timeMs : this.#timeOf(bytes, start, end);
       const places = { first: { log, line }, last: { log, line }, timeMs, lastLogMs: timeMs };
       verdict.problem = noteProblem(this.problems, { family: log.family, template, weight, ...places });
       verdict.log = log;
@@ -152,13 +149,17 @@ class Scanner {
     if (verdict.problem.last.log === log) verdict.problem.last.line = line;
   }
 
+  #timeOf(bytes: Buffer, start: number, end: number): number | undefined {
+    return timeOf(decodeLine(bytes, start, end), this.log.dialect);
+  }
+
   /** Takes in the times at both ends of a block, as a log may run forwards or backwards. */
   #widenSpan(bytes: Buffer): void {
     const { log } = this;
     // A log that has shown no time so far is not searched hard for one.
     const reach = log.span || log.lines < MAX_LINES_TO_A_TIME ? MAX_LINES_TO_A_TIME : 1;
     const add = (start: number, end: number): boolean => {
-      const { timeMs } = recordOf(decodeLine(bytes, start, end), log.dialect);
+      const timeMs = this.#timeOf(bytes, start, end);
       if (timeMs === undefined) return false;
       log.span = [Math.min(timeMs, log.span?.[0] ?? timeMs), Math.max(timeMs, log.span?.[1] ?? timeMs)];
       return true;
@@ -180,7 +181,7 @@ class Scanner {
     let stop = end;
     for (let tried = 0; stop > this.#timedUpTo && tried < MAX_LINES_TO_A_TIME; tried++) {
       const start = bytes.lastIndexOf(LF, stop - 1) + 1;
-      const { timeMs } = recordOf(decodeLine(bytes, start, stop), this.log.dialect);
+      const timeMs = this.#timeOf(bytes, start, stop);
       stop = timeMs === undefined ? start - 1 : 0;
       this.#timeMs = timeMs ?? this.#timeMs;
     }

@@ -38,7 +38,7 @@ export function shapeOf(bytes: Buffer, start: number, end: number): number {
     for (; ; byte = bytes[++at] ?? 0) {
       if ((byte - 0x30) >>> 0 < 10) digits++;
       else if (((byte | 0x20) - 0x61) >>> 0 >= 26) break;
-      word = (word * 31 + byte) | 0;
+      word = (Math.imul(word, 31) + byte) | 0;
     }
     const kept = digits === 0 ? word : decidingPart(bytes, from, at, word);
     if (kept !== 0) shape = Math.imul(shape ^ kept, PRIME);
@@ -49,15 +49,14 @@ export function shapeOf(bytes: Buffer, start: number, end: number): number {
   return shape >> 1;
 }
 
-const [ZERO, FIVE, COLON, DOT, SLASH, LESS, QUOTE, BACKSLASH] = Buffer.from('05:./<"\\');
-const FIELD_MARKS = new Set(Buffer.from('\\": '));
+const [ZERO, FIVE, COLON, DOT, SLASH, LESS, QUOTE, BACKSLASH, SPACE] = Buffer.from('05:./<"\\ ');
 const LEVEL_ENDINGS = new Set(Buffer.from("lrY"));
 
 /** Of a word with digits: the level in glog's E0131, syslog's <11> or JSON's "level":50; a lone 0; an HTTP 5xx. Else 0. */
 function decidingPart(bytes: Buffer, from: number, to: number, word: number): number {
   const first = bytes[from] ?? 0;
-  const before = bytes[from - 1];
   if (to - from > 3) return first >= 0x45 && first <= 0x57 ? first : 0;
+  const before = bytes[from - 1];
   const followsDigit = ((bytes[from - 2] ?? 0) - 0x30) >>> 0 < 10;
   if (before === DOT || before === SLASH || (before === COLON && followsDigit)) return 0;
   if (before === LESS || followsLevelField(bytes, from)) return word;
@@ -67,7 +66,11 @@ function decidingPart(bytes: Buffer, from: number, to: number, word: number): nu
 /** Whether it is the value of a JSON field whose name ends as "level", "severityNumber" or "PRIORITY" does. */
 function followsLevelField(bytes: Buffer, from: number): boolean {
   let end = from - 1;
-  while (end > from - 7 && FIELD_MARKS.has(bytes[end] ?? 0)) end--;
+  while (end > from - 7 && isFieldMark(bytes[end])) end--;
   const isField = bytes[end + 1] === QUOTE || bytes[end + 1] === BACKSLASH;
   return isField && LEVEL_ENDINGS.has(bytes[end] ?? 0);
+}
+
+function isFieldMark(byte: number | undefined): boolean {
+  return byte === SPACE || byte === COLON || byte === QUOTE || byte === BACKSLASH;
 }

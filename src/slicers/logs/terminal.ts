@@ -17,16 +17,22 @@ export function isRed(raw: string): boolean {
 
 /** What a terminal would show of a line. A failure that a progress bar drew over is kept all the same. */
 export function visible(raw: string): string {
-  const orphaned = !raw.includes("\x1b") && /(?<!\^\[|\\u001b)\[0[mK](?!\])/.test(raw);
+  const orphaned = !raw.includes("\x1b") && raw.includes("[0") && /(?<!\^\[|\\u001b)\[0[mK](?!\])/.test(raw);
   if (!orphaned && !UNUSUAL.test(raw)) return raw;
-  const drawn = (orphaned ? raw.replace(ORPHANS, "") : raw)
-    .replace(ESCAPES, "")
-    .replace(FOLD_MARK, "")
-    .split("\r")
-    .filter((part) => part.trim() !== "");
-  const last = drawn.pop() ?? "";
-  const hidden = drawn.filter((part) => WORTH_KEEPING.test(part) && skeleton(part) !== skeleton(last));
-  return [...hidden.slice(-3), last].join(" ").replace(CONTROLS, "");
+  const drawn = (orphaned ? raw.replace(ORPHANS, "") : raw).replace(ESCAPES, "").replace(FOLD_MARK, "");
+  return lastDrawn(drawn).replace(CONTROLS, "");
+}
+
+/** A progress bar can draw thousands of times, so the earlier drawings are parted only if one may be worth keeping. */
+function lastDrawn(line: string): string {
+  const filled = line.trimEnd().length;
+  if (filled === 0) return "";
+  const start = line.lastIndexOf("\r", filled - 1) + 1;
+  const end = line.indexOf("\r", filled);
+  const [earlier, last] = [line.slice(0, start), line.slice(start, end < 0 ? undefined : end)];
+  if (!WORTH_KEEPING.test(earlier)) return last;
+  const hidden = earlier.split("\r").filter((part) => WORTH_KEEPING.test(part) && skeleton(part) !== skeleton(last));
+  return [...hidden.slice(-3), last].join(" ");
 }
 
 function skeleton(text: string): string {

@@ -115,7 +115,8 @@ function redactBothForms(records: readonly LogRecord[], { dialect }: OpenLog): {
   const unwrapped = sources.map((source, at) =>
     source === seen[at] ? (plain[at] ?? "") : wholeText(recordOf(source, dialect)),
   );
-  const [texts, alone] = [redactLines(unwrapped), redactLines(plain)];
+  const texts = redactLines(unwrapped);
+  const alone = unwrapped.every((line, at) => line === plain[at]) ? texts : redactLines(plain);
   return texts.map((text, at) => {
     const safe = text === plain[at] ? (alone[at] ?? "") : text;
     return { text: safe, source: safe === unwrapped[at] ? (sources[at] ?? "") : safe };

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { timeOf } from "../../../src/slicers/logs/record.js";
 import { TIME_FORMS } from "../../../src/slicers/logs/time.js";
 import { read, serviceLog, sliceFiles, textOf } from "./samples.js";
 
@@ -16,8 +17,13 @@ test.each([
   '{"createdAt":1773065450000,"msg":"x"}',
   '{"expiresAt":"2030-01-01T00:00:00Z","time":1773065450,"msg":"x"}',
   '{"instant":{"epochSecond":1773065450,"nanoOfSecond":0},"message":"x"}',
+  "1773065450 x",
+  "2026-03-09 14\x1b[2m:\x1b[0m10\x1b[2m:\x1b[0m50 x",
 ])("reads the time in %s", (line) => {
   expect(read(line).timeMs).toBe(Date.parse(MOMENT));
+  expect(timeOf(line, { calendar: { nearMs: Date.parse(MOMENT), order: "mdy" }, prefixes: [] })).toBe(
+    Date.parse(MOMENT),
+  );
 });
 
 test.each([

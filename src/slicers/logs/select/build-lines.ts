@@ -26,6 +26,7 @@ export function buildLinesOf(survey: Survey): BuildLine[] {
     if (says.has("gaveUp") || says.has("failedTally") || says.has("heading")) says.delete("failedTest");
     if (says.has("advice")) says.delete("assertion");
     const isReason = REASONS.some((name) => says.has(name)) && !says.has("warning");
-    return { ...surveyed, frame, line, says, isReason };
+    // V8 makes an object slow to read if it starts as a spread and then gains fields, so the new ones come first.
+    return { line, says, isReason, ...surveyed, frame };
   });
 }

@@ -54,12 +54,10 @@ export function candidatesOf(
     // A build that nothing marks as failed is full of warnings and of errors that it got over.
     if (weight < (outlines.get(place.log)?.failures.length === 0 ? CERTAIN : SIGNAL)) return [];
     const score = weight * standing(place) * (build ? rarity(problem.count) : persistence(problem.count));
-    return [{ ...place, problem, novelty, alike: 0, score: score * NOVELTY_WEIGHTS[novelty ?? "new"] }];
+    const { log, line } = place;
+    return [{ log, line, problem, novelty, alike: 0, score: score * NOVELTY_WEIGHTS[novelty ?? "new"] }];
   });
-  const rough = (candidate: Candidate): number =>
-    (candidate.score * promise(candidate.problem)) / (candidate.problem.weight + 0.01);
-  all.sort((a, b) => rough(b) - rough(a));
-  const candidates = spread(all, outlines);
+  const candidates = spread(roughlyRanked(all), outlines);
   const changes = candidates.filter((candidate) => candidate.problem.weight === 0).slice(0, MAX_CHANGES);
   const silent = baseline ? silences(problems.all(), baseline).filter((candidate) => !outlines.has(candidate.log)) : [];
   const kept = [
@@ -69,6 +67,14 @@ export function candidatesOf(
     ...silent.slice(0, MAX_CHANGES),
   ];
   return { candidates: kept.sort((a, b) => b.score - a.score), outlines };
+}
+
+function roughlyRanked(candidates: Candidate[]): Candidate[] {
+  const rankOf = ({ score, problem }: Candidate): number => (score * promise(problem)) / (problem.weight + 0.01);
+  return candidates
+    .map((candidate) => ({ candidate, rank: rankOf(candidate) }))
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ candidate }) => candidate);
 }
 
 /** It ranks below an error that is new and keeps coming, and above one that the baseline has in other words. */
@@ -111,8 +117,9 @@ function spread(candidates: Candidate[], outlines: Map<Log, Outline>): Candidate
   for (const [index, candidate] of candidates.entries()) {
     const { family, template } = candidate.problem;
     const words = new Set(template.split(" "));
+    const needed = Math.min(ALIKE, 1 - 1 / Math.max(3, words.size));
     const isLike = (group: (typeof groups)[number]): boolean =>
-      group.family === family && likeness(group.words, words) >= Math.min(ALIKE, 1 - 1 / Math.max(3, words.size));
+      group.family === family && likeness(group.words, words) >= needed;
     const group = (index < SHORTLIST ? groups : groups.slice(0, 20)).find(isLike);
     if (group) group.members.push(candidate);
     else groups.push({ words, family, members: [candidate] });

@@ -69,7 +69,7 @@ export function suspectsOf(build: Build): Suspect[] {
       const below = rows.slice(index + 1, index + 5).filter(({ line }) => line - row.line <= 8);
       const said = Object.fromEntries([...row.says].map((name) => [name, true]));
       const surroundings = surroundingsOf(row, { build, above, below, behind, ahead, firstFailedTest });
-      suspects.push({ line: (details.get(row) ?? row).line, features: { ...said, ...surroundings } });
+      suspects.push({ line: (details.get(row) ?? row).line, features: Object.assign(said, surroundings) });
     }
     behind.templates.add(row.template);
     behind.reasons += Number(row.isReason);

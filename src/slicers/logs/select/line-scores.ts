@@ -52,12 +52,15 @@ export function scoreService(log: Log, lines: Survey, candidates: readonly Candi
 export function scoreBuilds(builds: ReadonlyMap<Log, Build & { suspects: Suspect[] }>, weights: Weights): ScoredLog[] {
   const sumOf = ({ features }: Suspect): number =>
     Object.entries(features).reduce((sum, [name, value]) => sum + weights[name as FeatureName] * Number(value), 0);
-  const top = [...builds.values()]
-    .flatMap(({ suspects }) => suspects)
-    .reduce((best, suspect) => Math.max(best, sumOf(suspect)), -Infinity);
-  return [...builds].map(([log, build]) => {
+  const summed = [...builds].map(([log, build]) => ({
+    log,
+    build,
+    sums: build.suspects.map((suspect) => ({ line: suspect.line, sum: sumOf(suspect) })),
+  }));
+  const top = summed.flatMap(({ sums }) => sums).reduce((best, { sum }) => Math.max(best, sum), -Infinity);
+  return summed.map(({ log, build, sums }) => {
     const causes: LineScores = new Map();
-    for (const suspect of build.suspects) raise(causes, suspect.line, Math.exp(sumOf(suspect) - top));
+    for (const { line, sum } of sums) raise(causes, line, Math.exp(sum - top));
     const likeliest = [...causes].sort(([, a], [, b]) => b - a).slice(0, MAX_SEEDS);
     const seeds = [
       ...likeliest.flatMap(([line]) => [line, ...bodyAt(build.lines, line).causes]),
