@@ -94,10 +94,14 @@ try {
 
   async function peakMemory(tree: string): Promise<string> {
     const probe = join(scratchFolder(), "peak.cjs");
-    writeFileSync(probe, 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS));');
+    // Not maxRSS, which a process inherits from this one.
+    writeFileSync(
+      probe,
+      'process.on("exit", () => console.error(require("fs").readFileSync("/proc/self/status", "utf8")));',
+    );
     const { stdout, stderr } = await porthole(tree, "cat */*/* | wc -c", ["--require", probe]);
     if (Number(stdout) !== flags.megabytes * MB) throw new Error(`The command saw ${stdout.trim()} bytes.`);
-    return `${Math.round(Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024)} MB`;
+    return `${Math.round(Number(/VmHWM:\s*(\d+)/.exec(stderr)?.[1]) / 1024)} MB`;
   }
 
   const [small, large] = [treeOf(3, sourceBytes), treeOf(flags.files, sourceBytes)];

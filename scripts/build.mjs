@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { build } from "esbuild";
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
-const bundle = { bundle: true, platform: "node", target: "node20", minifySyntax: true };
+const bundle = { bundle: true, platform: "node", target: "node20", minifySyntax: true, minifyWhitespace: true };
 
 /** dockerode loads BuildKit's gRPC and an SSH client at once, which is most of its weight. porthole uses neither. */
 const slimDockerode = {

@@ -1,6 +1,5 @@
 // What the lead and a worker say to each other: one JSON object a line, on the container's stdin and stdout.
-// A stream's bytes follow their line as they are on the way out. On the way in they are Base64, since Podman takes
-// some bytes on stdin for keystrokes.
+// The bytes of a stream's `data` frame follow its line as they are.
 // The worker imports only the types, which keeps zod out of the image.
 
 import * as z from "zod";
@@ -77,7 +76,7 @@ export const workerFrame = z.discriminatedUnion("type", [
 ]);
 export type WorkerFrame = z.infer<typeof workerFrame>;
 
-/** The line of a stream's frame from a worker. */
+/** The line of a stream's frame. */
 export const streamHeader = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("data"), stream: count, bytes: count.min(1).max(MAX_PAYLOAD_BYTES) }),
   z.strictObject({ type: z.literal("taken"), stream: count, bytes: count.min(1) }),
@@ -88,7 +87,7 @@ export const streamHeader = z.discriminatedUnion("type", [
 
 export type WorkerStreamFrame = StreamFrame | { type: "connect"; stream: number };
 
-export type LeadStreamFrame = Exclude<StreamFrame, { type: "data" }> | { type: "data"; stream: number; base64: string };
+export type StreamHeader = z.infer<typeof streamHeader>;
 
 export type LeadFrame =
   | { type: "hello" }

@@ -1,5 +1,5 @@
 // Numbered byte streams between the lead and a worker, carried as frames on the container's stdio.
-import { Duplex } from "node:stream";
+import { Duplex, type Writable } from "node:stream";
 
 /** The most that one frame carries. */
 export const MAX_PAYLOAD_BYTES: number = 256 * 1024;
@@ -20,6 +20,16 @@ export type NumberedStream = Duplex & { readonly id: number };
 
 /** Calls `sent` once the frame has left this process. */
 type Send = (frame: StreamFrame, sent?: () => void) => void;
+
+/** Puts a frame on the wire, in one write. */
+export function writeStreamFrame(to: Writable, frame: StreamFrame, sent?: () => void): void {
+  if (frame.type !== "data") {
+    to.write(`${JSON.stringify(frame)}\n`, () => sent?.());
+    return;
+  }
+  const line = `${JSON.stringify({ type: "data", stream: frame.stream, bytes: frame.payload.length })}\n`;
+  to.write(Buffer.concat([Buffer.from(line), frame.payload]), () => sent?.());
+}
 
 /** One end of all the streams of one container. Both ends open a stream, by the same number, before it is used. */
 export class Streams {

@@ -25,13 +25,13 @@ export type Decision =
 const USUAL_PORTS = [80, 443];
 
 /** This machine, its own networks, and what is no single machine's. An IPv4 range also covers its mapped IPv6 form. */
-const NOT_PUBLIC = blockListOf([
+const NOT_PUBLIC = [
   ...["0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12"],
   // The last but one is Azure's own service address, which lies among public ones.
   ...["192.0.0.0/24", "192.168.0.0/16", "198.18.0.0/15", "168.63.129.16/32", "224.0.0.0/3"],
   ...["::/96", "64:ff9b:1::/48", "2001::/32", "2002::/16", "fc00::/7", "fe80::/9", "ff00::/8"],
-]);
-const LOOPBACK = blockListOf(["127.0.0.0/8", "::1/128"]);
+];
+const LOOPBACK = ["127.0.0.0/8", "::1/128"];
 const NAT64 = "64:ff9b::";
 
 export function parseRule(text: string): HostRule {
@@ -74,7 +74,7 @@ export async function decide(rules: readonly HostRule[], to: Destination, resolv
 }
 
 export function isLoopback(host: string): boolean {
-  return host === "localhost" || (isIP(host) !== 0 && LOOPBACK.check(host, familyOf(host)));
+  return host === "localhost" || (isIP(host) !== 0 && isIn(LOOPBACK, host));
 }
 
 export function authorityOf({ host, port }: Destination): string {
@@ -94,7 +94,7 @@ function flagFor(to: Destination): string {
 /** A network with only IPv6 reaches IPv4 through the NAT64 prefix, so there the address behind it counts. */
 function isPublic(address: string): boolean {
   const behind = address.startsWith(NAT64) ? `::ffff:${address.slice(NAT64.length)}` : address;
-  return isIP(behind) !== 0 && !NOT_PUBLIC.check(behind, familyOf(behind));
+  return isIP(behind) !== 0 && !isIn(NOT_PUBLIC, behind);
 }
 
 function usualSpelling(address: string): string {
@@ -105,9 +105,9 @@ function familyOf(address: string): "ipv4" | "ipv6" {
   return isIP(address) === 6 ? "ipv6" : "ipv4";
 }
 
-function blockListOf(ranges: readonly string[]): BlockList {
+function isIn(ranges: readonly string[], address: string): boolean {
   const list = new BlockList();
-  for (const [address = "", bits] of ranges.map((range) => range.split("/")))
-    list.addSubnet(address, Number(bits), familyOf(address));
-  return list;
+  for (const [start = "", bits] of ranges.map((range) => range.split("/")))
+    list.addSubnet(start, Number(bits), familyOf(start));
+  return list.check(address, familyOf(address));
 }

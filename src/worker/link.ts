@@ -1,10 +1,11 @@
 import type { Duplex } from "node:stream";
-import type { LeadFrame, LeadReply, LeadStreamFrame, WorkerFrame } from "../contract/frames.js";
+import type { LeadFrame, LeadReply, StreamHeader, WorkerFrame } from "../contract/frames.js";
 import { FIRST_CONNECTION } from "../contract/protocol.js";
-import { type StreamFrame, Streams } from "../contract/streams.js";
+import { type StreamFrame, Streams, writeStreamFrame } from "../contract/streams.js";
 
 const FIRST_WORD_MS = 120_000;
 const LAST_CHANCE_MS = 200;
+const NEWLINE = 0x0a;
 const ABANDONED = 75;
 
 type Of<Type> = Extract<LeadFrame, { type: Type }>;
@@ -15,8 +16,11 @@ type Of<Type> = Extract<LeadFrame, { type: Type }>;
  */
 export class Link {
   readonly #inbox: LeadFrame[] = [];
-  readonly #streams = new Streams(sendStreamFrame);
+  readonly #streams = new Streams((frame, sent) => writeStreamFrame(process.stdout, frame, sent));
   readonly #opened = new Map<number, Duplex>();
+  readonly #line: Buffer[] = [];
+  /** What is still to come of a `data` frame. */
+  #owed = { stream: 0, bytes: 0 };
   #lastConnection = FIRST_CONNECTION;
   #wake = () => {};
   #timer: NodeJS.Timeout | undefined;
@@ -24,14 +28,8 @@ export class Link {
   constructor() {
     this.#liveFor(FIRST_WORD_MS);
     process.stdout.on("error", abandon);
-    let pending = "";
-    process.stdin.setEncoding("utf8").on("end", abandon).on("error", abandon);
-    process.stdin.on("data", (chunk: string) => {
-      const [first = "", ...others] = chunk.split("\n");
-      const lines = [pending + first, ...others];
-      pending = lines.pop() ?? "";
-      for (const line of lines) this.#receive(JSON.parse(line));
-    });
+    process.stdin.on("end", abandon).on("error", abandon);
+    process.stdin.on("data", (chunk: Buffer) => this.#read(chunk));
   }
 
   send(frame: WorkerFrame): void {
@@ -69,19 +67,35 @@ export class Link {
     return new Promise(() => process.stdout.write("", () => process.exit(code)));
   }
 
-  #receive(frame: LeadFrame | LeadStreamFrame): void {
+  #read(chunk: Buffer): void {
+    for (let at = 0; at < chunk.length; ) {
+      if (this.#owed.bytes > 0) {
+        const payload = chunk.subarray(at, at + this.#owed.bytes);
+        this.#owed.bytes -= payload.length;
+        at += payload.length;
+        this.#toStream({ type: "data", stream: this.#owed.stream, payload });
+        continue;
+      }
+      const end = chunk.indexOf(NEWLINE, at) + 1;
+      this.#line.push(chunk.subarray(at, end || chunk.length));
+      if (end === 0) return;
+      this.#receive(JSON.parse(Buffer.concat(this.#line.splice(0)).toString()));
+      at = end;
+    }
+  }
+
+  #receive(frame: LeadFrame | Exclude<StreamHeader, { type: "connect" }>): void {
     switch (frame.type) {
       case "live":
         this.#liveFor(frame.ms);
         break;
       case "data":
+        this.#owed = frame;
+        break;
       case "taken":
       case "end":
       case "close":
-        if (frame.stream < FIRST_CONNECTION) this.stream(frame.stream);
-        this.#streams.receive(
-          frame.type === "data" ? { ...frame, payload: Buffer.from(frame.base64, "base64") } : frame,
-        );
+        this.#toStream(frame);
         break;
       default:
         this.#inbox.push(frame);
@@ -89,23 +103,16 @@ export class Link {
     }
   }
 
+  #toStream(frame: StreamFrame): void {
+    if (frame.stream < FIRST_CONNECTION) this.stream(frame.stream);
+    this.#streams.receive(frame);
+  }
+
   /** After long work of the worker's own, timers run before the heartbeats that have queued up. Those get their turn. */
   #liveFor(ms: number): void {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => (this.#timer = setTimeout(abandon, LAST_CHANCE_MS)), ms);
   }
-}
-
-function sendStreamFrame(frame: StreamFrame, sent?: () => void): void {
-  const { stdout } = process;
-  if (frame.type !== "data") {
-    stdout.write(`${JSON.stringify(frame)}\n`, () => sent?.());
-    return;
-  }
-  stdout.cork();
-  stdout.write(`${JSON.stringify({ type: "data", stream: frame.stream, bytes: frame.payload.length })}\n`);
-  stdout.write(frame.payload, () => sent?.());
-  stdout.uncork();
 }
 
 function abandon(): never {

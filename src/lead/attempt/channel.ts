@@ -1,7 +1,7 @@
 import { FrameDecoder } from "../../contract/decoder.js";
-import type { Confinement, LeadFrame, LeadStreamFrame, WorkerFrame, WorkerStreamFrame } from "../../contract/frames.js";
+import type { Confinement, LeadFrame, WorkerFrame, WorkerStreamFrame } from "../../contract/frames.js";
 import type { Fault } from "../../contract/result.js";
-import { type NumberedStream, type StreamFrame, Streams } from "../../contract/streams.js";
+import { type NumberedStream, type StreamFrame, Streams, writeStreamFrame } from "../../contract/streams.js";
 import { clip } from "../../contract/text.js";
 import { type Box, StartError } from "../../sandbox/sandbox.js";
 import { Capture } from "./capture.js";
@@ -30,7 +30,7 @@ export class Channel<Kind extends Box = Box> {
   readonly #over = new AbortController();
   readonly #inbox: WorkerFrame[] = [];
   readonly #heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
-  readonly #streams = new Streams((frame, sent) => this.#write(forStdin(frame), sent));
+  readonly #streams = new Streams((frame, sent) => this.#sendStreamFrame(frame, sent));
   #lastStream = 0;
   #wake = () => {};
 
@@ -76,7 +76,7 @@ export class Channel<Kind extends Box = Box> {
   }
 
   send(frame: LeadFrame): void {
-    this.#write(frame);
+    if (!this.over.aborted) this.box.stdin.write(`${JSON.stringify(frame)}\n`);
   }
 
   /** The worker learns of it from a frame that names its `id`. */
@@ -134,9 +134,9 @@ export class Channel<Kind extends Box = Box> {
     else this.stop({ failure: "output-flood", reason: `the worker made more than ${MAX_STREAMS} connections` });
   }
 
-  #write(frame: LeadFrame | LeadStreamFrame, sent?: () => void): void {
+  #sendStreamFrame(frame: StreamFrame, sent?: () => void): void {
     if (this.over.aborted) sent?.();
-    else this.box.stdin.write(`${JSON.stringify(frame)}\n`, () => sent?.());
+    else writeStreamFrame(this.box.stdin, frame, sent);
   }
 
   #end(): void {
@@ -145,10 +145,4 @@ export class Channel<Kind extends Box = Box> {
     this.#streams.close();
     this.#wake();
   }
-}
-
-function forStdin(frame: StreamFrame): LeadStreamFrame {
-  return frame.type === "data"
-    ? { type: "data", stream: frame.stream, base64: frame.payload.toString("base64") }
-    : frame;
 }

@@ -124,7 +124,8 @@ export function attach(docker: Docker, id: string): Promise<Duplex> {
   return dial(docker, {
     path: `/containers/${id}/attach?`,
     method: "POST",
-    options: { stream: true, stdin: true, stdout: true, stderr: true },
+    // With any keys, Podman would take those bytes on stdin for a wish to detach.
+    options: { stream: true, stdin: true, stdout: true, stderr: true, detachKeys: "" },
     file: Buffer.alloc(0),
     isStream: true,
     hijack: true,
