@@ -1,12 +1,15 @@
 // Compiles the library, and bundles the command and the worker, whose start-up is paid again on every run.
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build } from "esbuild";
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
-const bundle = { bundle: true, platform: "node", target: "node20", minifySyntax: true, minifyWhitespace: true };
+const COMMANDS = "dist/cli/commands.js";
+const bundle = { bundle: true, platform: "node", target: "node20", minifySyntax: true };
 
 /** dockerode loads BuildKit's gRPC and an SSH client at once, which is most of its weight. porthole uses neither. */
 const slimDockerode = {
@@ -23,19 +26,35 @@ for (const bundled of ["cli", "cli.js", "cli.d.ts", "mcp", "worker"])
 
 await build({
   ...bundle,
-  // The log scan looks for its second thread's program beside its own chunk.
+  // The log scan looks for its second thread's program beside the commands.
   entryPoints: { cli: "src/cli.ts", "cli/scan-thread": "src/slicers/logs/scan-thread.ts" },
   outdir: "dist",
   format: "esm",
-  splitting: true,
-  chunkNames: "cli/[name]-[hash]",
-  external: ["@kubernetes/client-node", "ws"],
-  plugins: [slimDockerode],
   // The CommonJS dependencies ask for Node's own modules through this.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
 });
+
+// src/cli/load.ts runs this.
+await build({
+  ...bundle,
+  entryPoints: ["src/cli/commands.ts"],
+  outfile: COMMANDS,
+  format: "iife",
+  globalName: "bundled",
+  banner: { js: '(function (require, importMetaUrl) { "use strict";' },
+  footer: { js: "return bundled.commands; })" },
+  define: { "import.meta.url": "importMetaUrl" },
+  supported: { "dynamic-import": false },
+  external: ["@kubernetes/client-node", "ws"],
+  plugins: [slimDockerode],
+});
+// V8 would otherwise leave each function to be compiled when it is first called.
+setFlagsFromString("--no-lazy");
+const compiled = new Script(readFileSync(COMMANDS, "utf8"), { filename: COMMANDS });
+setFlagsFromString("--lazy");
+writeFileSync(`${COMMANDS}.v8`, compiled.createCachedData());
 
 await build({
   ...bundle,

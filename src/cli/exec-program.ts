@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { defaultSeconds, WORKSPACE_LIMITS } from "../contract/contract.js";
 import { filesOutFlags, optionFlags, reportFlags, wholeNumber } from "./flags.js";
+import { load } from "./load.js";
 
 const HELP = `
 Examples:
@@ -37,7 +38,7 @@ export function addExecCommand(program: Command, exitWith: (code: number) => voi
       const [path, ...strays] = words.slice(0, words.length - command.length);
       if (command.length === 0 || strays.length > 0)
         exec.error("error: give at most one path, then -- and the command, as in: porthole exec ./app -- npm test");
-      exitWith(await (await import("./exec.js")).execCommand(path, command, flags));
+      exitWith(await (await load("exec")).execCommand(path, command, flags));
     });
   filesOutFlags(reportFlags(optionFlags(exec, ["gate", "cache", "isolation", "hosts", "store", "caller"])));
 }

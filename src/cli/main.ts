@@ -1,6 +1,7 @@
 import { CommanderError } from "commander";
 import { EXEC_FAILED } from "../contract/errors.js";
 import { disarm } from "../report/workflow.js";
+import { load } from "./load.js";
 import { createProgram } from "./program.js";
 
 export async function main(argv: string[]): Promise<number> {
@@ -16,7 +17,7 @@ export async function main(argv: string[]): Promise<number> {
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : failure;
-    const { explain } = await import("./explain.js");
+    const { explain } = await load("explain");
     process.stderr.write(explain(error));
     return failure;
   }

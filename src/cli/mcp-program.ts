@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { collect, optionFlags, RUN_GROUPS } from "./flags.js";
+import { load } from "./load.js";
 
 export function addMcpCommand(program: Command, exitWith: (code: number) => void): void {
   const mcp = program
@@ -12,6 +13,6 @@ export function addMcpCommand(program: Command, exitWith: (code: number) => void
       "after",
       "\nExamples:\n  porthole mcp --root /var/log/shop\n  porthole mcp --root . --job jobs/licences.yaml",
     )
-    .action(async (flags) => exitWith(await (await import("./mcp.js")).mcpCommand(flags)));
+    .action(async (flags) => exitWith(await (await load("mcp")).mcpCommand(flags)));
   optionFlags(mcp, RUN_GROUPS, { failOn: "the job's" });
 }

@@ -4,6 +4,7 @@ import { Command, Option } from "commander";
 import { VERSION } from "../host/package.js";
 import { addExecCommand } from "./exec-program.js";
 import { filesOutFlags, jobFlags, optionFlags, severity, wholeNumber } from "./flags.js";
+import { load } from "./load.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
 
@@ -26,7 +27,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .showHelpAfterError("Add --help to see how the command is used.")
     .addHelpText("after", EXAMPLES)
     .exitOverride();
-  const jobs = () => import("./jobs.js");
+  const jobs = () => load("jobs");
 
   addExecCommand(program, exitWith);
 
@@ -93,7 +94,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
       "after",
       "\nExit codes: 0 all is well, 1 a promise of isolation did not hold, 2 something is not set up.",
     )
-    .action(async (flags) => exitWith(await (await import("./doctor.js")).doctorCommand(flags)));
+    .action(async (flags) => exitWith(await (await load("doctor")).doctorCommand(flags)));
   optionFlags(doctor, ["servers", "isolation"]);
 
   const setup = program
@@ -101,7 +102,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .description("get what is missing: an engine, the image, Ollama and the models")
     .option("--yes", "install system packages without asking")
     .option("--offline", "ask no image registry and no model library")
-    .action(async (flags) => exitWith(await (await import("./setup.js")).setupCommand(flags)));
+    .action(async (flags) => exitWith(await (await load("setup")).setupCommand(flags)));
   optionFlags(setup, ["servers"]);
 
   program
@@ -113,7 +114,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .option("--offline", "assemble the base with no registry")
     .option("--tag <name>", "also give it this name, such as one in your registry")
     .option("--output <file>", "also write it as a tar")
-    .action(async (name, flags) => exitWith(await (await import("./image.js")).imageBuildCommand(name, flags)));
+    .action(async (name, flags) => exitWith(await (await load("image")).imageBuildCommand(name, flags)));
 
   return program;
 }

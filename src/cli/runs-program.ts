@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { ageMs } from "../contract/age.js";
 import { optionFlags, RUN_GROUPS, reportFlags, wholeNumber } from "./flags.js";
+import { load } from "./load.js";
 
 const RUN = "a run's id or directory (default: the latest)";
 
@@ -11,7 +12,7 @@ Examples:
   porthole runs prune --keep 20 --older-than 30d`;
 
 export function addRunsCommands(runs: Command, exitWith: (code: number) => void): void {
-  const commands = () => import("./runs.js");
+  const commands = () => load("runs");
   runs.addHelpText("after", EXAMPLES);
 
   const list = runs
@@ -40,7 +41,7 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
     .command("resume")
     .description("finish a run without redoing what was accepted")
     .argument("[run]", RUN)
-    .action(async (name, flags) => exitWith(await (await import("./jobs.js")).resumeCommand(name, flags)));
+    .action(async (name, flags) => exitWith(await (await load("jobs")).resumeCommand(name, flags)));
   reportFlags(optionFlags(resume, [...RUN_GROUPS, "hosts"], { failOn: "as when the run began" }));
 
   const prune = runs
