@@ -23,8 +23,9 @@ interface Answer {
   /** The one line that it gives as the cause. */
   line: number | undefined;
   said: string;
-  tokens: number;
-  seconds: number;
+  /** Absent if the question was not worth asking. */
+  tokens?: number;
+  seconds?: number;
 }
 
 const command = modelCommand("Measures how often triage names the cause.")
@@ -71,14 +72,16 @@ async function askPorthole(path: string): Promise<Answer> {
   return { line: cause?.line, said: summary, tokens, seconds: usage.ms / 1000 };
 }
 
-/** The tail is cleaned and redacted as a window is. */
-async function askTail(path: string): Promise<Answer> {
+/** The tail is cleaned and redacted as a window is. If it holds no labelled line, any answer would be wrong. */
+async function askTail(path: string, log: Case): Promise<Answer> {
   const slicer = logSlicer({ paths: [path] });
   const [input] = (await slicer.slice({})).inputs;
   if (!input) throw new Error(`${path} cannot be read`);
   const window = await slicer.read(input, { start_line: input.lines - flags.tailLines + 1, end_line: input.lines });
   const lines = linesOf(window);
   const numbers = lines.flatMap((line, index) => (line.trim() ? `${window.start_line + index}` : []));
+  if (!numbers.some((number) => isLabelled(log, Number(number))))
+    return { line: undefined, said: "Not asked: the tail holds no labelled line." };
   const question =
     'This is the end of a failed build\'s log. Reply with JSON: in "line" the number of the line that shows the cause, and in "cause" one sentence.';
   const reply = await modelAt({ api: "ollama", url: flags.ollama }).chat({
@@ -108,10 +111,10 @@ const deadline = Date.now() + flags.minutes * 60_000;
 for (const [way, ask] of Object.entries(ways)) {
   for (const log of logs) {
     if (answerFor(way, log) || Date.now() >= deadline) continue;
-    const answer = { way, id: log.id, ...(await ask(join(set, log.input))) };
+    const answer = { way, id: log.id, ...(await ask(join(set, log.input), log)) };
     answers.push(answer);
     appendFileSync(flags.answers, `${JSON.stringify(answer)}\n`);
-    console.error(`${way}, ${log.id}: line ${answer.line}, ${answer.tokens} tokens, ${answer.seconds} s`);
+    console.error(`${way}, ${log.id}: line ${answer.line}, ${answer.tokens ?? 0} tokens, ${answer.seconds ?? 0} s`);
   }
 }
 
@@ -122,7 +125,10 @@ printTable(
       const answer = answerFor(way, log);
       return answer ? { ...answer, right: isLabelled(log, answer.line ?? 0) } : [];
     });
-    const mean = (field: "tokens" | "seconds") => Math.round(sum(done.map((one) => one[field])) / (done.length || 1));
+    const mean = (field: "tokens" | "seconds") => {
+      const spent = done.flatMap((one) => one[field] ?? []);
+      return Math.round(sum(spent) / (spent.length || 1));
+    };
     return [way, share(done, ({ right }) => right), mean("tokens"), mean("seconds")];
   }),
 );
