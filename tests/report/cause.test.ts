@@ -60,3 +60,10 @@ it("gives the cause before anything else in the other reports", () => {
   expect(annotations(run)).toMatch(/^::notice title=porthole::Likely cause: db:9 {2}disk full\n/);
   expect(JSON.parse(sarifReport(run)).runs[0].properties.cause).toEqual(run.cause);
 });
+
+it("heads the page with the cause and no count of severities, unless the run is unfinished", () => {
+  const page = (status: "complete" | "incomplete") => htmlReport({ ...run, status }, recordOf(run));
+  expect(page("complete")).toContain("<h1>Likely cause: db:9</h1>");
+  expect(page("complete")).not.toContain("4 critical");
+  expect(page("incomplete")).toMatch(/<h1>Incomplete: .*4 critical/s);
+});

@@ -55,6 +55,8 @@ function header(run: RunResult): Markup {
     return count > 0 && badge(severity, `${count.toLocaleString("en-US")} ${severity}`);
   });
   const look = { 0: open.length > 0 ? "none" : "accepted", 1: "failed", 3: "rejected" }[exitCodeOf(run)];
+  // A run that failed or is unfinished must say that first.
+  const cause = exitCodeOf(run) === 0 && run.cause;
   const accepted = run.results.filter((task) => task.accepted).length;
   const summary = run.summary.split("\n").map((line) => {
     const [, lead, rest = line] =
@@ -62,8 +64,8 @@ function header(run: RunResult): Markup {
     return html`<p>${lead && html`<b>${lead}</b> `}<span>${rest}</span></p>`;
   });
   return html`<header class="${look}"><p class="brand"><b>porthole</b> ${run.job} <code>${run.run_id}</code></p>
-    <h1>${headline(run)}</h1>
-    <p class="marks"><span class="chips">${counts}</span><span>${accepted} of ${plural(run.results.length, "result")} accepted</span>
+    <h1>${cause ? `Likely cause: ${cause.file}:${cause.line}` : headline(run)}</h1>
+    <p class="marks">${!cause && html`<span class="chips">${counts}</span>`}<span>${accepted} of ${plural(run.results.length, "result")} accepted</span>
     <span>${costOf(run)}</span></p>
     ${run.cause && causeExcerpt(run.cause)}
     <div class="summary">${summary}</div><p class="quiet">${CAVEAT}</p></header>`;
