@@ -88,6 +88,12 @@ export const ASSIGNMENTS: readonly Rule[] = [
     example: "[('user', 'ann'), ('password', '«hunter2»')]",
   },
   {
+    name: "PHP's serialised array",
+    pattern: anyCase(pattern`${SECRET_NAME}${QUOTE};s:\d{1,4}:(?=${QUOTE})`),
+    accepts: isValue,
+    example: 'a:1:{s:8:"password";s:7:"«hunter2»";}',
+  },
+  {
     name: "setter",
     pattern: anyCase(pattern`\((?=${QUOTE})(?<=${SECRET_NAME}\()`),
     accepts: (found) => isValue(found) && /^(?:.*\.)?(?:(?:set|with).*|password)$/i.test(found.name),
@@ -106,6 +112,12 @@ export const ASSIGNMENTS: readonly Rule[] = [
     pattern: anyCase(pattern`auth(?: ?= ?)?\(${QUOTE}[\w.@-]{1,64}${QUOTE}, ?(?=${QUOTE})`),
     accepts: ({ value }) => !isProse(value) && !/^pass(?:word)?$/.test(value),
     example: "requests.get(url, auth=('ann', '«hunter2»'))",
+  },
+  {
+    name: "user and password as one value",
+    pattern: anyCase(pattern`\bauth${QUOTE}?${OPERATOR}${QUOTE}?[\w.@-]{1,64}:(?<secret>[^\s"'\\,;&]{6,128})`),
+    accepts: ({ value }) => isUnlikeWords(value) && !value.startsWith("/") && !isExpression(value),
+    example: "connecting with auth=ann:«hunter2» to the proxy",
   },
   {
     name: "name and value with only a space or a verb between them",

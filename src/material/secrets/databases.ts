@@ -41,6 +41,11 @@ export const DATABASES: readonly Rule[] = [
     example: "ALTER USER app IDENTIFIED BY :new REPLACE «hunter2»",
   },
   {
+    name: "SQL Server's procedures, with the password after the user",
+    pattern: anyCase(pattern`\bsp_add(?:login|approle)\s{1,40}N?${QUOTE}?[\w.$-]{1,64}${QUOTE}?, ?${STRING}`),
+    example: "EXEC sp_addlogin 'app', '«hunter2»', 'shop'",
+  },
+  {
     name: "SQL's hash of a password",
     pattern: anyCase(pattern`(?:password|pwd?)\x60? ?= ?(?:crypt|md5|sha[12]?)\(${STRING}`),
     example: "UPDATE users SET password = crypt('«hunter2»', gen_salt('bf'))",
