@@ -57,6 +57,20 @@ export function filesOutFlags(command: Command): Command {
     .option("--patch <file>", "save all its changes as a patch that `git apply` takes");
 }
 
+/** Who takes part in a review. */
+export function reviewFlags(command: Command): Command {
+  const modelFindings = new Option(
+    "--model-findings <mode>",
+    "what the model's findings do in a review; off needs no model (default: block)",
+  );
+  return command
+    .option(
+      "--analysers <names>",
+      'the analysers of a review: "auto" for all that fit, or some of semgrep,ruff,shellcheck,zizmor',
+    )
+    .addOption(modelFindings.choices(["block", "hint", "off"]));
+}
+
 /** What `triage`, `review` and `run` take. */
 export function jobFlags(command: Command, defaults: Defaults, more: readonly Group[] = []): Command {
   const dryRun = new Option("--dry-run", "only show the slices; needs no engine and no model");

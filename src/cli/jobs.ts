@@ -6,7 +6,7 @@ import { dryRun, type RunOptions, resume, run } from "../jobs/run.js";
 import { type TriageOptions, triageJob } from "../jobs/triage/index.js";
 import { Progress } from "../report/progress.js";
 import { interruptible } from "./interrupt.js";
-import { type OptionFlags, optionsFrom, reviewOptionsFrom } from "./options.js";
+import { type OptionFlags, optionsFrom, type ReviewFlags, reviewOptionsFrom } from "./options.js";
 import { checkOutputs, type FilesOutFlags, type OutputFlags, printDryRun, printResult } from "./outputs.js";
 
 type JobFlags = OptionFlags & OutputFlags & FilesOutFlags & { dryRun?: boolean };
@@ -17,10 +17,10 @@ export function triageCommand(paths: string[], flags: JobFlags & Omit<TriageOpti
 
 export async function reviewCommand(
   paths: string[],
-  flags: JobFlags & Omit<ReviewOptions, "analysers"> & { analysers?: string },
+  flags: JobFlags & ReviewFlags & Pick<ReviewOptions, "diff" | "secondOpinion">,
 ): Promise<number> {
-  const analysers = flags.analysers === "auto" ? "auto" : flags.analysers?.split(",").map((name) => name.trim());
-  return start(reviewJob({ ...flags, ...(await reviewOptionsFrom(flags)), analysers, paths }), flags);
+  const { diff, secondOpinion } = flags;
+  return start(reviewJob({ ...(await reviewOptionsFrom(flags)), paths, diff, secondOpinion }), flags);
 }
 
 export async function runCommand(path: string, flags: JobFlags): Promise<number> {

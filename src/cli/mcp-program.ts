@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { collect, optionFlags, RUN_GROUPS } from "./flags.js";
+import { collect, optionFlags, RUN_GROUPS, reviewFlags } from "./flags.js";
 import { load } from "./load.js";
 
 export function addMcpCommand(program: Command, exitWith: (code: number) => void): void {
@@ -11,8 +11,8 @@ export function addMcpCommand(program: Command, exitWith: (code: number) => void
     .option("--exec [image]", "also let callers run commands on copies of the roots, in this image or the default one")
     .addHelpText(
       "after",
-      "\nExamples:\n  porthole mcp --root /var/log/shop\n  porthole mcp --root . --job jobs/licences.yaml",
+      "\nExamples:\n  porthole mcp --root /var/log/shop\n  porthole mcp --root . --analysers auto --model-findings hint --job jobs/licences.yaml",
     )
     .action(async (flags) => exitWith(await (await load("mcp")).mcpCommand(flags)));
-  optionFlags(mcp, RUN_GROUPS, { failOn: "the job's" });
+  optionFlags(reviewFlags(mcp), RUN_GROUPS, { failOn: "the job's" });
 }

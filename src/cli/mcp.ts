@@ -1,26 +1,26 @@
 import { loadJob } from "../jobs/load.js";
+import { reviewJob } from "../jobs/review/index.js";
 import { execTool } from "../mcp/exec-tool.js";
 import { Roots } from "../mcp/roots.js";
 import { serve } from "../mcp/server.js";
 import { toolsFor } from "../mcp/tools.js";
 import { settingsFrom } from "../options/settings.js";
 import { interruptible } from "./interrupt.js";
-import { type OptionFlags, optionsFrom } from "./options.js";
+import { type OptionFlags, optionsFrom, type ReviewFlags, reviewOptionsFrom } from "./options.js";
 
 export async function mcpCommand(
-  flags: OptionFlags & { root: string[]; job?: string[]; exec?: string | true },
+  flags: OptionFlags & ReviewFlags & { root: string[]; job?: string[]; exec?: string | true },
 ): Promise<number> {
   const options = await optionsFrom(flags);
+  const review = await reviewOptionsFrom(flags);
   // A mistake of the operator's is found now, and not by the first caller.
   settingsFrom(options);
+  reviewJob(review);
   const roots = await Roots.open(flags.root);
   const jobs = await Promise.all((flags.job ?? []).map(loadJob));
   for (const job of jobs) await roots.confine(job);
-  const tools = toolsFor(
-    roots,
-    jobs,
-    flags.exec ? [execTool(roots, flags.exec === true ? undefined : flags.exec)] : [],
-  );
+  const others = flags.exec ? [execTool(roots, flags.exec === true ? undefined : flags.exec)] : [];
+  const tools = toolsFor(roots, jobs, { review, others });
   return interruptible(async (signal) => {
     await serve({ tools, roots, options }, signal);
     return 0;

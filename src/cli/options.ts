@@ -5,6 +5,7 @@ import { PortholeError } from "../contract/errors.js";
 import { readDocument, readText } from "../jobs/document.js";
 import { parseOrThrow } from "../jobs/mistake.js";
 import { configuredReview, reviewConfiguration } from "../jobs/review/configuration.js";
+import type { ReviewOptions } from "../jobs/review/index.js";
 import { DECLARATIONS, type Given, spelt } from "../options/declarations.js";
 import { configShape } from "../options/schemas.js";
 import { namesServer, nested, type Options } from "../options/settings.js";
@@ -25,12 +26,14 @@ export async function optionsFrom(flags: OptionFlags, env: NodeJS.ProcessEnv = p
   return nested({ ...Object.fromEntries(chosen), suppress });
 }
 
-/** The analysers and rules that the configuration adds to a review. */
-export async function reviewOptionsFrom({
-  config,
-}: OptionFlags): Promise<Awaited<ReturnType<typeof configuredReview>>> {
-  if (config === undefined) return {};
-  return configuredReview(reviewConfiguration.parse((await readConfig(config)).review ?? {}), config);
+export type ReviewFlags = Pick<ReviewOptions, "modelFindings"> & { analysers?: string; config?: string };
+
+/** Who takes part in a review, with the analysers and rules that the configuration adds. */
+export async function reviewOptionsFrom({ analysers, modelFindings, config }: ReviewFlags): Promise<ReviewOptions> {
+  const chosen = analysers === "auto" ? "auto" : analysers?.split(",").map((name) => name.trim());
+  if (config === undefined) return { analysers: chosen, modelFindings };
+  const added = await configuredReview(reviewConfiguration.parse((await readConfig(config)).review ?? {}), config);
+  return { analysers: chosen, modelFindings, ...added };
 }
 
 async function readConfig(path: string): Promise<Record<string, unknown>> {

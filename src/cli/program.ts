@@ -1,9 +1,9 @@
 // Every command and flag. Each action loads its code when it runs, which keeps --help quick.
 
-import { Command, Option } from "commander";
+import { Command } from "commander";
 import { VERSION } from "../host/package.js";
 import { addExecCommand } from "./exec-program.js";
-import { filesOutFlags, jobFlags, optionFlags, severity, wholeNumber } from "./flags.js";
+import { filesOutFlags, jobFlags, optionFlags, reviewFlags, severity, wholeNumber } from "./flags.js";
 import { load } from "./load.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
@@ -56,23 +56,13 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .description("review a change, or whole files, for security flaws")
     .argument("[path...]", "files and folders (default: this folder); with --diff, they narrow the change")
     .option("--diff <ref>", "review the commits since the merge base with this ref")
-    .option(
-      "--analysers <names>",
-      'run these, with commas: semgrep, ruff, shellcheck, zizmor; or "auto" for all that fit',
-    )
-    .addOption(
-      new Option(
-        "--model-findings <mode>",
-        "what the model's findings do; off needs no model (default: block)",
-      ).choices(["block", "hint", "off"]),
-    )
     .addOption(severity("--second-opinion", "have another model check findings this severe or worse (default: high)"))
     .addHelpText(
       "after",
       "\nExamples:\n  porthole review --diff origin/main --analysers auto --model-findings hint\n  porthole review scripts/install.sh",
     )
     .action(async (paths, flags) => exitWith(await (await jobs()).reviewCommand(paths, flags)));
-  jobFlags(review, { maxSlices: "200", failOn: "high" });
+  jobFlags(reviewFlags(review), { maxSlices: "200", failOn: "high" });
 
   const run = program
     .command("run")

@@ -34,9 +34,12 @@ export const replySchema = z.object({
         finding: z.string(),
         citations: z.array(z.object({ file: z.string(), line: z.number(), text: z.string() })),
         fingerprint: z.string(),
+        hint: z.literal(true).optional().describe("It does not count towards `failed`."),
       }),
     )
-    .describe("Worst first. The cited lines are the input's own; what a finding makes of them is a model's opinion."),
+    .describe(
+      "Worst first. The cited lines are the input's own; what a finding makes of them is a model's or an analyser's opinion.",
+    ),
   results: z.array(z.object({ ...task, result: z.unknown() })).describe("Accepted results, for the operator's jobs."),
   command: z
     .object({ exit_code: z.number().nullable(), stdout: z.string(), stderr: z.string() })
@@ -75,7 +78,7 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
     return kept;
   }
 
-  const findings = openFindings(run).map(({ severity, rule, finding, citations, fingerprint }) => ({
+  const findings = openFindings(run).map(({ severity, rule, finding, citations, fingerprint, hint }) => ({
     severity,
     rule: short(rule),
     finding: short(finding),
@@ -83,6 +86,7 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
       .slice(0, MAX_CITATIONS)
       .map(({ file, line, text }) => ({ file: short(file), line, text: short(text) })),
     fingerprint,
+    ...(hint && { hint }),
   }));
   const results = tasks
     .filter(({ accepted }) => withResults && accepted)

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 import { clip } from "../contract/text.js";
 import type { JobDefinition } from "../jobs/definition.js";
-import { reviewJob } from "../jobs/review/index.js";
+import { type ReviewOptions, reviewJob } from "../jobs/review/index.js";
 import { triageJob } from "../jobs/triage/index.js";
 import { STDIN } from "../material/find.js";
 import type { Roots } from "./roots.js";
@@ -28,8 +28,18 @@ export const parent_run_id = z
   .optional()
   .describe("Your own run's id, to record as the parent.");
 
-export function toolsFor(roots: Roots, jobs: readonly JobDefinition[], others: readonly Tool[] = []): Tool[] {
-  const tools: Tool[] = [triageTool(roots), reviewTool(roots), ...others, ...jobs.map((job) => jobTool(roots, job))];
+/** `review` is the operator's choice of analysers, and of what the model's findings do. */
+export function toolsFor(
+  roots: Roots,
+  jobs: readonly JobDefinition[],
+  { review = {}, others = [] }: { review?: ReviewOptions; others?: readonly Tool[] } = {},
+): Tool[] {
+  const tools: Tool[] = [
+    triageTool(roots),
+    reviewTool(roots, review),
+    ...others,
+    ...jobs.map((job) => jobTool(roots, job)),
+  ];
   const twin = tools.find(({ name }, index) => tools.findIndex((tool) => tool.name === name) < index);
   if (!twin) return tools;
   throw new PortholeError("usage", `Two tools would be named "${twin.name}".`, "Give the job another `name:`.");
@@ -59,7 +69,7 @@ function triageTool(roots: Roots): Tool {
   });
 }
 
-function reviewTool(roots: Roots): Tool {
+function reviewTool(roots: Roots, options: ReviewOptions): Tool {
   const input = z.strictObject({
     diff: text.optional().describe("Review the commits since the merge base with this git ref, such as origin/main."),
     paths: paths
@@ -75,7 +85,7 @@ function reviewTool(roots: Roots): Tool {
     input,
     givesResults: false,
     job: ({ diff, paths, directory = "." }) => ({
-      ...reviewJob({ diff, paths }),
+      ...reviewJob({ ...options, diff, paths }),
       directory: resolve(roots.first, directory),
     }),
   });

@@ -5,7 +5,7 @@ import type { Json } from "../rig/ollama.js";
 import { CLI, type project } from "../rig/project.js";
 
 /** The official client, talking to the built command in a user's folder. */
-export async function connect({ dir, env }: ReturnType<typeof project>, flags: string[]) {
+export async function connect({ dir, env }: Pick<ReturnType<typeof project>, "dir" | "env">, flags: string[]) {
   const client = new Client({ name: "test", version: "1.0.0" });
   const args = [CLI, "mcp", ...flags];
   await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: dir, env: env as Json }));

@@ -5,9 +5,10 @@ import { parse } from "yaml";
 import { verify } from "../../../src/index.js";
 import { buildImage } from "../../../src/sandbox/engine/index.js";
 import { folderWith } from "../../material/tree.js";
+import { connect } from "../../mcp/client.js";
 import { checkout, FLAWED, spotFlaw } from "../../report/checkout.js";
 import { sarifErrors } from "../../report/sarif-schema.js";
-import { project } from "../../rig/project.js";
+import { modelFlags, project } from "../../rig/project.js";
 
 const [engine] = inject("engines");
 const OFF = ["--analysers", "auto", "--model-findings", "off"];
@@ -212,4 +213,20 @@ test("any command's SARIF and findings keep their rules, one finding each, and s
   expect(run.findings.map(({ rule }) => rule).sort()).toEqual(["E401", "F401", "F401", "R1", "R2", "own"]);
   expect(run.findings[0]).toMatchObject({ severity: "high", citations: [{ file: "a.py", text: "import os, sys" }] });
   expect(run.unread.map(({ file }) => file)).toEqual(["a.py", "../etc/passwd"]);
+});
+
+test("over MCP, a review has the operator's analysers, and marks the model's hints", async () => {
+  const user = await checkout(engine, { "app.py": FLAWED, "clean.sh": '#!/bin/sh\nrm -rf "$1"/*\n' });
+  const flags = ["--root=.", "--no-cache", "--analysers=shellcheck", "--model-findings=hint"];
+  const { ask } = await connect(user, [...flags, ...modelFlags(user.ollama)]);
+  const { failed, findings } = await ask("review", { diff: "main" });
+  expect(failed).toBe(true);
+  expect(Object.fromEntries(findings.map(({ rule, hint }) => [rule, hint]))).toStrictEqual({
+    SC2115: undefined,
+    injection: true,
+  });
+  expect(await ask("review", { diff: "main", paths: ["app.py"] })).toMatchObject({ failed: false, status: "complete" });
+
+  const mistyped = await project().cli(["mcp", "--root=.", "--analysers=shelcheck"]);
+  expect([mistyped.code, mistyped.stderr]).toEqual([2, expect.stringContaining('no analyser named "shelcheck"')]);
 });
