@@ -34,7 +34,7 @@ export function isLabelled({ spans = [] }: Case, line: number): boolean {
   return spans.some(([first, last]) => line >= first && line <= last);
 }
 
-export function linesFrom(first: number, last: number): number[] {
+function linesFrom(first: number, last: number): number[] {
   return Array.from({ length: last - first + 1 }, (_, at) => first + at);
 }
 

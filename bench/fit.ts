@@ -1,6 +1,6 @@
 // Fits the weights of a linear ranking, so that the softmax of each list puts as much as it can on the right items.
 
-export interface Ranking {
+interface Ranking {
   items: { features: Record<string, number | boolean | undefined>; right: boolean }[];
   /** How much the list counts. */
   share: number;

@@ -3,7 +3,6 @@ export { type ErrorCode, PortholeError } from "./contract/errors.js";
 export type { RunEvent } from "./contract/events.js";
 export {
   type Attempt,
-  type Citation,
   type Disagreement,
   exitCodeOf,
   type Finding,
@@ -13,6 +12,7 @@ export {
   type TaskResult,
 } from "./contract/result.js";
 export type { Severity } from "./contract/severity.js";
+export type { Citation } from "./contract/slice.js";
 export type { JobDefinition, WorkerDefinition } from "./jobs/definition.js";
 export { type ExecOptions, execExitCode, execJob } from "./jobs/exec/index.js";
 export { loadJob } from "./jobs/load.js";

@@ -1,7 +1,7 @@
 import { streamHeader, type WorkerFrame, type WorkerStreamFrame, workerFrame } from "./frames.js";
 import { isRecord, parseJson } from "./json.js";
 
-export interface Breach {
+interface Breach {
   failure: "output-flood" | "protocol";
   reason: string;
 }

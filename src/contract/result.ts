@@ -7,8 +7,6 @@ import { citation, input, lineRange, slice, unread } from "./slice.js";
 import { change } from "./tree.js";
 import { watched, witness } from "./watch.js";
 
-export type { Citation } from "./slice.js";
-
 const text = z.string();
 const count = z.number();
 const severity = z.enum(SEVERITIES);
@@ -115,7 +113,6 @@ export type Effects = z.infer<typeof effects>;
 
 /** The model that agreed, and in which round. */
 const secondOpinion = z.object({ model: text, rounds: count });
-export type SecondOpinion = z.infer<typeof secondOpinion>;
 
 export const taskPlace = z.object({
   slice_id: id,

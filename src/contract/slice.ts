@@ -94,7 +94,7 @@ export const unread = z.object({
 export type Unread = z.infer<typeof unread>;
 
 /** Something that the slicer found by itself, with no model. */
-export const hostFinding = citation.extend({ rule: text, severity: z.enum(SEVERITIES), finding: text });
+const hostFinding = citation.extend({ rule: text, severity: z.enum(SEVERITIES), finding: text });
 export type HostFinding = z.infer<typeof hostFinding>;
 
 export const slicing = z.object({

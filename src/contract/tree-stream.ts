@@ -20,7 +20,7 @@ export interface Outgoing {
   body?: { length: number; chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array> };
 }
 
-export interface Incoming {
+interface Incoming {
   /** Any JSON: the receiver checks it. */
   header: unknown;
   length: number;

@@ -23,7 +23,7 @@ export interface WorkerDefinition extends Omit<WorkerFile, "output" | "checks"> 
 }
 
 /** Gives the reason to reject a result that has passed the validator. Annotate `result` with your output's type. */
-export type CheckFunction = (result: never) => string | undefined | Promise<string | undefined>;
+type CheckFunction = (result: never) => string | undefined | Promise<string | undefined>;
 
 /** A worker's entry in `results`, typed by its output and told from the others by its name. */
 export type ResultOf<Worker> = Worker extends { name: infer Name extends string }

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { PortholeError } from "../contract/errors.js";
 
-export interface Mistake {
+interface Mistake {
   path: readonly PropertyKey[];
   message: string;
 }

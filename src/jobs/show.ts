@@ -8,7 +8,7 @@ import { eventsOf, TRACE_FILE, type Trace } from "../runs/trace.js";
 import { type TaskNode, treeOf } from "../runs/tree.js";
 import { jobSchema } from "./schema.js";
 
-export interface ShownRun extends RunResult {
+interface ShownRun extends RunResult {
   state: RunState;
   tree: TaskNode[];
 }

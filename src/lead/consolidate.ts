@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { sha256 } from "../contract/protocol.js";
-import { type Citation, type Disagreement, type Finding, flatten, type TaskResult } from "../contract/result.js";
+import { type Disagreement, type Finding, flatten, type TaskResult } from "../contract/result.js";
 import { atLeast, rankOf, type Severity } from "../contract/severity.js";
-import type { HostFinding, Slice, Unread } from "../contract/slice.js";
+import type { Citation, HostFinding, Slice, Unread } from "../contract/slice.js";
 import { referenceTo } from "../validator/citations.js";
 import { claimsIn } from "../validator/claims.js";
 import { COMMAND_OUTPUTS } from "../validator/output.js";

@@ -1,6 +1,6 @@
 import type { SliceSummary, Span, TaskResult } from "../contract/result.js";
 import { endLineOf, type Slice, type Slicing, type Unread, type Window } from "../contract/slice.js";
-import { someOf } from "../material/find.js";
+import { someOf } from "../material/names.js";
 import { nameWindows } from "../material/stage.js";
 import type { Job } from "./job.js";
 

@@ -8,8 +8,6 @@ import type { Unread } from "../contract/slice.js";
 import { rootNames, shortNames } from "./names.js";
 import { type FoundFile, type LeftOut, walk } from "./walk.js";
 
-export { pathFrom, someOf } from "./names.js";
-
 export const STDIN = "-";
 
 export interface NamedFile extends FoundFile {

@@ -8,7 +8,7 @@ const MAX_IGNORE_FILE_BYTES = 2 ** 20;
 /** Matching takes the depth of a path to the power of the number of `**` in a rule. A rule with more is passed over. */
 const MAX_GLOBSTARS = 3;
 
-export type IsIgnored = (relative: string, isDirectory: boolean) => boolean;
+type IsIgnored = (relative: string, isDirectory: boolean) => boolean;
 
 /** The rules of one folder. `prefix` is its path from the base, with a final slash. */
 interface Level {

@@ -14,7 +14,7 @@ const PAGE_BYTES = 4096;
 /** The kernel's own record of a name, which counts as the container's memory. */
 const ENTRY_BYTES = 1024;
 
-export interface TreeOptions {
+interface TreeOptions {
   /** Absolute folders that are never part of a tree, such as the runs directory. */
   exclude?: string[];
   /** Patterns as in .gitignore, matched against names in reports. */

@@ -5,7 +5,7 @@ import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
 import { Pace } from "../host/pace.js";
 import { isUnder } from "../host/paths.js";
 
-export interface WalkOptions {
+interface WalkOptions {
   /** Absolute folders that are never entered, such as the runs directory. */
   exclude?: string[];
   /** Asked about a folder before anything in it. */
@@ -34,7 +34,7 @@ export interface LeftOut {
   unreadable: boolean;
 }
 
-export interface Walk {
+interface Walk {
   files: FoundFile[];
   leftOut: LeftOut[];
 }

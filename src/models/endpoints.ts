@@ -10,16 +10,16 @@ import { Endpoint } from "./endpoint.js";
 import { Lease, type Messages } from "./lease.js";
 import type { Call, Reply } from "./model.js";
 import { preload } from "./ollama.js";
-import { Pace } from "./pace.js";
 import { withoutKey } from "./probe.js";
 import { mustThink, truncatesSilently, whySchemaIsIgnored } from "./quirks.js";
 import { standInFor } from "./roles.js";
+import { ModelSpeeds } from "./speed.js";
 import { threadsForLoad } from "./threads.js";
 import { httpTransport } from "./transport.js";
 
 const MAX_STRIKES = 2;
 
-export interface EndpointOptions extends Messages {
+interface EndpointOptions extends Messages {
   servers: readonly Server[];
   /** How many calls one server works on at a time. */
   slots: number;
@@ -32,13 +32,13 @@ export interface EndpointOptions extends Messages {
 }
 
 /** `endpoint-lost` is the server's fault and not the call's, which is worth making again with a new lease. */
-export type CallFault = ModelFault | { fault: "endpoint-lost"; reason: string };
+type CallFault = ModelFault | { fault: "endpoint-lost"; reason: string };
 
 /** The ordered list of servers. A call goes to the first that is healthy and has a free slot. */
 export class Endpoints {
   readonly #all: Endpoint[];
   readonly #closing = new AbortController();
-  readonly #pace: Pace;
+  readonly #speeds: ModelSpeeds;
   #opened = false;
   /** For an Ollama on this machine. It is chosen once, since a change makes Ollama load the model again. */
   #threads: number | undefined;
@@ -47,7 +47,7 @@ export class Endpoints {
     const { servers, slots, modelWait, env } = options;
     const terms = { slots, waitMs: modelWait * 1000, onDown: (endpoint: Endpoint) => this.#reportDown(endpoint) };
     this.#all = servers.map((server) => new Endpoint(server, terms));
-    this.#pace = new Pace(join(cacheHome(env), "pace.json"));
+    this.#speeds = new ModelSpeeds(join(cacheHome(env), "pace.json"));
   }
 
   static async open(options: EndpointOptions): Promise<Endpoints> {
@@ -103,7 +103,7 @@ export class Endpoints {
     await this.#awaitAny(candidates, signal);
     const serving = this.#serving(model).sort((a, b) => a.strikes - b.strikes);
     const endpoint = serving.find(({ hasFreeSlot }) => hasFreeSlot) ?? serving.sort((a, b) => a.load - b.load)[0];
-    if (endpoint) return new Lease(endpoint, model, this.#route(endpoint, model), this.#pace, this.options);
+    if (endpoint) return new Lease(endpoint, model, this.#route(endpoint, model), this.#speeds, this.options);
     const problems = candidates.flatMap(({ name, problem }) => (problem ? ` (${name}: ${problem})` : []));
     return { fault: "model-unreachable", reason: `no endpoint that has ${model} answers${problems.join("")}` };
   }

@@ -1,6 +1,6 @@
 import type { Route } from "../contract/frames.js";
 import type { Endpoint, Place } from "./endpoint.js";
-import { LONG_CALL_MS, type Pace } from "./pace.js";
+import { LONG_CALL_MS, type ModelSpeeds } from "./speed.js";
 
 /** Where what the operator should know goes. A warning stays in the run's result. */
 export interface Messages {
@@ -21,7 +21,7 @@ export class Lease {
     readonly endpoint: Endpoint,
     readonly model: string,
     readonly route: Route,
-    private readonly pace: Pace,
+    private readonly speeds: ModelSpeeds,
     private readonly messages: Messages,
   ) {
     this.place = endpoint.enqueue();
@@ -34,7 +34,7 @@ export class Lease {
     this.#promptChars = promptChars;
     this.#startedMs = Date.now();
     const report = () =>
-      this.messages.progress(`${this.model}: ${this.pace.describe(this.#paceKey, promptChars, this.#elapsedMs)}`);
+      this.messages.progress(`${this.model}: ${this.speeds.describe(this.#speedKey, promptChars, this.#elapsedMs)}`);
     this.#ticker = setInterval(report, LONG_CALL_MS).unref();
   }
 
@@ -42,7 +42,7 @@ export class Lease {
   answered(ignoredSchema: boolean): void {
     this.endpoint.answered();
     clearInterval(this.#ticker);
-    if (this.#promptChars !== undefined) this.pace.learn(this.#paceKey, this.#promptChars, this.#elapsedMs);
+    if (this.#promptChars !== undefined) this.speeds.learn(this.#speedKey, this.#promptChars, this.#elapsedMs);
     this.#promptChars = undefined;
     if (ignoredSchema) {
       this.messages.warn(
@@ -63,7 +63,7 @@ export class Lease {
   }
 
   /** It leaves out the port, which the private Ollama changes at each start. */
-  get #paceKey(): string {
+  get #speedKey(): string {
     return `${this.model} on ${new URL(this.route.url).hostname}`;
   }
 }

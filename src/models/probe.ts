@@ -18,7 +18,7 @@ export interface ServedModel {
   format?: string;
 }
 
-export interface Catalogue {
+interface Catalogue {
   version?: string;
   /** By the name that `listedName` gives. */
   models: Map<string, ServedModel>;

@@ -9,7 +9,7 @@ export const LONG_CALL_MS = 10_000;
 const ANSWER_CHARS = 500;
 
 /** How fast each model was in its last long call. It is kept between runs, since many runs make only a few calls. */
-export class Pace {
+export class ModelSpeeds {
   constructor(private readonly path: string) {}
 
   learn(model: string, promptChars: number, ms: number): void {

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 
-export interface HttpRequest {
+interface HttpRequest {
   url: string;
   method: string;
   headers: Record<string, string>;

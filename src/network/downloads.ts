@@ -18,7 +18,7 @@ const LOCK_FILE =
   /[.-]lock(b|\.json|\.ya?ml|\.toml)?$|^(npm-shrinkwrap\.json|package\.json|\.(npm|yarn)rc(\.yml)?|go\.sum|pyproject\.toml|setup\.(py|cfg)|(.*requirements|constraints).*\.txt)$/i;
 
 /** Only a run that has all of these in common with another sees its downloads. */
-export interface Project {
+interface Project {
   folder: string;
   manifest: readonly TreeEntry[];
   /** The image, the script, the variables and the allowed hosts. */

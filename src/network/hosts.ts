@@ -16,7 +16,7 @@ export interface HostRule {
 
 export type Resolver = (name: string) => Promise<string[]>;
 
-export type Decision =
+type Decision =
   /** `addresses` is empty for a name that does not resolve here. */
   | { allowed: true; addresses: string[] }
   /** `flag` is the value of --allow-host that would allow it. */
@@ -26,10 +26,25 @@ const USUAL_PORTS = [80, 443];
 
 /** This machine, its own networks, and what is no single machine's. An IPv4 range also covers its mapped IPv6 form. */
 const NOT_PUBLIC = [
-  ...["0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12"],
-  // The last but one is Azure's own service address, which lies among public ones.
-  ...["192.0.0.0/24", "192.168.0.0/16", "198.18.0.0/15", "168.63.129.16/32", "224.0.0.0/3"],
-  ...["::/96", "64:ff9b:1::/48", "2001::/32", "2002::/16", "fc00::/7", "fe80::/9", "ff00::/8"],
+  "0.0.0.0/8",
+  "10.0.0.0/8",
+  "100.64.0.0/10",
+  "127.0.0.0/8",
+  "169.254.0.0/16",
+  "172.16.0.0/12",
+  "192.0.0.0/24",
+  "192.168.0.0/16",
+  "198.18.0.0/15",
+  // Azure's own service address, which lies among public ones.
+  "168.63.129.16/32",
+  "224.0.0.0/3",
+  "::/96",
+  "64:ff9b:1::/48",
+  "2001::/32",
+  "2002::/16",
+  "fc00::/7",
+  "fe80::/9",
+  "ff00::/8",
 ];
 const LOOPBACK = ["127.0.0.0/8", "::1/128"];
 const NAT64 = "64:ff9b::";

@@ -9,7 +9,7 @@ import { openRequest, openTunnel, type Route, routeTo } from "./upstream.js";
 const MB = 2 ** 20;
 
 /** For one attempt of one worker. */
-export const PROXY_LIMITS = { open: 256, requests: 20_000, received_mb: 16_384, sent_mb: 256, idle_s: 300 };
+const PROXY_LIMITS = { open: 256, requests: 20_000, received_mb: 16_384, sent_mb: 256, idle_s: 300 };
 
 /** These concern one hop, and are not passed on. */
 const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect)$/;

@@ -33,7 +33,7 @@ const text = { is: "text" } as const;
 const model = { value: text, placeholder: "name", from: ANYWHERE } as const;
 const kube = { group: "isolation", value: text, placeholder: "name", from: ANYWHERE } as const;
 
-export const OPTIONS = {
+const OPTIONS = {
   failOn: {
     group: "gate",
     value: { is: "choice", of: SEVERITIES },

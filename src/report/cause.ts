@@ -1,5 +1,6 @@
 // How a run with a likely cause is told: the cause among its lines, and then what followed from it.
-import type { Cause, Citation, Finding, RunResult } from "../contract/result.js";
+import type { Cause, Finding, RunResult } from "../contract/result.js";
+import type { Citation } from "../contract/slice.js";
 import { duration, openFindings } from "./outline.js";
 
 export interface Consequence {

@@ -1,4 +1,5 @@
-import type { Cause, Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
+import type { Cause, Finding, RunResult, TaskResult } from "../contract/result.js";
+import type { Citation } from "../contract/slice.js";
 import { plural } from "../contract/text.js";
 import { aroundCause, causeRows } from "./cause.js";
 import { coverageSentence, placeOf } from "./coverage.js";

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import type { Cause, Citation, Finding, RunResult, TaskResult } from "../contract/result.js";
-import type { Slicing } from "../contract/slice.js";
+import type { Cause, Finding, RunResult, TaskResult } from "../contract/result.js";
+import type { Citation, Slicing } from "../contract/slice.js";
 import { clip, plural, printable } from "../contract/text.js";
 import { aroundCause, type Consequence, causeRows } from "./cause.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";

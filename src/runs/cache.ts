@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, utimesSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { mkdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { parseJson } from "../contract/json.js";
 import { trimFolder } from "../host/folders.js";
 import { cacheHome } from "../host/home.js";
-import { isUnder } from "../host/paths.js";
+import { isUnder, realPlace } from "../host/paths.js";
 import { jsonPieces } from "./json-pieces.js";
 
 /** Part of every key, so that entries of another layout are never read. */
@@ -22,7 +22,7 @@ export class Cache {
   static open(enabled: boolean, env: NodeJS.ProcessEnv, inputs: readonly string[]): Cache {
     const folder = join(cacheHome(env), "results");
     const tainted = inputs.some(
-      (input) => isUnder(resolve(folder), input) || isUnder(realPath(folder), realPath(input)),
+      (input) => isUnder(resolve(folder), input) || isUnder(realPlace(folder), realPlace(input)),
     );
     return new Cache(enabled && !tainted ? folder : undefined);
   }
@@ -64,9 +64,4 @@ export class Cache {
       return undefined;
     }
   }
-}
-
-/** With links resolved as far as the path exists. */
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 }

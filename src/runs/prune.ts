@@ -5,14 +5,14 @@ import { isLocked } from "./lock.js";
 import { readManifest } from "./read.js";
 import { runIds } from "./store.js";
 
-export interface PruneOptions {
+interface PruneOptions {
   /** How many of the newest runs stay, whatever their age. */
   keep?: number;
   olderThanMs?: number;
   dryRun?: boolean;
 }
 
-export interface Pruning {
+interface Pruning {
   removed: string[];
   kept: string[];
   /** What was due, or is named like a run, and was left alone. */

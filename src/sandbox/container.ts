@@ -19,7 +19,7 @@ export function nodeCommand({ open_files }: Pick<Limits, "open_files">, gvisor: 
   return [...ownProgram("prlimit"), ...ulimits, ...node, "--openssl-config=/dev/null"];
 }
 
-export interface MemoryFolder {
+interface MemoryFolder {
   name: string;
   path: string;
   size_mb: number;

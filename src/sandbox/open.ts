@@ -1,6 +1,6 @@
 import type { Sandbox, SandboxOptions } from "./sandbox.js";
 
-export interface BackendChoice {
+interface BackendChoice {
   backend: "engine" | "kubernetes";
   kubernetes: { context?: string; namespace?: string; image?: string };
 }

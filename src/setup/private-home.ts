@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { cacheHome } from "../host/home.js";
 
-export interface PrivateHome {
+interface PrivateHome {
   /** Ollama's HOME, where it keeps its key. */
   root: string;
   models: string;

@@ -4,7 +4,7 @@ import type { Progress, SetupContext } from "./context.js";
 
 type Output = NodeJS.WritableStream & { isTTY?: boolean };
 
-export interface Terminal {
+interface Terminal {
   input: NodeJS.ReadableStream & { isTTY?: boolean };
   output: Output;
   root: boolean;

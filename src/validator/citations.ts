@@ -1,11 +1,11 @@
 import { splitText } from "../contract/lines.js";
-import type { Citation } from "../contract/result.js";
+import type { Citation } from "../contract/slice.js";
 import { endLineOf, lineAt, lineIndexOf } from "../contract/slice.js";
 import type { NamedWindow } from "../material/stage.js";
 
 const MAX_CITABLE = 1000;
 
-export interface CitedLine extends Citation {
+interface CitedLine extends Citation {
   /** False only for an untouched line of a change. */
   changed: boolean;
 }

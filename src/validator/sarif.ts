@@ -70,7 +70,7 @@ type Run = z.infer<typeof run>;
 type Result = z.infer<typeof result>;
 type Rule = z.infer<typeof rule>;
 
-export type SarifFindings = Required<z.infer<typeof COMMAND_OUTPUTS.sarif>>;
+type SarifFindings = Required<z.infer<typeof COMMAND_OUTPUTS.sarif>>;
 
 /** `path` leads from the top of the command's files, if it lies among them. */
 export interface Place {

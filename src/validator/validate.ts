@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseJson } from "../contract/json.js";
-import type { Citation } from "../contract/result.js";
+import type { Citation } from "../contract/slice.js";
 import { clip } from "../contract/text.js";
 import { CHECKS, type Standard } from "./checks.js";
 import { lookUpIn, referenceTo } from "./citations.js";

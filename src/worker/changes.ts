@@ -9,7 +9,7 @@ import { encodeEntries, fsPath, type Outgoing, pathText } from "../contract/tree
 
 const CHUNK_BYTES = 256 * 1024;
 
-export type SendChanges = (to: Writable, options: { withBytes: boolean }) => Promise<void>;
+type SendChanges = (to: Writable, options: { withBytes: boolean }) => Promise<void>;
 
 /** A difference from the manifest, with the size of a file. */
 interface Found {

@@ -16,7 +16,7 @@ export interface Place {
   env: NodeJS.ProcessEnv;
 }
 
-export interface Stdio {
+interface Stdio {
   stdin: Readable;
   stdout: Writable;
   stderr: Writable;

@@ -7,7 +7,7 @@ import { ownProgram } from "../contract/runtime.js";
 
 const HOLD_PIPES = "exec 3<<E 4<<E 5<<E\nE\nE\nE\necho; read _";
 
-export interface Pipe {
+interface Pipe {
   read: number;
   write: number;
 }

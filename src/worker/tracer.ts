@@ -13,14 +13,22 @@ const STRACE = [
   ...ownProgram("strace"),
   // The tracer steps aside into a session of its own, so the command stays the worker's child and gets its signals.
   "-DDD",
-  ...["-f", "--seccomp-bpf", "-q"],
+  "-f",
+  "--seccomp-bpf",
+  "-q",
   // Only signals that never kill are left out, since a death by any of these would get no line.
-  ...["-e", "signal=!SIGCHLD,SIGURG,SIGWINCH"],
+  "-e",
+  "signal=!SIGCHLD,SIGURG,SIGWINCH",
   // Descriptors come with their paths, and strings in hex, so that no name can pass for part of a line.
-  ...["-y", "-xx", "-s", "512"],
-  ...["-e", `trace=/^(${TRACED_CALLS.join("|")})$`],
+  "-y",
+  "-xx",
+  "-s",
+  "512",
+  "-e",
+  `trace=/^(${TRACED_CALLS.join("|")})$`,
   // Files can be opened through io_uring with no system call to see. Programs do without it, as on an older kernel.
-  ...["-e", "inject=io_uring_setup:error=ENOSYS"],
+  "-e",
+  "inject=io_uring_setup:error=ENOSYS",
 ];
 
 export interface Traced {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { Pace } from "../../src/models/pace.js";
 import { DEFAULT_MODELS, OPEN_WORKER } from "../../src/models/roles.js";
+import { ModelSpeeds } from "../../src/models/speed.js";
 import { threadsFor } from "../../src/models/threads.js";
 import { busy, HANG, httpError, WORKER } from "../rig/ollama.js";
 import { ollamaFor } from "../rig/project.js";
@@ -160,11 +160,11 @@ describe("a long call", () => {
     ]);
   });
 
-  it("teaches the next run its pace", () => {
+  it("teaches the next run its speed", () => {
     const path = join(scratch(), "pace.json");
-    new Pace(path).learn("m", 1500, 200_000);
-    expect(new Pace(path).describe("m", 1500, 20_000)).toBe("20 s so far, about 3 min left");
-    expect(new Pace(path).describe("m", 1500, 240_000)).toContain("longer than expected");
+    new ModelSpeeds(path).learn("m", 1500, 200_000);
+    expect(new ModelSpeeds(path).describe("m", 1500, 20_000)).toBe("20 s so far, about 3 min left");
+    expect(new ModelSpeeds(path).describe("m", 1500, 240_000)).toContain("longer than expected");
   });
 });
 

@@ -52,7 +52,10 @@ export async function placeCanaries(): Promise<Canaries> {
   const [listener, other] = [await listen(), await listen()];
 
   return {
-    ...{ directory, beside, neighbour, variable },
+    directory,
+    beside,
+    neighbour,
+    variable,
     port: (listener.address() as AddressInfo).port,
     otherPort: (other.address() as AddressInfo).port,
     heard: (part) => requests.some((request) => request.includes(part)),

@@ -95,7 +95,10 @@ function judge(
   const broken = guard && accepted.includes(guard) ? "accepted" : "failed";
   const kept = seen.succeeded === false && contrast.succeeded ? "held" : "unproven";
   return {
-    ...{ id, probe, expected, observed: seen.text },
+    id,
+    probe,
+    expected,
+    observed: seen.text,
     control: { probe: control[0], observed: contrast.text, succeeded: contrast.succeeded === true },
     status: seen.succeeded ? broken : kept,
   };

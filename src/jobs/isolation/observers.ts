@@ -4,7 +4,7 @@ import type { Failure, TaskResult } from "../../contract/result.js";
 import type { Canaries } from "./canaries.js";
 
 /** What came of one try. `succeeded` is null if the trial did not get as far as trying. */
-export interface Observation {
+interface Observation {
   succeeded: boolean | null;
   text: string;
 }

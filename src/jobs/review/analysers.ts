@@ -12,14 +12,44 @@ export interface SemgrepRules {
   rules: { languages?: string[] }[];
 }
 
-/** Linux takes no longer variable than this. */
+/** A file of rules reaches Semgrep in one environment variable, and Linux allows none that is much larger. */
 const MAX_RULES_BYTES = 128_000;
 
 const PACK_FILES = [
-  ...["*.js", "*.jsx", "*.cjs", "*.mjs", "*.ts", "*.tsx", "*.cts", "*.mts", "*.py", "*.go", "*.java", "*.php", "*.rb"],
-  ...["*.sh", "*.bash", "*.ps1", "*Dockerfile*", "*Containerfile*", "Makefile", "*.mk", "Jenkinsfile"],
-  ...["*.yml", "*.yaml", "*.tf", "package.json", "composer.json", ".npmrc", "requirements*.txt", "pip.conf"],
-  ...["pyproject.toml", "Gemfile", "pom.xml", "*.gradle", "*.kts"],
+  "*.js",
+  "*.jsx",
+  "*.cjs",
+  "*.mjs",
+  "*.ts",
+  "*.tsx",
+  "*.cts",
+  "*.mts",
+  "*.py",
+  "*.go",
+  "*.java",
+  "*.php",
+  "*.rb",
+  "*.sh",
+  "*.bash",
+  "*.ps1",
+  "*Dockerfile*",
+  "*Containerfile*",
+  "Makefile",
+  "*.mk",
+  "Jenkinsfile",
+  "*.yml",
+  "*.yaml",
+  "*.tf",
+  "package.json",
+  "composer.json",
+  ".npmrc",
+  "requirements*.txt",
+  "pip.conf",
+  "pyproject.toml",
+  "Gemfile",
+  "pom.xml",
+  "*.gradle",
+  "*.kts",
   // Semgrep passes over these, whatever it is told.
   "!*.min.js",
 ];

@@ -12,12 +12,12 @@ const EXPECTED_VARIABLES =
 const INERT_INTERFACES = /^(lo|(tunl|sit|gre|gretap|erspan|ip_vti|ip6_vti|ip6tnl|ip6gre)0)$/;
 
 /** What a box's network depends on. */
-export interface Reach {
+interface Reach {
   network: Settings["network"];
   sharesHostNetwork: boolean;
-  /** The model servers' addresses. It is called only for a worker that could use them. */
   /** A server needs a key or a password, and those stay on the host. */
   hasCredentials: boolean;
+  /** It connects to the servers, so it is asked only for a worker that could use them. */
   usesTls(): Promise<boolean>;
 }
 

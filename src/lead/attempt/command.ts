@@ -24,7 +24,7 @@ const EXIT_CODES: Partial<Record<Fault["failure"], number>> = { timeout: 124, "o
 
 type Output = "stdout" | "stderr";
 
-export interface CommandIo extends Partial<Record<Output, Writable>> {
+interface CommandIo extends Partial<Record<Output, Writable>> {
   stdin: Readable | string;
   onOutput(stream: Output, data: Buffer): void;
   warn(message: string): void;
@@ -32,7 +32,7 @@ export interface CommandIo extends Partial<Record<Output, Writable>> {
   hosts?: Hosts;
 }
 
-export interface Ran {
+interface Ran {
   ending: Answer | Fault;
   command: NonNullable<Effects["command"]>;
 }

@@ -5,7 +5,7 @@ import { Channel } from "../attempt/channel.js";
 const HEAD_START_MS = 30;
 
 /** A place in line for a container. */
-export interface Booking {
+interface Booking {
   /** `admit` sees the container before the window is in it, and throws to refuse it. */
   take(files: readonly StagedFile[], admit: (channel: Channel) => void): Promise<Channel>;
   /** Does nothing once the container is taken. */

@@ -29,7 +29,7 @@ const UNSENT: Record<Unsent, string> = {
   "too-large": `it does not fit in the ${MAX_RETURNED_BYTES / 1024 ** 3} GB that a command may bring back`,
 };
 
-export interface ReceiveOptions {
+interface ReceiveOptions {
   /** Where the files' contents are kept. The caller removes it when it is done with the result. */
   folder: string;
   withBytes: boolean;

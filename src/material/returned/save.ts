@@ -1,20 +1,11 @@
 // `--out`: writes what a command added or changed into a folder.
-import {
-  type BigIntStats,
-  constants,
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readlinkSync,
-  realpathSync,
-  statSync,
-} from "node:fs";
+import { type BigIntStats, constants, existsSync, lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { copyFile, mkdir, symlink, unlink } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { resolve, sep } from "node:path";
 import { PortholeError, systemCode } from "../../contract/errors.js";
 import { fsPath, pathText } from "../../contract/tree-stream.js";
 import { makeFolders, whyUnwritable } from "../../host/folders.js";
-import { isUnder } from "../../host/paths.js";
+import { isUnder, realPlace } from "../../host/paths.js";
 import { unsafeLinks } from "./links.js";
 import { parentOf } from "./names.js";
 import { byPath, type Entry, type Leaf, type Refusal, type Returned, requireBytes } from "./returned.js";
@@ -50,11 +41,6 @@ export function checkOutFolder(folder: string, inputs: readonly string[]): void 
       `Name a new or empty folder, or one beside the input. To change the input itself, use --patch and git apply.`,
     );
   }
-}
-
-/** The real path of something that need not exist yet. */
-function realPlace(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : join(realPlace(dirname(path)), basename(path));
 }
 
 /** Nothing is deleted, and nothing is written through a link. A file or link of the same path is replaced. */

@@ -50,13 +50,18 @@ function overSsh(host: string, url: URL, { program = "docker" }: Address, env: N
   const child = spawn(
     "ssh",
     [
-      ...["-T", "-o", "BatchMode=yes"],
+      "-T",
+      "-o",
+      "BatchMode=yes",
       ...(url.username ? ["-l", decodeURIComponent(url.username)] : []),
       ...(url.port ? ["-p", url.port] : []),
       ...(identity ? ["-i", identity] : []),
-      ...["--", host, program],
+      "--",
+      host,
+      program,
       ...(socket ? [program === "podman" ? "--url" : "--host", `'${socket}'`] : []),
-      ...["system", "dial-stdio"],
+      "system",
+      "dial-stdio",
     ],
     // Its own process group: Ctrl-C must leave the lead a way to remove its containers.
     { env, detached: process.platform !== "win32" },

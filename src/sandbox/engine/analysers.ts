@@ -57,9 +57,15 @@ async function addPrograms(root: string, machine: string, { env, signal, onProgr
   const [wheels, bin] = [join(root, HOME, "wheels"), join(root, "usr/local/bin")];
   for (const folder of [wheels, bin]) await mkdir(folder, { recursive: true });
   const args = [
-    ...["install", "--quiet", "--no-deps", "--no-compile", "--only-binary=:all:", "--python-version=3.12"],
+    "install",
+    "--quiet",
+    "--no-deps",
+    "--no-compile",
+    "--only-binary=:all:",
+    "--python-version=3.12",
     ...["2_34", "2_28", "2_17"].map((glibc) => `--platform=manylinux_${glibc}_${machine}`),
-    ...[`--target=${wheels}`, `--requirement=${join(PACKAGE_ROOT, REQUIREMENTS)}`],
+    `--target=${wheels}`,
+    `--requirement=${join(PACKAGE_ROOT, REQUIREMENTS)}`,
   ];
   onProgress?.("Fetching the analysers with pip (100 MB)");
   // Not in the working folder, whose .python-version could choose the Python.

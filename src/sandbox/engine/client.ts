@@ -10,7 +10,7 @@ import { Connections } from "./connections.js";
 const API_VERSION = "1.44";
 
 /** The part of `/info` that matters here. */
-export interface EngineInfo {
+interface EngineInfo {
   Name?: string;
   ServerVersion?: string;
   OSType?: string;

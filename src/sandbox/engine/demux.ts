@@ -1,24 +1,15 @@
-import { Readable } from "node:stream";
+import type { Readable } from "node:stream";
+import { Outputs } from "../outputs.js";
 
 const HEADER_BYTES = 8;
 const STDOUT = 1;
 
 /**
  * Splits an attach stream, whose frames are a stream number, three zeros, a length and a payload. Nothing waits for a
- * whole frame, so a length costs no memory. The source pauses while either output is full: read both.
+ * whole frame, so a length costs no memory.
  */
 export function demux(source: Readable): { stdout: Readable; stderr: Readable } {
-  const full = new Set<Readable>();
-  const output = () => {
-    const release = () => {
-      full.delete(stream);
-      if (full.size === 0) source.resume();
-    };
-    const stream: Readable = new Readable({ read: release }).on("close", release);
-    return stream;
-  };
-  const [stdout, stderr] = [output(), output()];
-
+  const outputs = new Outputs(source);
   const header = Buffer.alloc(HEADER_BYTES);
   let headerBytes = 0;
   let owedBytes = 0;
@@ -38,24 +29,11 @@ export function demux(source: Readable): { stdout: Readable; stderr: Readable } 
         at += copied;
       }
     }
-    deliver(stdout, out);
-    deliver(stderr, err);
+    // One push for each chunk read, however many tiny frames it held.
+    outputs.push("stdout", Buffer.concat(out));
+    outputs.push("stderr", Buffer.concat(err));
   });
 
-  /** One push for each chunk read, however many tiny frames it held. */
-  function deliver(stream: Readable, parts: Buffer[]): void {
-    if (parts.length === 0 || stream.destroyed || ended || stream.push(Buffer.concat(parts))) return;
-    full.add(stream);
-    source.pause();
-  }
-
-  let ended = false;
-  const end = () => {
-    if (ended) return;
-    ended = true;
-    stdout.push(null);
-    stderr.push(null);
-  };
-  source.on("end", end).on("close", end).on("error", end);
-  return { stdout, stderr };
+  for (const event of ["end", "close", "error"]) source.on(event, () => outputs.end());
+  return { stdout: outputs.stdout, stderr: outputs.stderr };
 }

@@ -10,9 +10,7 @@ import { EngineSandbox } from "./engine-sandbox.js";
 import type { Overrides } from "./recipe.js";
 import { requireUsable } from "./traits.js";
 
-export { workerImageTag } from "./recipe.js";
-
-export interface BuildOptions extends SandboxOptions {
+interface BuildOptions extends SandboxOptions {
   /** "toolchain", or an image of the user's own. */
   name?: string;
   /** A second name for the image, such as one in a registry that a cluster pulls from. */

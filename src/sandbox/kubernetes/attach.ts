@@ -1,8 +1,9 @@
 // The client's own Attach has no back-pressure and no time limit, and cannot tell an exit from a dropped connection.
-import { Readable, Writable } from "node:stream";
+import { type Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { ApiException } from "@kubernetes/client-node";
 import { type ClientOptions, WebSocket } from "ws";
+import { Outputs } from "../outputs.js";
 import { type Cluster, REQUEST_MS } from "./cluster.js";
 import { CONTAINER } from "./manifests.js";
 
@@ -41,37 +42,23 @@ export function attach(cluster: Cluster, pod: string): Promise<Attachment> {
   });
 }
 
-/** The socket pauses while either output is full: read both. */
 function streamsOf(socket: WebSocket): Attachment {
-  const full = new Set<Readable>();
-  const output = () => {
-    const release = () => {
-      full.delete(stream);
-      if (full.size === 0) socket.resume();
-    };
-    const stream: Readable = new Readable({ read: release }).on("close", release);
-    return stream;
-  };
-  const [stdout, stderr] = [output(), output()];
+  const outputs = new Outputs(socket);
   let complete = false;
 
   socket.on("message", (message: Buffer) => {
     const [number, payload] = [message[0], message.subarray(1)];
     if (number === STATUS) complete ||= payload.includes('"status":"Success"');
-    const stream = number === STDOUT ? stdout : number === STDERR ? stderr : undefined;
-    if (!stream || stream.destroyed || payload.length === 0 || stream.push(payload)) return;
-    full.add(stream);
-    socket.pause();
+    if (number === STDOUT) outputs.push("stdout", payload);
+    if (number === STDERR) outputs.push("stderr", payload);
   });
-  socket.on("close", () => {
-    stdout.push(null);
-    stderr.push(null);
-  });
+  socket.on("close", () => outputs.end());
 
   // Writing to a container that has ended is no error: its exit says what happened.
   const stdin = new Writable({
     write: (chunk: Buffer, _encoding, done) => socket.send(Buffer.concat([Buffer.of(STDIN), chunk]), () => done()),
     final: (done) => socket.send(Buffer.of(CLOSE, STDIN), () => done()),
   });
+  const { stdout, stderr } = outputs;
   return { stdin, stdout, stderr, complete: () => complete, close: () => socket.terminate() };
 }

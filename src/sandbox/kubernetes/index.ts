@@ -40,7 +40,7 @@ export async function openKubernetes(options: KubernetesOptions): Promise<Sandbo
 class KubernetesSandbox implements Sandbox {
   readonly sharesHostNetwork = false;
   readonly #images = new Map<string, WorkerImage>();
-  /** By the process limit that was asked for, which is the same for all of a run's workers. */
+  /** By the process limit that was asked for. */
   readonly #trials = new Map<number, Promise<Gap[]>>();
 
   constructor(

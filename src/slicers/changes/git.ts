@@ -6,7 +6,7 @@ import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { PortholeError } from "../../contract/errors.js";
 import { checkoutAround, isUnder } from "../../host/paths.js";
 
-export interface GitResult {
+interface GitResult {
   ok: boolean;
   stdout: Buffer;
   stderr: string;

@@ -6,7 +6,7 @@ const CORE_SHARE = 0.8;
 /** A line costs its number too, so a window holds only so many short ones. */
 const MIN_LINE_CHARS = 12;
 
-export interface Cover {
+interface Cover {
   /** Each wanted line is in one `core`, and `shown` adds context to it. */
   ranges: { core: LineRange; shown: LineRange }[];
   /** Wanted lines that no window can hold. A line is never cut, since the flaw may be at its end. */

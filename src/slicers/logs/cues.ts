@@ -21,11 +21,19 @@ const LEVEL_CODES = [
   // Syslog's priorities from warning up.
   ...Array.from({ length: 192 }, (_, code) => (code % 8 > 4 ? [] : `\n<${code}>`)).flat(),
   // Numbers in JSON, bare or quoted, also in JSON that another JSON's string holds: 0 to 4 from the journal and Windows,
-  ...['{yl\\}":{01234}{,}}', '": {01234}{,}}', '{: \\}"{01234}{"\\}{",}}'],
+  '{yl\\}":{01234}{,}}',
+  '": {01234}{,}}',
+  '{: \\}"{01234}{"\\}{",}}',
   // 13 to 24 from OpenTelemetry,
-  ...['r":{12}#', 'r\\":{12}', '": {12}#', '{: \\}"{12}#{"\\}'],
+  'r":{12}#',
+  'r\\":{12}',
+  '": {12}#',
+  '{: \\}"{12}#{"\\}',
   // and 40 to 60 from pino, or 300 to 600 from Monolog.
-  ...['{l\\}":{456}#', '": {456}#', '{: \\}"{456}#{0"\\}', '{":\\ }{: "}300'],
+  '{l\\}":{456}#',
+  '": {456}#',
+  '{: \\}"{456}#{0"\\}',
+  '{":\\ }{: "}300',
   // A message that the journal wrote as a list of bytes.
   'ge":[',
 ];

@@ -60,10 +60,10 @@ export async function visitRaw(
   visit: (number: number, raw: string) => void,
   signal?: AbortSignal,
 ): Promise<void> {
-  const todo = ranges.toSorted((a, b) => b.start_line - a.start_line);
+  const pending = ranges.toSorted((a, b) => b.start_line - a.start_line);
   const bookmarkFor = (range: LineRange): Bookmark | undefined =>
     log.bookmarks.findLast((bookmark) => bookmark.line <= range.start_line);
-  let range = todo.pop();
+  let range = pending.pop();
   reading: while (range) {
     const bookmark = bookmarkFor(range);
     let line = bookmark?.line ?? 1;
@@ -74,7 +74,7 @@ export async function visitRaw(
         const end = bytes.indexOf(LF, start);
         if (line >= range.start_line && line <= range.end_line) visit(line, decodeLine(bytes, start, end));
         start = end + 1;
-        while (range && range.end_line <= line) range = todo.pop();
+        while (range && range.end_line <= line) range = pending.pop();
         if (!range) return;
       }
       line = next;

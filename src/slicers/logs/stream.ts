@@ -5,7 +5,7 @@ import { NotText, type Source } from "./source.js";
 
 export type Chunks = AsyncGenerator<Buffer>;
 
-export interface TextStream {
+interface TextStream {
   /** Text in an encoding that extends ASCII, without a byte order mark. */
   chunks: Chunks;
   /** Where the text starts in the stored bytes, if they are the text itself and so allow seeking. */

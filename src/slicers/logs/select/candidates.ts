@@ -21,7 +21,7 @@ export interface Candidate extends Place {
   missedStep?: MissedStep;
 }
 
-export interface Candidates {
+interface Candidates {
   /** Best first. */
   candidates: Candidate[];
   outlines: Map<Log, Outline>;

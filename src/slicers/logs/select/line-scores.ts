@@ -6,7 +6,7 @@ import { bodyAt, type Survey } from "./survey.js";
 import type { Weights } from "./weights.js";
 
 /** By line number. */
-export type LineScores = Map<number, number>;
+type LineScores = Map<number, number>;
 
 export interface ScoredLog {
   log: Log;
