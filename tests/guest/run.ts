@@ -29,10 +29,18 @@ function makePayload(folder: string, engines: string[]): string {
 /** Shows the guest's console, and gives its lines once it has powered off. The system's disk is left as it was. */
 async function boot(system: string, payload: string): Promise<string[]> {
   const options = {
-    // With icount, the guest's clock follows its instructions, so a slow emulation trips none of its time limits.
-    ...{ accel: "tcg,tb-size=1024", icount: "shift=0", cpu: "Nehalem", smp: "1", m: "4096" },
-    ...{ nic: "none", display: "none", monitor: "none", serial: "stdio" },
-    ...{ kernel: join(system, "kernel"), initrd: join(system, "initrd") },
+    accel: "tcg,tb-size=1024",
+    // The guest's clock follows its instructions, so a slow emulation trips none of its time limits.
+    icount: "shift=0",
+    cpu: "Nehalem",
+    smp: "1",
+    m: "4096",
+    nic: "none",
+    display: "none",
+    monitor: "none",
+    serial: "stdio",
+    kernel: join(system, "kernel"),
+    initrd: join(system, "initrd"),
     append: "root=/dev/vda rw console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off systemd.show_status=false",
   };
   const disks = [join(system, "disk"), payload].flatMap((file) => [

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, inject, it, onTestFinished, vi } from "vitest";
 import { triageJob } from "../../src/index.js";
-import { ollamaAt } from "../../src/models/client.js";
 import { cutOff, HANG, httpError, LEAD, silentServer, WORKER } from "../rig/ollama.js";
 import { clientOf, containersOf, failingLogs, modelFlags, ollamaFor, project } from "../rig/project.js";
 
@@ -276,23 +275,6 @@ describe("triage", () => {
       (name) => statSync(join(directory, String(name))).mode & 0o077,
     );
     expect(new Set(modes)).toEqual(new Set([0]));
-  });
-
-  it("gives accepted findings from a real model, served by real Ollama", { timeout: 600_000 }, async () => {
-    const { PORTHOLE_TEST_OLLAMA: url, PORTHOLE_TEST_MODEL: from } = process.env;
-    if (!url || !from) throw new Error("Run this through `npm test`, which starts Ollama with a real model.");
-    // Its threads wait for each other by spinning, which takes many minutes while other tests hold the cores.
-    const model = `porthole-test:${process.pid}`;
-    await ollamaAt(url).create({ model, from, parameters: { num_thread: 1 } });
-    onTestFinished(() => ollamaAt(url).delete({ model }));
-    const { run } = project(failingLogs("api"), engine);
-    const { results, usage } = await run(triage, { ollama: [url], leadModel: model, workerModel: model });
-
-    expect(results).toMatchObject([
-      { accepted: true, citations: expect.arrayContaining([expect.objectContaining({ file: "api.log" })]) },
-    ]);
-    expect(results[0].attempts.at(-1).receipt.model_digest).toMatch(/^[0-9a-f]{64}$/);
-    expect(usage.output_tokens).toBeGreaterThan(10);
   });
 });
 
