@@ -1,4 +1,5 @@
 import { clip } from "../../contract/text.js";
+import { tellingLines } from "../../material/excerpt.js";
 
 /** The start and the end of a stream. */
 export class Capture {
@@ -36,6 +37,6 @@ export class Capture {
   }
 
   lastWords(): string {
-    return clip(this.bytes().subarray(-1024).toString().trim().split("\n").slice(-3).join(" "), 300);
+    return clip(tellingLines(this.bytes().subarray(-2048).toString()).join(" | "), 300);
   }
 }

@@ -116,7 +116,7 @@ export class Channel<Kind extends Box = Box> {
     if (cause === "evicted") return { failure: cause, reason: "the container was evicted or deleted" };
     if (cause === "connection-lost") return { failure: cause, reason: "the connection to the container was lost" };
     const logged = this.stderr.lastWords();
-    const log = logged && `; its log ends: ${logged}`;
+    const log = logged && `; its log says: ${logged}`;
     if (claim) return { failure: claim.failure, reason: `the worker says: ${clip(claim.reason, 300)}${log}` };
     return { failure: "crash", reason: `the worker exited with code ${code} and no result${log}` };
   }
