@@ -60,6 +60,19 @@ const BODIES: Record<Check, () => Promise<void>> = {
     assert.deepEqual([rootless, cgroup_version], [engine === "podman-rootless", "2"]);
   },
 
+  async "signals, and a process left running"() {
+    const script = "sleep 999 & kill $!; wait $!; echo $?; sleep 999 &";
+    assert.equal((await exec(0, ["--timeout", "60"], ["sh", "-c", script])).command.stdout, "143\n");
+  },
+
+  async "a watched command"() {
+    const { watch } = await exec(0, ["--watch"], ["sh", "-c", "wc -c ~/.ssh/id_rsa"]);
+    assert.deepEqual(
+      [watch.traced.complete, watch.findings.map(({ rule }: { rule: string }) => rule)],
+      [true, ["decoy-read"]],
+    );
+  },
+
   async "an allowed host"() {
     const [allowed, other] = [await listener(), await listener()];
     const script = `

@@ -11,6 +11,8 @@ export const ENGINES: Record<string, string> = {
 export const CHECKS = [
   "the isolation doctor",
   "exec with files out",
+  "signals, and a process left running",
+  "a watched command",
   "an allowed host",
   "a memory kill",
   "a scripted triage",

@@ -7,7 +7,8 @@ import { cacheHome } from "../../src/host/home.js";
 
 const PACKAGES = `
   systemd-sysv udev dbus dbus-user-session libpam-systemd kmod linux-image-cloud-amd64 initramfs-tools login passwd procps
-  iproute2 docker.io docker-cli apparmor iptables nftables podman crun uidmap passt catatonit busybox-static libstdc++6`;
+  iproute2 docker.io docker-cli apparmor iptables nftables podman crun uidmap passt catatonit busybox-static libstdc++6
+  strace`;
 
 /** Runs whatever the second disk brings, and powers off. */
 const UNIT = `

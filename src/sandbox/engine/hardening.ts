@@ -1,14 +1,16 @@
 // What every worker's container is asked to be.
 import { posix } from "node:path";
 import type Docker from "dockerode";
+import { ownProgram } from "../../contract/runtime.js";
 import { nodeCommand, sharedMemoryKb, USER, writableFolders } from "../container.js";
 import { type BoxSpec, MB, WORKER } from "../sandbox.js";
 import type { Engine } from "./client.js";
 import { type Mount, SLICE } from "./delivery.js";
-import { usesGvisor } from "./traits.js";
+import { stacksAppArmor, usesGvisor } from "./traits.js";
 
 const SEALED_FOLDER = "ro,noexec,nosuid,nodev,size=4k,mode=755";
 const CPU_PERIOD_US = 100_000;
+const FORGO_PRIVILEGES = [...ownProgram("setpriv"), "--no-new-privs"];
 
 /** Podman's own default can exceed what the machine allows. It counts across containers; PidsLimit is the real cap. */
 const PODMAN_NPROC = 4096;
@@ -32,6 +34,7 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
   const { limits, network } = order.spec;
   const podman = engine.brand === "Podman";
   const gvisor = usesGvisor(engine, order.runtime);
+  const stacks = stacksAppArmor(engine, order.runtime);
   const nproc = gvisor ? limits.processes : podman && PODMAN_NPROC;
   const ulimits = { nofile: limits.open_files, core: 0, msgqueue: 0, ...(nproc && { nproc }) };
   // An image's volumes would be writable and unbounded, and so would the folders that Podman adds to a read-only root.
@@ -47,7 +50,7 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
   return {
     Image: order.spec.image,
     Labels: order.labels,
-    Entrypoint: [...nodeCommand(limits, gvisor), WORKER],
+    Entrypoint: [...(stacks ? FORGO_PRIVILEGES : []), ...nodeCommand(limits, gvisor), WORKER],
     Cmd: [],
     User: `${USER}:${USER}`,
     WorkingDir: SLICE,
@@ -69,7 +72,7 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
       Runtime: podman ? undefined : order.runtime,
       ReadonlyRootfs: true,
       CapDrop: ["ALL"],
-      SecurityOpt: ["no-new-privileges"],
+      SecurityOpt: stacks ? [] : ["no-new-privileges"],
       IpcMode: "private",
       ShmSize: sharedMemoryKb(limits) * 1024,
       Tmpfs: {

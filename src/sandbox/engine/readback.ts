@@ -6,7 +6,7 @@ import { MB } from "../sandbox.js";
 import { type Engine, hasSecurityOption } from "./client.js";
 import { SLICE } from "./delivery.js";
 import type { Order } from "./hardening.js";
-import { usesGvisor } from "./traits.js";
+import { stacksAppArmor, usesGvisor } from "./traits.js";
 
 /** Set by the engines themselves, with nothing of the host in them. */
 const ENGINE_VARIABLES = ["PATH", "HOME", "HOSTNAME", "TERM", "container"];
@@ -58,6 +58,8 @@ export function readBack(
   const strayMounts = mounts.filter((mount) => mount !== slice && String(mount.Type) !== "tmpfs");
   const allowed = [...ENGINE_VARIABLES, ...namesOf(image.Env)];
   const strayVariables = settings.environment.filter((name) => !allowed.includes(name));
+  // Where the container forbids them itself, only the kernel can say so, and the worker asks it.
+  const allowsPrivileges = !stacksAppArmor(engine, runtime) && !settings.security_options.some(forbidsPrivileges);
   const checks: [Guard, string | false][] = [
     ["memory", limit("memory", settings.memory_bytes, limits.memory_mb * MB)],
     ["cpu", limit("CPU", settings.cpus, limits.cpus + 0.001)],
@@ -73,7 +75,7 @@ export function readBack(
     ["privileges", !/^[1-9]\d*(:|$)/.test(settings.user) && `the user is "${settings.user}"`],
     ["privileges", host.Privileged === true && "the container is privileged"],
     ["privileges", (host.CapAdd?.length > 0 || settings.dropped_capabilities.length === 0) && "it has capabilities"],
-    ["privileges", !settings.security_options.some(forbidsPrivileges) && "it can gain privileges"],
+    ["privileges", allowsPrivileges && "it can gain privileges"],
     ["privileges", host.PidMode === "host" && "it shares the host's processes"],
     ["privileges", runtime !== undefined && settings.runtime !== runtime && `the runtime is not ${runtime}`],
     ["environment", strayVariables.length > 0 && `${brand} added the variables ${strayVariables.join(", ")}`],

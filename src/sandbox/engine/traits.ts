@@ -8,8 +8,20 @@ import { type Engine, hasSecurityOption } from "./client.js";
 
 type Described = Pick<Engine, "address" | "brand" | "info">;
 
-export function usesGvisor({ info }: Described, runtime = info.DefaultRuntime ?? ""): boolean {
-  return /runsc|gvisor/.test(`${runtime} ${info.Runtimes?.[runtime]?.path}`);
+export function usesGvisor(engine: Described, runtime?: string): boolean {
+  return /runsc|gvisor/.test(nameAndPath(engine, runtime));
+}
+
+/**
+ * Asked for no-new-privileges, crun stacks its own AppArmor profile on the container's. The engines' profiles do not know
+ * the stacked name, so no process in the container may signal or trace another. There the container sets that flag itself.
+ */
+export function stacksAppArmor(engine: Described, runtime?: string): boolean {
+  return hasSecurityOption(engine.info, "apparmor") && /\bcrun\b/.test(nameAndPath(engine, runtime));
+}
+
+function nameAndPath({ info }: Described, runtime = info.DefaultRuntime ?? ""): string {
+  return `${runtime} ${info.Runtimes?.[runtime]?.path}`;
 }
 
 /** Refuses an engine on which no worker could start. */

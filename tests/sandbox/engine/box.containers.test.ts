@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { describe, expect, inject, test } from "vitest";
+import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { attach, create, remove } from "../../../src/sandbox/engine/client.js";
 import { demux } from "../../../src/sandbox/engine/demux.js";
+import { EngineSandbox } from "../../../src/sandbox/engine/engine-sandbox.js";
 import { openEngine } from "../../../src/sandbox/engine/index.js";
 import { StartError } from "../../../src/sandbox/sandbox.js";
-import { clientOf, file, limits, listen, NOTHING, open, optionsFor } from "./harness.js";
+import { clientOf, file, limits, listen, NOTHING, open, optionsFor, talkTo } from "./harness.js";
 
 const engines = inject("engines");
 
@@ -145,3 +146,17 @@ test.each(engines.filter(({ runtime }) => !runtime))(
     }
   },
 );
+
+test("where the engine is crun under AppArmor, the container forbids itself new privileges", async () => {
+  const [engine] = engines;
+  const real = await clientOf(engine);
+  const runtime = real.info.DefaultRuntime;
+  const info = { ...real.info, SecurityOptions: ["name=apparmor"], Runtimes: { [runtime]: { path: "/usr/bin/crun" } } };
+  const sandbox = new EngineSandbox({ ...real, info, close: async () => {} }, optionsFor(engine));
+  onTestFinished(() => sandbox.close());
+  const { box, sh } = talkTo(await sandbox.start({ image: await sandbox.image(), network: "none", limits }, []));
+
+  expect(box.settings.security_options).not.toContain("no-new-privileges");
+  expect(await sh("grep NoNewPrivs /proc/self/status")).toBe("NoNewPrivs:\t1");
+  expect(box.gaps.map(({ guard }) => guard)).not.toContain("privileges");
+});

@@ -120,11 +120,11 @@ describe.each(rigged.slice(0, 1))("$kind", (engine) => {
   test("a machine with few programs gives a base of those, and one that lacks a needed one is told", async () => {
     const [folder, bin] = [scratch(), scratch()];
     const add = (name: string) => symlinkSync(String(findProgram(name, "/usr/bin:/bin")), join(bin, name));
-    ["sh", "env", "sed"].forEach(add);
+    ["sh", "env", "setpriv", "sed"].forEach(add);
     await expect(assemble(join(folder, "first"), bin)).rejects.toThrow("prlimit is not installed");
     add("prlimit");
     await assemble(join(folder, "second"), bin);
-    expect(readdirSync(join(folder, "second/bin"))).toEqual(["env", "prlimit", "sed", "sh"]);
+    expect(readdirSync(join(folder, "second/bin"))).toEqual(["env", "prlimit", "sed", "setpriv", "sh"]);
   });
 
   test("the image is saved under another name, and loads again", async () => {
