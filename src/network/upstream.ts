@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
+import querystring from "node:querystring";
 import { connect as connectTls } from "node:tls";
 import { authorityOf, type Destination, isLoopback, parseAuthority } from "./hosts.js";
 
@@ -81,6 +82,6 @@ function covers(entry: string, { host, port }: Destination): boolean {
 }
 
 function credentialsFor({ username, password }: URL): IncomingHttpHeaders {
-  const pair = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64");
+  const pair = Buffer.from(querystring.unescape(`${username}:${password}`)).toString("base64");
   return username ? { "proxy-authorization": `Basic ${pair}` } : {};
 }

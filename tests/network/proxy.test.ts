@@ -83,19 +83,25 @@ test("closing the hosts ends a tunnel that is open, and refuses the next", async
   expect(seen).toMatchObject([{ allowed: true }, { allowed: false, reason: "it is late" }]);
 });
 
-test("the host's own proxy carries both kinds, with its password, and only for allowed hosts", async () => {
-  const upstream = await site("by way of");
-  upstream.server.on("connect", (asked, socket) => {
-    upstream.heard.push(`CONNECT ${asked.url}`);
-    socket.end("HTTP/1.1 200 OK\r\n\r\n");
-  });
-  const env = { all_proxy: `http://me:p%40ss@127.0.0.1:${upstream.port}` };
-  const { get, tunnel } = await proxyFor(["a.test"], { env, resolve: async () => [] });
+test.for([
+  ["p%40ss", "p@ss"],
+  ["100%sure", "100%sure"],
+])(
+  "the host's own proxy carries both kinds, with the password %s, and only for allowed hosts",
+  async ([written, meant]) => {
+    const upstream = await site("by way of");
+    upstream.server.on("connect", (asked, socket) => {
+      upstream.heard.push(`CONNECT ${asked.url}`);
+      socket.end("HTTP/1.1 200 OK\r\n\r\n");
+    });
+    const env = { all_proxy: `http://me:${written}@127.0.0.1:${upstream.port}` };
+    const { get, tunnel } = await proxyFor(["a.test"], { env, resolve: async () => [] });
 
-  expect([await get("http://a.test/x"), (await tunnel("a.test:443")).status]).toEqual(["200 by way of", 200]);
-  expect((await tunnel("b.test:443")).status).toBe(403);
-  expect(upstream.heard).toEqual([`a.test http://a.test/x Basic ${btoa("me:p@ss")}`, "CONNECT a.test:443"]);
-});
+    expect([await get("http://a.test/x"), (await tunnel("a.test:443")).status]).toEqual(["200 by way of", 200]);
+    expect((await tunnel("b.test:443")).status).toBe(403);
+    expect(upstream.heard).toEqual([`a.test http://a.test/x Basic ${btoa(`me:${meant}`)}`, "CONNECT a.test:443"]);
+  },
+);
 
 test("a name that does not resolve, and a server that is not there, are the client's errors", async () => {
   const gone = await site();
