@@ -1,6 +1,5 @@
 import { splitText } from "../contract/lines.js";
-import type { Citation } from "../contract/slice.js";
-import { endLineOf, lineAt, lineIndexOf } from "../contract/slice.js";
+import { type Citation, endLineOf, lineAt, lineIndexOf } from "../contract/slice.js";
 import type { NamedWindow } from "../material/stage.js";
 
 const MAX_CITABLE = 1000;

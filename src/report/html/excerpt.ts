@@ -1,6 +1,5 @@
 import type { Cause } from "../../contract/result.js";
-import type { Citation } from "../../contract/slice.js";
-import { linesOf, type Window } from "../../contract/slice.js";
+import { type Citation, linesOf, type Window } from "../../contract/slice.js";
 import { clip } from "../../contract/text.js";
 import { html, type Markup } from "./markup.js";
 

@@ -1,8 +1,7 @@
 // What the engine says that it applied, against what it was asked.
 
 import type Docker from "dockerode";
-import type { Box, Gap, Guard } from "../sandbox.js";
-import { MB } from "../sandbox.js";
+import { type Box, type Gap, type Guard, MB } from "../sandbox.js";
 import { type Engine, hasSecurityOption } from "./client.js";
 import { SLICE } from "./delivery.js";
 import type { Order } from "./hardening.js";

@@ -5,8 +5,16 @@ import { PortholeError } from "../../contract/errors.js";
 import { ownerId } from "../../host/owner.js";
 import { stagingRoot, sweepFolders } from "../../host/staging.js";
 import type { Overrides } from "../engine/recipe.js";
-import type { Box, BoxSpec, FolderBox, Gap, Sandbox, SandboxOptions, StagedFile } from "../sandbox.js";
-import { WORKER } from "../sandbox.js";
+import {
+  type Box,
+  type BoxSpec,
+  type FolderBox,
+  type Gap,
+  type Sandbox,
+  type SandboxOptions,
+  type StagedFile,
+  WORKER,
+} from "../sandbox.js";
 import { TESTED, testGuards } from "./canary.js";
 import { Cluster } from "./cluster.js";
 import { findTarget } from "./config.js";

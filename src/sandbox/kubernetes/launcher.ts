@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { V1Pod, V1PodSpec, V1Secret } from "@kubernetes/client-node";
-import type { Box } from "../sandbox.js";
-import { StartError } from "../sandbox.js";
+import { type Box, StartError } from "../sandbox.js";
 import { type Attachment, attach } from "./attach.js";
 import { type Cluster, statusOf } from "./cluster.js";
 import { Lease } from "./lease.js";

@@ -24,10 +24,10 @@ const LEVEL_WEIGHTS: Record<Level, number> = { info: 0, warning: 0.25, error: 0.
 const ECHOED_SCRIPT = "Z \x1b[36;1m";
 
 /** How strongly a line, taken alone, says that something went wrong: from 0 to 1. */
-export function weightOf(record: LogRecord, raw: string): number {
+export function weightOf(record: LogRecord): number {
   const text = toCauses(record.text, 600);
   const declared = record.level ? LEVEL_WEIGHTS[record.level] : 0;
-  if (text === "" || raw.startsWith(ECHOED_SCRIPT, 27) || HARMLESS.test(text)) return 0;
+  if (text === "" || record.raw.startsWith(ECHOED_SCRIPT, 27) || HARMLESS.test(text)) return 0;
   if (BOILERPLATE.test(text)) return 0.15;
   if (declared < CERTAIN && FRAME.test(text)) return 0;
   if (declared >= CERTAIN && record.stamped) return CRASH.test(text) ? 1 : declared;
@@ -38,7 +38,7 @@ export function weightOf(record: LogRecord, raw: string): number {
   if (record.level === "info") return Math.max(served, worded * (record.stamped ? doubt(worded) : 0.6));
   if (ROUTINE_WARNING.test(text) && !record.stamped) return Math.max(0.1, worded * 0.3);
   if (record.level === "warning") return Math.max(served, declared + worded * 0.3);
-  return Math.max(served, worded, isRed(raw) ? 0.19 : 0);
+  return Math.max(served, worded, isRed(record.raw) ? 0.19 : 0);
 }
 
 /** A service that calls its own line information is believed, unless the line tells of a crash or an exception. */

@@ -2,9 +2,10 @@
 import type { Input, Unread } from "../../contract/slice.js";
 import { plural } from "../../contract/text.js";
 import { KEPT_LINE_BYTES } from "./limits.js";
+import type { Log } from "./log.js";
 import { type Period, ZONE_DOUBT_HOURS } from "./period.js";
 import { fileLine } from "./read.js";
-import type { Log } from "./scan.js";
+import { iso } from "./time.js";
 
 const MAX_DESCRIBED_FILES = 50;
 const MAX_NAMED_FILES = 3;
@@ -98,8 +99,4 @@ function groups(logs: readonly Log[], noteOf: (log: Log) => string | undefined):
     const more = names.length - MAX_NAMED_FILES;
     return `In ${names.slice(0, MAX_NAMED_FILES).join(", ")}${more > 0 ? ` and ${more} more` : ""}, ${note}`;
   });
-}
-
-function iso(timeMs: number): string {
-  return new Date(timeMs).toISOString();
 }

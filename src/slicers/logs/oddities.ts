@@ -1,10 +1,10 @@
 // A service can break without a word of failure: it prints something that it never does, or it stops printing.
 import { plural } from "../../contract/text.js";
+import type { Log } from "./log.js";
 import { isWithin } from "./period.js";
 import type { Problems } from "./problems.js";
 import { fileLine, visitRecords } from "./read.js";
 import type { LogRecord } from "./record.js";
-import type { Log } from "./scan.js";
 import { templateOf } from "./template.js";
 import { HARMLESS, LOOK_ALIKES, ORDERLY, UNEASE } from "./wording.js";
 

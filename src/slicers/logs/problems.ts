@@ -1,4 +1,4 @@
-import type { Log } from "./scan.js";
+import type { Log } from "./log.js";
 
 export interface Place {
   log: Log;

@@ -4,7 +4,7 @@ import { type Fields, fieldsIn } from "./fields.js";
 import { isWorse, type Level, levelIn, levelNamed } from "./level.js";
 import { CARRIER, type Prefix, TIMESTAMP } from "./prefixes.js";
 import { visible } from "./terminal.js";
-import { type Calendar, type Time, timeIn } from "./time.js";
+import { type Calendar, iso, type Time, timeIn } from "./time.js";
 import { ROUTINE_WARNING } from "./wording.js";
 
 /** One thing that a program said. It depends on no other record, so it reads the same in any window. */
@@ -128,7 +128,7 @@ function fromFields(
   const innerLevel = inner.stamped || levelIn(inner.text.slice(0, 32)) ? inner.level : undefined;
   const isOwn = level && !collected && !isWorse(innerLevel, level.level) && !(innerLevel && inner.stamped);
   if (isOwn && !(level.level === "info" && TRACE_LINE.test(line))) {
-    const clock = time && new Date(time.writtenMs).toISOString().slice(11);
+    const clock = time && iso(time.writtenMs).slice(11);
     const text = [clock, level.label, (inner.prefix + inner.text).trim(), ...others].filter(Boolean).join(" ");
     return { text, prefix: "", source, level: level.level, time, stamped: true };
   }

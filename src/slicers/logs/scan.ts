@@ -9,8 +9,6 @@ import { fileLine } from "./read.js";
 import { scanParts } from "./scanner.js";
 import type { Source } from "./source.js";
 
-export type { Log };
-
 export interface Scan {
   logs: Log[];
   problems: Problems;

@@ -37,7 +37,7 @@ const HARMLESS: Verdict = { weight: 0 };
 
 function verdictOn(record: LogRecord, everyLine: boolean): Verdict {
   const mark = markOf(cut(record.text, MAX_MARK_CHARS), record.raw);
-  const weight = weightOf(record, record.raw);
+  const weight = weightOf(record);
   // A line and its look-alike can share their words, as "0 failed" and "2 failed" do.
   if (weight >= SIGNAL) return { mark, weight, template: `${templateOf(record.text)} !` };
   if (everyLine) return { mark, weight: 0, template: templateOf(record.text) };

@@ -88,6 +88,10 @@ export function epochTime(value: number): Time | undefined {
   return { ms, writtenMs: ms };
 }
 
+export function iso(timeMs: number): string {
+  return new Date(timeMs).toISOString();
+}
+
 type Parts = Record<string, string | undefined>;
 
 function fromParts(parts: Parts, calendar: Calendar): Time | undefined {

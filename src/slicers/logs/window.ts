@@ -65,7 +65,7 @@ export async function readLines(log: OpenLog, range: LineRange & Pick<Window, "r
 async function aroundHeaviest(log: OpenLog, range: LineRange): Promise<LineRange> {
   let best = { number: range.start_line, weight: 0 };
   await visitRecords(log, [range], (number, record) => {
-    const weight = weightOf(record, record.raw);
+    const weight = weightOf(record);
     if (weight > best.weight) best = { number, weight };
   });
   return {
@@ -136,7 +136,7 @@ const CONTEXT_RECORDS = 2;
 /** Of the records that share a line, a worker gets the suspect ones, their traces and their neighbours. A report quotes the worst. */
 function asOneLine(records: Shown[]): { text: string; source: string } {
   if (records.length === 1 && records[0]) return records[0];
-  const weights = records.map(({ record }) => weightOf(record, record.raw));
+  const weights = records.map(({ record }) => weightOf(record));
   const worst = weights.indexOf(Math.max(...weights));
   const isNearSignal = (at: number): boolean =>
     weights.slice(Math.max(0, at - CONTEXT_RECORDS), at + CONTEXT_RECORDS + 1).some((weight) => weight >= SIGNAL);

@@ -17,7 +17,7 @@ function isSeen(line: string) {
   return prefilter.next(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0) >= 0;
 }
 
-const weigh = (line: string) => weightOf(read(line), line);
+const weigh = (line: string) => weightOf(read(line));
 
 /** Lines that a pattern matches. fast-check knows no look-around, so they are made without it and then tried. */
 function linesMatching(pattern: RegExp) {

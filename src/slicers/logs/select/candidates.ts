@@ -1,6 +1,7 @@
 import { CERTAIN, SIGNAL } from "../judge.js";
+import type { Log } from "../log.js";
 import { type Place, type Problem, promise } from "../problems.js";
-import type { Log, Scan } from "../scan.js";
+import type { Scan } from "../scan.js";
 import { type Outline, outlineOf } from "../steps.js";
 import { likeness } from "../template.js";
 import type { Baseline, Novelty } from "./baseline.js";

@@ -1,7 +1,7 @@
 // Among the errors of services, tells the one that started the trouble from those that it caused, and from the usual.
 import { CERTAIN } from "../judge.js";
+import type { Log } from "../log.js";
 import type { Place } from "../problems.js";
-import type { Log } from "../scan.js";
 import { templateOf } from "../template.js";
 import type { Candidate } from "./candidates.js";
 import type { Survey, SurveyedLine } from "./survey.js";

@@ -2,12 +2,13 @@ import { type LikelyCause, lineAt, type Slice, type Unread, type Window } from "
 import { plural } from "../../../contract/text.js";
 import { CERTAIN, SIGNAL } from "../judge.js";
 import type { Level } from "../level.js";
+import type { Log } from "../log.js";
 import type { Place } from "../problems.js";
 import { fileLine } from "../read.js";
-import type { Log } from "../scan.js";
+import { iso } from "../time.js";
 import { quote } from "../window.js";
 import type { Candidate } from "./candidates.js";
-import type { Pick, Selection } from "./index.js";
+import type { Picked, Selection } from "./index.js";
 import { pointersOf } from "./pointers.js";
 import type { MissedStep } from "./requests.js";
 import type { Choice } from "./windows.js";
@@ -15,7 +16,7 @@ import type { Choice } from "./windows.js";
 const WORST_FIRST: Level[] = ["fatal", "error", "warning", "info"];
 const MAX_TRACES = 8;
 
-export function describe(pick: Pick, window: Window, { picks, candidates, surveys }: Selection): Slice {
+export function describe(pick: Picked, window: Window, { picks, candidates, surveys }: Selection): Slice {
   const { scored, start, end, score, causeScore } = pick;
   const lines = [...scored.lines].filter(([line]) => line >= start && line <= end).map(([, surveyed]) => surveyed);
   const signals = lines.filter((line) => line.weight >= SIGNAL);
@@ -126,8 +127,4 @@ function missedStepNote({ place, usual, missed, expected }: MissedStep): string 
 export function causeNotes({ cause, candidates }: Selection): string[] {
   const step = candidates.find(({ log, line, missedStep }) => missedStep && log === cause?.log && line === cause.line);
   return step?.missedStep ? [missedStepNote(step.missedStep)] : [];
-}
-
-function iso(timeMs: number): string {
-  return new Date(timeMs).toISOString();
 }

@@ -1,7 +1,8 @@
 import type { LineRange } from "../../../contract/slice.js";
 import { CERTAIN } from "../judge.js";
+import type { Log } from "../log.js";
 import type { Place } from "../problems.js";
-import type { Log, Scan } from "../scan.js";
+import type { Scan } from "../scan.js";
 import type { Outline } from "../steps.js";
 import type { Baseline } from "./baseline.js";
 import { type Candidate, candidatesOf } from "./candidates.js";
@@ -26,12 +27,12 @@ export interface Evidence {
 
 export interface Selection extends Evidence {
   /** Best first. */
-  picks: Pick[];
+  picks: Picked[];
   /** In the first pick. There is none if nothing is wrong. */
   cause?: Place;
 }
 
-export interface Pick extends Choice {
+export interface Picked extends Choice {
   /** How much it is worth reading. */
   score: number;
   /** How likely its best line is to be the cause. */

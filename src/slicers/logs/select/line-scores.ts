@@ -1,5 +1,5 @@
 import { SIGNAL } from "../judge.js";
-import type { Log } from "../scan.js";
+import type { Log } from "../log.js";
 import type { Candidate } from "./candidates.js";
 import type { Build, FeatureName, Suspect } from "./features.js";
 import { bodyAt, type Survey } from "./survey.js";

@@ -2,6 +2,7 @@
 import type { Window } from "../../../contract/slice.js";
 import { SIGNAL } from "../judge.js";
 import { fileLine } from "../read.js";
+import { iso } from "../time.js";
 import type { Choice } from "./windows.js";
 
 const MAX_SUSPECTS = 3;
@@ -14,9 +15,7 @@ export function pointersOf(choice: Choice): Pick<Window, "suspects" | "signals" 
   const distinct = ranked.filter((signal) => signal === ranked.find(({ template }) => template === signal.template));
   const linesOf = (signals: typeof ranked): number[] => [...new Set(signals.map(({ line }) => line))];
   // Where records share a line, the time of the best one stands.
-  const times = ranked
-    .toReversed()
-    .flatMap(({ line, timeMs }) => (timeMs === undefined ? [] : [[line, new Date(timeMs).toISOString()]]));
+  const times = ranked.toReversed().flatMap(({ line, timeMs }) => (timeMs === undefined ? [] : [[line, iso(timeMs)]]));
   return {
     suspects: linesOf(distinct).slice(0, MAX_SUSPECTS),
     signals: linesOf([...distinct, ...ranked]),

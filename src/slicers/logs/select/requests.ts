@@ -1,7 +1,7 @@
 // A service can break without a word. Its requests then miss a step that healthy requests always take.
 import { CERTAIN } from "../judge.js";
+import type { Log } from "../log.js";
 import type { Place } from "../problems.js";
-import type { Log } from "../scan.js";
 import { likeness, templateOf } from "../template.js";
 import { type Survey, survey } from "./survey.js";
 

@@ -1,10 +1,10 @@
 import type { LineRange } from "../../../contract/slice.js";
 import { SIGNAL, weightOf } from "../judge.js";
 import type { Level } from "../level.js";
+import type { Log } from "../log.js";
 import { isWithin } from "../period.js";
 import { visitRecords } from "../read.js";
 import type { LogRecord } from "../record.js";
-import type { Log } from "../scan.js";
 import { shown } from "../shorten.js";
 import { templateOf } from "../template.js";
 import { type Body, bodyOf } from "../trace.js";
@@ -45,7 +45,7 @@ export async function survey(log: Log, ranges: LineRange[], signal?: AbortSignal
     previous = { line, timeMs };
     if (!isWithin(log.period, timeMs)) return;
     const text = shown({ prefix: "", text: entry.text });
-    const weight = weightOf(entry, entry.raw);
+    const weight = weightOf(entry);
     const trace = TRACE.exec(entry.text)?.slice(1).find(Boolean);
     lines.set(line, {
       text: copyOf(text),
