@@ -63,21 +63,25 @@ describe("scheduling", () => {
     it.each(["stops", "only gives errors"])(
       "spreads calls over two endpoints, and goes on when one %s midway",
       async (how) => {
-        const failing = await ollamaFor(() => {
+        const { run, eventsOf } = project(failingLogs(..."abcde"), engine);
+        const until = (check) => vi.waitFor(check, { timeout: 60_000 });
+        // Each server waits for its turn: one answer from the first, then its errors, then the second's answers.
+        const failing = await ollamaFor(async () => {
           if (failing.chats.length === 1) return undefined;
+          await until(() => expect(eventsOf("task-ended")).not.toHaveLength(0));
           if (how === "stops") failing.close();
           return httpError(500, "out of memory");
         });
-        const sound = await ollamaFor(undefined, { ms: 100 });
-        const result = await project(failingLogs(..."abcde"), engine).run(perFile(), {
-          ollama: [failing.url, sound.url],
-          network,
+        const outOfUse = expect.stringContaining(`${failing.url} is out of use`);
+        const sound = await ollamaFor(async () => {
+          await until(() => expect(eventsOf("warning").map(({ message }) => message)).toContainEqual(outOfUse));
         });
+        const result = await run(perFile(), { ollama: [failing.url, sound.url], network });
 
         expect(result.status).toBe("complete");
         expect(failing.chats.length).toBeGreaterThan(1);
         expect(sound.chats).toHaveLength(4);
-        expect(result.warnings).toContainEqual(expect.stringContaining(`${failing.url} is out of use`));
+        expect(result.warnings).toContainEqual(outOfUse);
       },
     );
   });
