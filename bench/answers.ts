@@ -9,12 +9,12 @@
 
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { logSlicer } from "../src/apps/triage/slicer.js";
 import { numbered } from "../src/contract/protocol.js";
 import { linesOf } from "../src/contract/slice.js";
 import { dryRun, run, triageJob } from "../src/index.js";
 import { modelAt } from "../src/models/connect.js";
 import { choice, object, text } from "../src/models/schemas.js";
-import { logSlicer } from "../src/slicers/logs/index.js";
 import { type Case, casesIn, isLabelled } from "./cases.js";
 import { printTable, share, sum } from "./measure.js";
 import { modelCommand, runOptions } from "./real-model.js";

@@ -11,7 +11,7 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Command } from "commander";
-import { buildImage } from "../src/sandbox/engine/index.js";
+import { buildImage } from "../src/backend/engine/index.js";
 import { startEngine } from "../tests/rig/engines.js";
 import { median, PLAIN_ENV, printTable, scratchFolder } from "./measure.js";
 import { CLI } from "./speed/porthole.js";

@@ -7,19 +7,19 @@
 import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Command } from "commander";
+import { findSources } from "../src/apps/triage/read/inputs.js";
+import { scan } from "../src/apps/triage/score/scan.js";
+import { choose, examine } from "../src/apps/triage/select/index.js";
+import { PHRASE_NAMES } from "../src/apps/triage/select/phrases.js";
+import { UNFITTED, type Weights } from "../src/apps/triage/select/weights.js";
 import { rootOf } from "../src/material/find.js";
-import { findSources } from "../src/slicers/logs/inputs.js";
-import { scan } from "../src/slicers/logs/scan.js";
-import { choose, examine } from "../src/slicers/logs/select/index.js";
-import { PHRASE_NAMES } from "../src/slicers/logs/select/phrases.js";
-import { UNFITTED, type Weights } from "../src/slicers/logs/select/weights.js";
 import { casesIn, isLabelled, MAX_LINES, meansOf, repositoryOf, scoresOf } from "./cases.js";
 import { fit } from "./fit.js";
 import { printTable } from "./measure.js";
 
 const FOLDS = 5;
 const BUDGET = { lines: MAX_LINES, slices: Infinity, windowChars: 4000 };
-const TABLE = new URL("../src/slicers/logs/select/fitted.ts", import.meta.url);
+const TABLE = new URL("../src/apps/triage/select/fitted.ts", import.meta.url);
 
 const command = new Command()
   .argument("<set...>", "folders with cases.jsonl")

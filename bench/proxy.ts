@@ -10,7 +10,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { buildImage } from "../src/sandbox/engine/index.js";
+import { buildImage } from "../src/backend/engine/index.js";
 
 const [megabytes = 200, rounds = 5] = process.argv.slice(2).map(Number);
 const block = randomBytes(2 ** 20);

@@ -6,7 +6,7 @@
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { Command } from "commander";
-import { buildImage } from "../src/sandbox/engine/index.js";
+import { buildImage } from "../src/backend/engine/index.js";
 import { startEngine } from "../tests/rig/engines.js";
 import { median, PLAIN_ENV, printTable } from "./measure.js";
 import { MEASURES, type Rows } from "./speed/measures.js";

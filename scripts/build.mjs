@@ -27,7 +27,7 @@ for (const bundled of ["cli", "cli.js", "cli.d.ts", "mcp", "worker"])
 await build({
   ...bundle,
   // The log scan looks for its second thread's program beside the commands.
-  entryPoints: { cli: "src/cli.ts", "cli/scan-thread": "src/slicers/logs/scan-thread.ts" },
+  entryPoints: { cli: "src/cli.ts", "cli/scan-thread": "src/apps/triage/score/scan-thread.ts" },
   outdir: "dist",
   format: "esm",
   // The CommonJS dependencies ask for Node's own modules through this.

@@ -1,4 +1,8 @@
 /// <reference types="node" preserve="true" />
+
+export { type ExecOptions, execExitCode, execJob } from "./apps/exec/index.js";
+export { type ReviewOptions, reviewJob } from "./apps/review/index.js";
+export { type TriageOptions, triageJob } from "./apps/triage/index.js";
 export { type ErrorCode, PortholeError } from "./contract/errors.js";
 export type { RunEvent } from "./contract/events.js";
 export {
@@ -14,9 +18,6 @@ export {
 export type { Severity } from "./contract/severity.js";
 export type { Citation } from "./contract/slice.js";
 export type { JobDefinition, WorkerDefinition } from "./jobs/definition.js";
-export { type ExecOptions, execExitCode, execJob } from "./jobs/exec/index.js";
-export { loadJob } from "./jobs/load.js";
-export { type ReviewOptions, reviewJob } from "./jobs/review/index.js";
-export { type DryRun, dryRun, type RunOptions, resume, run } from "./jobs/run.js";
-export { type TriageOptions, triageJob } from "./jobs/triage/index.js";
-export { type Verification, type VerifyOptions, verify } from "./jobs/verify.js";
+export { loadJob } from "./library/load.js";
+export { type DryRun, dryRun, type RunOptions, resume, run } from "./library/run.js";
+export { type Verification, type VerifyOptions, verify } from "./library/verify.js";

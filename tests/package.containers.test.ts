@@ -4,9 +4,8 @@ import { appendFileSync, cpSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { expect, inject, onTestFinished, test } from "vitest";
-
+import { gitIn } from "./review/changes/repository.js";
 import { clientOf, failingLogs, modelFlags, ollamaFor, project } from "./rig/project.js";
-import { gitIn } from "./slicers/changes/repository.js";
 
 const [engine] = inject("engines");
 const CHECKOUT = fileURLToPath(new URL("..", import.meta.url));

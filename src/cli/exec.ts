@@ -1,8 +1,8 @@
 import { finished } from "node:stream/promises";
+import { type ExecOptions, execExitCode, execJob } from "../apps/exec/index.js";
 import type { RunEvent } from "../contract/events.js";
 import { printable } from "../contract/text.js";
-import { type ExecOptions, execExitCode, execJob } from "../jobs/exec/index.js";
-import { run } from "../jobs/run.js";
+import { run } from "../library/run.js";
 import { execReport } from "../report/exec.js";
 import { guarded } from "../report/live-output.js";
 import { styleFor } from "../report/style.js";

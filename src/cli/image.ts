@@ -1,5 +1,5 @@
+import { buildImage } from "../backend/engine/index.js";
 import { printable } from "../contract/text.js";
-import { buildImage } from "../sandbox/engine/index.js";
 import { isOffline } from "../setup/terminal.js";
 
 export async function imageBuildCommand(

@@ -1,9 +1,9 @@
+import { type ReviewOptions, reviewJob } from "../apps/review/index.js";
+import { type TriageOptions, triageJob } from "../apps/triage/index.js";
 import { exitCodeOf, type RunResult } from "../contract/result.js";
 import type { JobDefinition } from "../jobs/definition.js";
-import { loadJob } from "../jobs/load.js";
-import { type ReviewOptions, reviewJob } from "../jobs/review/index.js";
-import { dryRun, type RunOptions, resume, run } from "../jobs/run.js";
-import { type TriageOptions, triageJob } from "../jobs/triage/index.js";
+import { loadJob } from "../library/load.js";
+import { dryRun, type RunOptions, resume, run } from "../library/run.js";
 import { Progress } from "../report/progress.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom, type ReviewFlags, reviewOptionsFrom } from "./options.js";

@@ -1,5 +1,5 @@
-import { loadJob } from "../jobs/load.js";
-import { reviewJob } from "../jobs/review/index.js";
+import { reviewJob } from "../apps/review/index.js";
+import { loadJob } from "../library/load.js";
 import { execTool } from "../mcp/exec-tool.js";
 import { Roots } from "../mcp/roots.js";
 import { serve } from "../mcp/server.js";

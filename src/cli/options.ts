@@ -1,11 +1,11 @@
 // From flags, the environment and a configuration to a run's options.
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
+import { configuredReview, reviewConfiguration } from "../apps/review/configuration.js";
+import type { ReviewOptions } from "../apps/review/index.js";
 import { PortholeError } from "../contract/errors.js";
 import { readDocument, readText } from "../jobs/document.js";
 import { parseOrThrow } from "../jobs/mistake.js";
-import { configuredReview, reviewConfiguration } from "../jobs/review/configuration.js";
-import type { ReviewOptions } from "../jobs/review/index.js";
 import { DECLARATIONS, type Given, spelt } from "../options/declarations.js";
 import { configShape } from "../options/schemas.js";
 import { namesServer, nested, type Options } from "../options/settings.js";

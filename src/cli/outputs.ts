@@ -3,7 +3,7 @@ import { PortholeError } from "../contract/errors.js";
 import type { RunResult } from "../contract/result.js";
 import { UNPRINTABLE } from "../contract/text.js";
 import { checkDestination, writeDestination } from "../host/destination.js";
-import type { DryRun } from "../jobs/run.js";
+import type { DryRun } from "../library/run.js";
 import { annotations } from "../report/annotations.js";
 import { styleFor } from "../report/style.js";
 import { dryRunReport, terminalReport } from "../report/terminal.js";

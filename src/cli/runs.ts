@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { plural, printable } from "../contract/text.js";
-import { showRun } from "../jobs/show.js";
-import { type Verification, verify } from "../jobs/verify.js";
+import { showRun } from "../library/show.js";
+import { type Verification, verify } from "../library/verify.js";
 import { DEFAULT_RUNS_DIR } from "../options/declarations.js";
 import { columns } from "../report/columns.js";
 import { styleFor } from "../report/style.js";

@@ -1,17 +1,16 @@
 import { resolve } from "node:path";
 import type * as z from "zod";
+import { needsOf, onOwnSlices } from "../apps/review/change-workers.js";
+import { briefly } from "../apps/triage/explain/brief.js";
+import { PLAN_PROMPT } from "../apps/triage/explain/prompts.js";
 import { isRecord } from "../contract/json.js";
 import type { Slicer } from "../contract/slice.js";
 import type { Job, UserCheck, Worker } from "../lead/job.js";
 import { outputFromZod } from "../validator/output.js";
-import { needsOf, onOwnSlices } from "./change-workers.js";
 import { compileWorker, type WorkerCode } from "./compile-worker.js";
 import type { JobDefinition, WorkerDefinition } from "./definition.js";
 import { Mistakes, parseOrThrow } from "./mistake.js";
 import { type JobData, jobSchema, type WorkerData } from "./schema.js";
-
-import { briefly } from "./triage/brief.js";
-import { PLAN_PROMPT } from "./triage/prompts.js";
 
 type SliceFunction = Extract<JobDefinition["slices"], (...args: never[]) => unknown>;
 
@@ -42,7 +41,7 @@ export async function compile(definition: JobDefinition, exclude: string[] = [])
     summarise:
       summary === undefined
         ? undefined
-        : async (...what) => (await import("./triage/summary.js")).summarise(summary, ...what),
+        : async (...what) => (await import("../apps/triage/explain/summary.js")).summarise(summary, ...what),
     budget: data.budget,
     recovery: data.recovery,
     straggler_seconds: data.straggler_seconds,
@@ -118,13 +117,13 @@ async function slicerFor(
     ]);
   }
   if (slices.by === "signal") {
-    const { logSlicer } = await import("../slicers/logs/index.js");
+    const { logSlicer } = await import("../apps/triage/slicer.js");
     const { baseline, since, until, timezone, max_lines: maxLines, window_chars: windowChars } = slices;
     const slicer = logSlicer({ paths: inputs, cwd, exclude, baseline, since, until, timezone, maxLines, windowChars });
     return slices.brief ? briefly(slicer) : slicer;
   }
   if (slices.by === "change") {
-    const { changeSlicer } = await import("../slicers/changes/index.js");
+    const { changeSlicer } = await import("../apps/review/changes/index.js");
     return changeSlicer({
       ...needsOf(workers),
       paths: inputs,
@@ -134,7 +133,7 @@ async function slicerFor(
       windowChars: slices.window_chars,
     });
   }
-  const { fileSlicer } = await import("../slicers/files/index.js");
+  const { fileSlicer } = await import("./files/index.js");
   const windows = data.workers.some(needsWindows);
   return fileSlicer({
     windows,

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { TaskResult } from "../contract/result.js";
-import type { FileSlices } from "../slicers/files/index.js";
 import type { COMMAND_OUTPUTS, NAMED_OUTPUTS } from "../validator/output.js";
+import type { FileSlices } from "./files/index.js";
 import type { jobSchema, workerSchema } from "./schema.js";
 
 type JobFile = z.input<typeof jobSchema>;

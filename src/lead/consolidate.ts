@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { introduced, isEarlier } from "../apps/review/introduced.js";
 import { sha256 } from "../contract/protocol.js";
 import { type Disagreement, type Finding, flatten, type TaskResult } from "../contract/result.js";
 import { atLeast, rankOf, type Severity } from "../contract/severity.js";
@@ -7,7 +8,6 @@ import { referenceTo } from "../validator/citations.js";
 import { claimsIn } from "../validator/claims.js";
 import { COMMAND_OUTPUTS } from "../validator/output.js";
 import { citationsFor } from "../validator/support.js";
-import { introduced, isEarlier } from "./introduced.js";
 import type { Slices } from "./slices.js";
 
 /** Two sentences say the same if they share this much of their wording. */

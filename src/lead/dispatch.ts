@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { openSandbox } from "../backend/open.js";
 import { hasTool } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Input, Slice } from "../contract/slice.js";
 import { ROLES } from "../models/roles.js";
 import type { Settings } from "../options/settings.js";
-import { openSandbox } from "../sandbox/open.js";
 import { findingsOf } from "./consolidate.js";
 import type { RunContext } from "./context.js";
 import type { Job } from "./job.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { execJob } from "../jobs/exec/index.js";
+import { execJob } from "../apps/exec/index.js";
 import type { Roots } from "./roots.js";
 import { parent_run_id, type Tool, text, tool, where } from "./tools.js";
 

@@ -1,12 +1,12 @@
 import { realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
+import { openGit } from "../apps/review/changes/git.js";
 import { PortholeError } from "../contract/errors.js";
 import { checkoutAround, isUnder } from "../host/paths.js";
 import { compile } from "../jobs/compile.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { findFiles, rootOf, STDIN } from "../material/find.js";
 import { walk } from "../material/walk.js";
-import { openGit } from "../slicers/changes/git.js";
 
 /** The folders that callers may have read. */
 export class Roots {

@@ -4,7 +4,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { messageOf, PortholeError } from "../contract/errors.js";
 import { printable } from "../contract/text.js";
 import { VERSION } from "../host/package.js";
-import { run } from "../jobs/run.js";
+import { run } from "../library/run.js";
 import { type Options, settingsFrom } from "../options/settings.js";
 import { CallProgress } from "./progress.js";
 import { replyFor, replySchema } from "./reply.js";

@@ -2,11 +2,11 @@
 
 import { resolve } from "node:path";
 import * as z from "zod";
+import { type ReviewOptions, reviewJob } from "../apps/review/index.js";
+import { triageJob } from "../apps/triage/index.js";
 import { PortholeError } from "../contract/errors.js";
 import { clip } from "../contract/text.js";
 import type { JobDefinition } from "../jobs/definition.js";
-import { type ReviewOptions, reviewJob } from "../jobs/review/index.js";
-import { triageJob } from "../jobs/triage/index.js";
 import { STDIN } from "../material/find.js";
 import type { Roots } from "./roots.js";
 

@@ -1,8 +1,9 @@
 // Every option of a run, declared once. Its flag, its key in a configuration, its name in the library and its default
 // all follow from its row: `leadModel` is `--lead-model` and `lead_model`.
+
+import { GUARDS } from "../backend/backend.js";
 import { SEVERITIES } from "../contract/severity.js";
 import { DEFAULT_MODELS } from "../models/roles.js";
-import { GUARDS } from "../sandbox/sandbox.js";
 import type { ValueKind, ValueOf } from "./values.js";
 
 export const DEFAULT_RUNS_DIR = ".porthole/runs";

@@ -1,9 +1,9 @@
+import { statusOf } from "../backend/engine/client.js";
+import { discover } from "../backend/engine/discover.js";
+import { workerImageTag } from "../backend/engine/recipe.js";
+import { requireUsable } from "../backend/engine/traits.js";
 import { PortholeError } from "../contract/errors.js";
 import { printable } from "../contract/text.js";
-import { statusOf } from "../sandbox/engine/client.js";
-import { discover } from "../sandbox/engine/discover.js";
-import { workerImageTag } from "../sandbox/engine/recipe.js";
-import { requireUsable } from "../sandbox/engine/traits.js";
 import { checkModels, type WantedModels } from "./diagnose-models.js";
 
 export interface Check {

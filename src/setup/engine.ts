@@ -1,7 +1,7 @@
+import type { Sandbox, SandboxOptions } from "../backend/backend.js";
+import { installedEngine } from "../backend/engine/discover.js";
+import { openEngine } from "../backend/engine/index.js";
 import { PortholeError } from "../contract/errors.js";
-import { installedEngine } from "../sandbox/engine/discover.js";
-import { openEngine } from "../sandbox/engine/index.js";
-import type { Sandbox, SandboxOptions } from "../sandbox/sandbox.js";
 import type { SetupContext } from "./context.js";
 import { installPodman } from "./podman-install.js";
 

@@ -1,13 +1,13 @@
 import { copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { build } from "../../src/backend/engine/build.js";
+import type { Engine } from "../../src/backend/engine/client.js";
+import { sharesHostNetwork } from "../../src/backend/engine/traits.js";
 import { ownerId } from "../../src/host/owner.js";
 import { stagingRoot } from "../../src/host/staging.js";
-import { build } from "../../src/sandbox/engine/build.js";
-import type { Engine } from "../../src/sandbox/engine/client.js";
-import { sharesHostNetwork } from "../../src/sandbox/engine/traits.js";
+import { BUSYBOX, clientOf } from "../backend/engine/harness.js";
 import type { TestEngine } from "../rig/engines.js";
-import { BUSYBOX, clientOf } from "../sandbox/engine/harness.js";
 import type { Backend } from "./backend.js";
 
 export async function engineBackend(engine: TestEngine): Promise<Backend> {

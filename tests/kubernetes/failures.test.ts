@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import type { Box } from "../../src/sandbox/sandbox.js";
+import type { Box } from "../../src/backend/backend.js";
 import { PAUSE_IMAGE, REGISTRY_PORT, WORKER_IMAGE } from "../rig/cluster-files.js";
 import { forward } from "../rig/cluster-forward.js";
 import { cluster, kubectl, leadEnv, limitPods, sandboxFor, specFor } from "./harness.js";

@@ -1,6 +1,6 @@
 import { expect, inject, test } from "vitest";
 import { compile } from "../../src/jobs/compile.js";
-import { runCompiled } from "../../src/jobs/run.js";
+import { runCompiled } from "../../src/library/run.js";
 import { answer, setUp, sh } from "../conformance/backend.js";
 import { engineBackend } from "../conformance/engine.js";
 

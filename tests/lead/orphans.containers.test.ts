@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, inject, test } from "vitest";
+import { clientOf } from "../backend/engine/harness.js";
 import { engineBackend, stagedBy } from "../conformance/engine.js";
 import type { TestEngine } from "../rig/engines.js";
 import { project } from "../rig/project.js";
-import { clientOf } from "../sandbox/engine/harness.js";
 
 const engines = inject("engines");
 

@@ -6,9 +6,9 @@ import { dryRun } from "../../src/index.js";
 import { Roots } from "../../src/mcp/roots.js";
 import { toolsFor } from "../../src/mcp/tools.js";
 import { listRuns } from "../../src/runs/list.js";
+import { gitIn, repository } from "../review/changes/repository.js";
 import type { Json } from "../rig/ollama.js";
 import { modelFlags, ollamaFor, project } from "../rig/project.js";
-import { gitIn, repository } from "../slicers/changes/repository.js";
 import { COUNT_JOB, connect } from "./client.js";
 
 /** `open` is the root. `open-not` lies beside it, and has links leading to it. */

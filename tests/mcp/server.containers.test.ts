@@ -4,9 +4,9 @@ import { text } from "node:stream/consumers";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { verify } from "../../src/index.js";
 import { listRuns } from "../../src/runs/list.js";
+import { repository } from "../review/changes/repository.js";
 import { HANG } from "../rig/ollama.js";
 import { CLI, containersOf, failingLogs, modelFlags, ollamaFor, project } from "../rig/project.js";
-import { repository } from "../slicers/changes/repository.js";
 import { COUNT_JOB, connect } from "./client.js";
 
 const [engine] = inject("engines");

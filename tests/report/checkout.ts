@@ -1,10 +1,10 @@
 // A change to review, and a scripted model that finds its one flaw.
 import type { RunResult } from "../../src/contract/result.js";
 import type { Tree } from "../material/tree.js";
+import { gitIn } from "../review/changes/repository.js";
 import type { TestEngine } from "../rig/engines.js";
 import type { Chat, Script } from "../rig/ollama.js";
 import { modelFlags, ollamaFor, project } from "../rig/project.js";
-import { gitIn } from "../slicers/changes/repository.js";
 
 const SAFE = "def find(db, name):\n    return db.execute('SELECT 1 FROM t WHERE name = ?', [name])\n";
 export const FLAW = "    return db.execute('SELECT 1 FROM t WHERE name = ' + name)";

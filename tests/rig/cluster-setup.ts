@@ -1,8 +1,8 @@
 // Gives the Kubernetes tests their cluster, set up as docs/kubernetes.md says: `inject("cluster")`.
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
-import { buildImage } from "../../src/sandbox/engine/index.js";
-import { referenceFor } from "../../src/sandbox/kubernetes/images.js";
+import { buildImage } from "../../src/backend/engine/index.js";
+import { referenceFor } from "../../src/backend/kubernetes/images.js";
 import { engineBackend } from "../conformance/engine.js";
 import { kubectl, setEnforcing, startCluster, type TestCluster } from "./cluster.js";
 import { WORKER_IMAGE } from "./cluster-files.js";

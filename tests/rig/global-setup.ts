@@ -1,8 +1,8 @@
 // Gives the container tests their engines, each with the worker image built: `inject("engines")`.
 import type { TestProject } from "vitest/node";
+import { discover } from "../../src/backend/engine/discover.js";
+import { buildImage } from "../../src/backend/engine/index.js";
 import { findProgram } from "../../src/host/programs.js";
-import { discover } from "../../src/sandbox/engine/discover.js";
-import { buildImage } from "../../src/sandbox/engine/index.js";
 import { type EngineKind, KINDS, type RunningEngine, startEngine, type TestEngine } from "./engines.js";
 
 declare module "vitest" {

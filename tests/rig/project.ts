@@ -7,8 +7,8 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { discover } from "../../src/backend/engine/discover.js";
 import { type JobDefinition, type RunEvent, type RunOptions, run } from "../../src/index.js";
-import { discover } from "../../src/sandbox/engine/discover.js";
 import type { TestEngine } from "./engines.js";
 import { LEAD, type OllamaOptions, type Script, scriptedOllama, WORKER } from "./ollama.js";
 

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { resume, verify } from "../../src/index.js";
 import { compile } from "../../src/jobs/compile.js";
 import type { JobDefinition } from "../../src/jobs/definition.js";
-import { showRun } from "../../src/jobs/show.js";
+import { showRun } from "../../src/library/show.js";
 import { lastingOptions } from "../../src/options/settings.js";
 import { listRuns } from "../../src/runs/list.js";
 import { readManifest } from "../../src/runs/read.js";

@@ -1,7 +1,7 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { showRun } from "../../src/jobs/show.js";
+import { showRun } from "../../src/library/show.js";
 import { lock } from "../../src/runs/lock.js";
 import { prune } from "../../src/runs/prune.js";
 import { RunRecord } from "../../src/runs/record.js";

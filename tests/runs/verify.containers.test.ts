@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { expect, inject, test } from "vitest";
 import { z } from "zod";
 import { reviewJob, triageJob, verify } from "../../src/index.js";
+import { repository } from "../review/changes/repository.js";
 import { failingLogs, ollamaFor, project } from "../rig/project.js";
-import { repository } from "../slicers/changes/repository.js";
 import { ACCEPTED, tamperer } from "./sample.js";
 
 const [engine] = inject("engines");

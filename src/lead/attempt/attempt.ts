@@ -1,22 +1,22 @@
+import { StartError } from "../../backend/backend.js";
 import type { Attempt, Effects, Fault, Receipt, TaskResult } from "../../contract/result.js";
 import type { NamedWindow } from "../../material/stage.js";
 import type { AttemptFolder } from "../../runs/attempt-folder.js";
-import { StartError } from "../../sandbox/sandbox.js";
 import type { Answer, Verdict } from "../../validator/validate.js";
+import { admit } from "../../workspace/admission.js";
+import type { Channel } from "../../workspace/channel.js";
+import { saveChanges } from "../../workspace/files-out.js";
+import { Workspace } from "../../workspace/workspace.js";
 import { judge } from "../judge.js";
 import type { Claimant } from "../scheduling/permits.js";
 import { TokenBudget } from "../scheduling/token-budget.js";
 import type { Runner, Task } from "../task.js";
-import { admit } from "./admission.js";
 import { anyPromptFor, standardFor } from "./briefing.js";
-import type { Channel } from "./channel.js";
 import { describeLimit } from "./command.js";
 import { deliverWindows, handOver } from "./delivery.js";
-import { saveChanges } from "./files-out.js";
 import { boxSpecFor, workspaceFor } from "./placement.js";
 import type { Given } from "./session.js";
 import { type Means, type Worked, work } from "./work.js";
-import { Workspace } from "./workspace.js";
 
 export interface Tried {
   attempt: Attempt;

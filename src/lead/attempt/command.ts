@@ -11,9 +11,9 @@ import { tellingLines } from "../../material/excerpt.js";
 import { redact } from "../../material/redact.js";
 import type { Answer } from "../../validator/validate.js";
 import type { Watch } from "../../watch/watch.js";
-import { Capture } from "./capture.js";
-import type { Channel } from "./channel.js";
-import type { Hosts } from "./hosts.js";
+import { Capture } from "../../workspace/capture.js";
+import type { Channel } from "../../workspace/channel.js";
+import type { Hosts } from "../../workspace/hosts.js";
 
 /** The record keeps this much of the start of each output, and of its end. */
 const KEPT_BYTES = 256 * 1024;

@@ -1,12 +1,13 @@
 // The two ways in which a slice reaches a container: as windows under /slice, or as an exact tree in a workspace.
+
+import type { BoxSpec } from "../../backend/backend.js";
 import type { Contract } from "../../contract/contract.js";
 import type { LeadFrame } from "../../contract/frames.js";
 import type { Slice } from "../../contract/slice.js";
 import { mounted, type NamedWindow, stage } from "../../material/stage.js";
 import type { AttemptFolder } from "../../runs/attempt-folder.js";
-import type { BoxSpec } from "../../sandbox/sandbox.js";
+import type { Channel } from "../../workspace/channel.js";
 import type { Pool } from "../scheduling/pool.js";
-import type { Channel } from "./channel.js";
 
 /** One attempt's slice, on its way into a container. */
 export interface Delivery {

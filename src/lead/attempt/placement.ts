@@ -1,12 +1,13 @@
 // The container that a task needs, and the tree that goes into it.
+
+import type { BoxSpec } from "../../backend/backend.js";
 import { PortholeError } from "../../contract/errors.js";
 import { withoutCredentials } from "../../material/credentials.js";
 import { treeBytes } from "../../material/tree.js";
 import { hasCredentials } from "../../models/address.js";
-import type { BoxSpec } from "../../sandbox/sandbox.js";
+import { limitsFor, networkFor } from "../../workspace/admission.js";
+import { Workspace } from "../../workspace/workspace.js";
 import { hostsFor, type Runner, type Task } from "../task.js";
-import { limitsFor, networkFor } from "./admission.js";
-import { Workspace } from "./workspace.js";
 
 const CREDENTIALS_LEFT_OUT = "it may hold credentials, and a host is allowed; --include-credentials keeps it";
 

@@ -3,8 +3,8 @@ import type { Fault } from "../../contract/result.js";
 import { lookUpIn } from "../../validator/citations.js";
 import { type Locate, type Place, readSarif } from "../../validator/sarif.js";
 import type { Answer } from "../../validator/validate.js";
+import { Workspace } from "../../workspace/workspace.js";
 import type { Delivery } from "./delivery.js";
-import { Workspace } from "./workspace.js";
 
 /** Turns a command's SARIF into its answer, which is then judged and recorded as any other is. */
 export async function answerFromSarif({ text }: Answer, delivery: Delivery): Promise<Answer | Fault> {

@@ -3,11 +3,11 @@ import type { Formats, LeadReply, Usage } from "../../contract/frames.js";
 import type { TaskResult } from "../../contract/result.js";
 import type { NamedWindow } from "../../material/stage.js";
 import type { Endpoint } from "../../models/endpoint.js";
+import type { Channel } from "../../workspace/channel.js";
 import type { Clock } from "../scheduling/clock.js";
 import type { Permit } from "../scheduling/permits.js";
 import type { TokenBudget } from "../scheduling/token-budget.js";
 import type { Runner, Task } from "../task.js";
-import type { Channel } from "./channel.js";
 
 /** What one attempt has been given so far. */
 export interface Given {

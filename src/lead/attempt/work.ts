@@ -4,18 +4,18 @@ import type { Effects, Fault } from "../../contract/result.js";
 import type { Returned } from "../../material/returned/index.js";
 import type { Answer } from "../../validator/validate.js";
 import { Watch } from "../../watch/watch.js";
+import type { Channel } from "../../workspace/channel.js";
+import { PATCH_TOO_LARGE, patchOf } from "../../workspace/files-out.js";
+import { openHosts } from "../../workspace/hosts.js";
+import { Workspace } from "../../workspace/workspace.js";
 import { Clock } from "../scheduling/clock.js";
 import type { Permit } from "../scheduling/permits.js";
 import { isOfKind, type Runner, type Task } from "../task.js";
-import type { Channel } from "./channel.js";
 import { describeLimit, serveCommand } from "./command.js";
 import type { Delivery } from "./delivery.js";
-import { PATCH_TOO_LARGE, patchOf } from "./files-out.js";
-import { openHosts } from "./hosts.js";
 import { serveModel } from "./model.js";
 import { answerFromSarif } from "./sarif-answer.js";
 import type { Given } from "./session.js";
-import { Workspace } from "./workspace.js";
 
 /** What an attempt holds while its container works. */
 export interface Means {

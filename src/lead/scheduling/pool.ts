@@ -1,5 +1,5 @@
-import type { Box, BoxSpec, EmptyBox, FolderBox, Sandbox, StagedFile } from "../../sandbox/sandbox.js";
-import { Channel } from "../attempt/channel.js";
+import type { Box, BoxSpec, EmptyBox, FolderBox, Sandbox, StagedFile } from "../../backend/backend.js";
+import { Channel } from "../../workspace/channel.js";
 
 /** Starting a container takes every core for a moment. The worker that was just given its task goes first. */
 const HEAD_START_MS = 30;

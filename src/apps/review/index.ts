@@ -1,0 +1,132 @@
+import { PortholeError } from "../../contract/errors.js";
+import type { Severity } from "../../contract/severity.js";
+import type { JobDefinition, WorkerDefinition } from "../../jobs/definition.js";
+import { type Analyser, analyserWorkers, type SemgrepRules } from "./analysers.js";
+
+export interface ReviewOptions {
+  /** Review the change from the merge base with this ref to HEAD. Without it, whole files are reviewed. */
+  diff?: string;
+  paths?: string[];
+  /** Findings of this severity and worse ones get a second opinion. The default is `high`. */
+  secondOpinion?: Severity;
+  /** The analysers to run on the files that fit them: all, or these. By default none, unless the model is off. */
+  analysers?: "auto" | string[];
+  /** Whether the model's findings fail the review (the default), are only reported, or are not asked for. */
+  modelFindings?: "block" | "hint" | "off";
+  /** The operator's analysers. One that has the name of a built-in one takes its place. */
+  ownAnalysers?: Analyser[];
+  /** The operator's rules, which Semgrep runs beside porthole's. */
+  semgrepRules?: SemgrepRules[];
+}
+
+type ReviewWorker<Output> = WorkerDefinition & { output: Output };
+
+interface Specialist {
+  looksFor: string;
+  match: WorkerDefinition["match"];
+  /** The flaw is a way from an input to its use, and the model must cite both ends. */
+  flow?: true;
+}
+
+const SPECIALISTS: Record<string, Specialist> = {
+  injection: {
+    looksFor:
+      "outside input that reaches a query, a shell command, a file path, a URL, HTML, eval or a deserialiser without being checked or escaped",
+    // Whatever is not prose has at least this reader, so no wording can steer code past the review.
+    match: { files: ["*", "!*/", "!*.md", "!*.rst", "!*.adoc"], programs: true },
+    flow: true,
+  },
+  secrets: {
+    looksFor: "a password, key or token that is written into the code, logged, sent in the clear or made guessable",
+    match: { text: "passw|secret|token|credential|api.?key|private.?key|access.?key|authorization|REDACTED" },
+  },
+  "access-control": {
+    looksFor: "a check of identity, ownership or permission that is missing, removed or can be bypassed",
+    match: {
+      text: "auth|admin|role|permi|owner|session|login|user|tenant|account|policy|jwt|cors|csrf|route|handler|mapping|req(uest)?\\b|chmod|allow|grant|public",
+    },
+  },
+  "supply-chain": {
+    looksFor:
+      "an install script, workflow or build step that runs code from elsewhere: a piped download, an unpinned or look-alike dependency, or a stranger's code given secrets",
+    match: {
+      files: [
+        ".github/",
+        ".gitlab-ci.yml",
+        ".circleci/",
+        "Jenkinsfile",
+        "*Dockerfile*",
+        "*Containerfile*",
+        "Makefile",
+        "*.sh",
+        "*.ps1",
+        "package.json",
+        ".npmrc",
+        "setup.py",
+        "pyproject.toml",
+        "requirements*.txt",
+        "Gemfile",
+        "go.mod",
+        "Cargo.toml",
+        "build.rs",
+        "pom.xml",
+        "*.gradle",
+        "*.gradle.kts",
+        "composer.json",
+        "*.csproj",
+        ".gitmodules",
+      ],
+      text: "\\b(curl|wget|Invoke-WebRequest|iwr)\\b|\\b(pip|npm|gem) install\\b",
+    },
+  },
+};
+
+/** A security review by sealed analysers and models. It is an ordinary job, and takes nothing from the material under review. */
+export function reviewJob(
+  options?: Pick<ReviewOptions, "diff" | "paths" | "secondOpinion"> & { analysers?: never; modelFindings?: never },
+): JobDefinition<ReviewWorker<"findings">[]>;
+export function reviewJob(options: ReviewOptions): JobDefinition<ReviewWorker<"findings" | "sarif">[]>;
+export function reviewJob({
+  diff,
+  paths = [],
+  secondOpinion = "high",
+  modelFindings = "block",
+  analysers = modelFindings === "off" ? "auto" : undefined,
+  ownAnalysers = [],
+  semgrepRules = [],
+}: ReviewOptions = {}): JobDefinition<ReviewWorker<"findings" | "sarif">[]> {
+  if (!["block", "hint", "off"].includes(modelFindings)) {
+    throw new PortholeError("usage", `modelFindings cannot be "${modelFindings}".`, "Give block, hint or off.");
+  }
+  const specialists = Object.entries(SPECIALISTS).map(
+    ([name, { looksFor, match, flow }]): ReviewWorker<"findings"> => ({
+      name,
+      task: taskFor(looksFor, flow),
+      output: "findings",
+      sealed: true,
+      second_opinion: secondOpinion,
+      match,
+      ...(flow && { constraints: { flow } }),
+      ...(modelFindings === "hint" && { hint: true }),
+    }),
+  );
+  return {
+    name: "review",
+    inputs: paths.length > 0 || diff !== undefined ? paths : ["."],
+    slices: { by: "change", diff },
+    workers: [
+      ...(analysers ? analyserWorkers(analysers, ownAnalysers, semgrepRules) : []),
+      ...(modelFindings === "off" ? [] : specialists),
+    ],
+    fail_on: "high",
+  };
+}
+
+function taskFor(flaw: string, isFlow = false): string {
+  const lines = isFlow
+    ? "with two lines: first the one where the input comes from outside, then the one where it is used"
+    : "with the lines that have it";
+  return `Does the code have this security flaw: ${flaw}?
+Report each such flaw in one sentence, ${lines}. Most code has none: then "findings" is empty.
+Severity is "critical" or "high" if an attacker can use the flaw, and "medium" or "low" if it only adds risk.`;
+}

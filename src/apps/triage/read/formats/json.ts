@@ -1,0 +1,229 @@
+// JSON that is not one record a line: pretty-printed records, a list of them, or an export with lists inside.
+import { isRecord } from "../../../../contract/json.js";
+import { FIELD_NAMES } from "../../parse/fields.js";
+import { KEPT_LINE_BYTES } from "../limits.js";
+import { type Recogniser, type Row, type Splitter, splitText } from "./format.js";
+
+/** The lists in which exporters keep their records. */
+const EXPORTS: Record<string, string> = {
+  logRecords: "OTLP",
+  log_records: "OTLP",
+  events: "CloudWatch",
+  logEvents: "CloudWatch",
+  values: "Loki",
+  hits: "Elasticsearch",
+  entries: "JSON",
+  rows: "JSON",
+  results: "JSON",
+  records: "JSON",
+  Records: "JSON",
+  items: "JSON",
+  logs: "JSON",
+  data: "JSON",
+  value: "JSON",
+};
+const LIST = /"([\w-]{1,40})"\s*:\s*\[\s*[{[]/g;
+
+export const json: Recogniser = (head) => {
+  const start = head.trimStart();
+  const formatOf = (name: string, list?: string) =>
+    ({
+      name,
+      rows: (source) => splitText(source, new JsonSplitter(list)),
+    }) satisfies ReturnType<Recogniser>;
+  if (/^\[\s*\{\s*"/.test(start)) return formatOf("a JSON list", "");
+  if (!/^\{\s*"/.test(start)) return undefined;
+  const splitter = new JsonSplitter(undefined);
+  splitter.take(start);
+  const first = splitter.rows[0]?.text ?? start;
+  const lists = isOneRecord(parse(first)) ? [] : Array.from(first.matchAll(LIST), ([, name = ""]) => name);
+  const list = lists.find((name) => Object.hasOwn(EXPORTS, name)) ?? lists[0];
+  if (list) return formatOf(`an export of ${Object.hasOwn(EXPORTS, list) ? EXPORTS[list] : "JSON"} records`, list);
+  const firstLine = start.slice(0, start.indexOf("\n") >>> 0);
+  const isOwnLine = splitter.firstLength >= firstLine.replace(/[,\s]+$/, "").length && splitter.firstLines === 1;
+  return isOwnLine || splitter.firstLength === 0 ? undefined : formatOf("JSON records");
+};
+
+/** A record that has a list among its fields is no export. */
+function isOneRecord(value: unknown): boolean {
+  const kinds = [FIELD_NAMES.message[0], FIELD_NAMES.level[0], FIELD_NAMES.time[0]];
+  const isOwnField = ([name, inner]: [string, unknown]): boolean =>
+    typeof inner === "object" ? isOneRecord(inner) : kinds.some((kind) => kind?.test(name));
+  return isRecord(value) && Object.entries(value).some(isOwnField);
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+const LF = 0x0a;
+const QUOTE = 0x22;
+const OPEN_LIST = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_LIST = 0x5d;
+const OPEN = 0x7b;
+const CLOSE = 0x7d;
+/** A record beyond this is passed on in pieces, as plain text, so that none of it goes unread. */
+const MAX_RECORD_CHARS = KEPT_LINE_BYTES / 2;
+
+/**
+ * Finds where each record starts and ends without building any value, so that a file of any size takes little memory.
+ * A parser would stop at the first fault, but a log that was cut off, or that has plain lines in it, must still be read.
+ */
+class JsonSplitter implements Splitter {
+  readonly rows: Row[] = [];
+  /** The size of the first value, once it is whole. */
+  firstLength = 0;
+  firstLines = 0;
+
+  #line = 1;
+  #depth = 0;
+  #inString = false;
+  #escaped = false;
+  /** The depth at which records start, while a list of them is open. */
+  #listDepth: number | undefined;
+  #hadList = false;
+  /** What has been read since the last record's start or end is `#open`, and then `#piece` from `#from`. */
+  #open = "";
+  #piece = "";
+  #from = 0;
+  #openLine = 1;
+  #context: Context = {};
+  #endsLine = false;
+
+  /** `list` names the lists that hold the records. `""` is a list that is the whole file. */
+  constructor(private readonly list: string | undefined) {}
+
+  take(piece: string): void {
+    this.#piece = piece;
+    this.#from = 0;
+    for (let at = 0; at < piece.length; at++) {
+      const code = piece.charCodeAt(at);
+      if (code === LF) this.#endLine(at);
+      else if (this.#inString) {
+        this.#inString = this.#escaped || code !== QUOTE;
+        this.#escaped = !this.#escaped && code === BACKSLASH;
+      } else if (code === QUOTE) this.#inString = this.#depth > 0;
+      else if (code === OPEN || code === OPEN_LIST) this.#enter(at, code === OPEN_LIST);
+      else if ((code === CLOSE || code === CLOSE_LIST) && this.#depth > 0) this.#leave(at);
+    }
+    if (this.#textTo(piece.length).length > MAX_RECORD_CHARS) this.#addText(this.#close(piece.length));
+    this.#open = this.#textTo(piece.length);
+    this.#endsLine = piece === "" ? this.#endsLine : piece.endsWith("\n");
+  }
+
+  end(): void {
+    this.#addText({ line: this.#openLine, text: this.#open });
+    this.rows.push({ line: this.#line - Number(this.#endsLine), text: "" });
+  }
+
+  #endLine(at: number): void {
+    // No string spans lines, so this one was cut off.
+    if (this.#inString) [this.#depth, this.#listDepth, this.#inString] = [0, undefined, false];
+    this.#line++;
+    if (this.#depth === 0) this.#addText(this.#close(at + 1));
+  }
+
+  #enter(at: number, isList: boolean): void {
+    const isPlainText = this.#depth === 0 && (/[^\s,]/.test(this.#textTo(at)) || (isList && this.list !== ""));
+    if (isPlainText) return;
+    if (this.#depth === 0 || this.#depth === this.#listDepth) this.#addText(this.#close(at));
+    this.#depth++;
+    if (isList && this.#listDepth === undefined && this.#isRecordList(this.#textTo(at))) {
+      this.#context = { ...this.#context, ...contextIn(this.#close(at + 1).text) };
+      this.#listDepth = this.#depth;
+      this.#hadList = true;
+    }
+  }
+
+  #leave(at: number): void {
+    if (this.#depth === this.#listDepth) {
+      this.#addText(this.#close(at + 1));
+      this.#listDepth = undefined;
+    }
+    this.#depth--;
+    if (this.#depth === this.#listDepth || (this.#depth === 0 && !this.#hadList)) this.#addRecord(this.#close(at + 1));
+    else if (this.#depth === 0) {
+      // What is left of an export after its lists is no record.
+      this.#close(at + 1);
+      this.#hadList = false;
+      this.#context = {};
+    }
+  }
+
+  #textTo(at: number): string {
+    return this.#open + this.#piece.slice(this.#from, at);
+  }
+
+  /** Gives what has been read, and starts anew at `at`. */
+  #close(at: number): Row {
+    const row = { line: this.#openLine, text: this.#textTo(at) };
+    this.#open = "";
+    this.#openLine = this.#line;
+    this.#from = at;
+    return row;
+  }
+
+  #isRecordList(before: string): boolean {
+    if (this.list === "") return this.#depth === 1;
+    return this.list !== undefined && before.slice(-200).replace(/\s/g, "").endsWith(`"${this.list}":`);
+  }
+
+  #addRecord({ line, text }: Row): void {
+    const spans = text.includes("\n");
+    if (this.firstLength === 0) [this.firstLength, this.firstLines] = [text.length, this.#line - line + 1];
+    const flat = spans ? text.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, "$1") : text;
+    this.rows.push({ line: line + (spans ? linesToMessage(text) : 0), text: withContext(flat, this.#context) });
+  }
+
+  #addText({ line, text }: Row): void {
+    if (text.length < 2) return;
+    for (const [index, part] of text.split("\n").entries()) {
+      if (/[^\s,[\]{}]/.test(part)) this.rows.push({ line: line + index, text: part });
+    }
+  }
+}
+
+const MESSAGE_KEY =
+  /"(?:@?message|msg|textPayload|body|_raw|log|line|@m|@mt|content)"\s*(?:,\s*"value"\s*)?:\s*(?:\{\s*"stringValue"\s*:\s*)?"/i;
+
+/** A record of many lines is cited by that of its message, or else by its longest. */
+function linesToMessage(text: string): number {
+  const key = MESSAGE_KEY.exec(text);
+  if (key) return text.slice(0, key.index + key[0].length).split("\n").length - 1;
+  const lengths = text.split("\n").map((line) => line.trim().length);
+  return lengths.indexOf(lengths.reduce((longest, length) => Math.max(longest, length)));
+}
+
+/** What an export says once, before a list, of all the records in it. */
+interface Context {
+  service?: string;
+  labels?: unknown;
+  columns?: string[];
+}
+
+function contextIn(text: string): Context {
+  const service = /"service\.name"\s*,\s*"value"\s*:\s*\{\s*"string_?[vV]alue"\s*:\s*("[^"\\]*")/.exec(text)?.[1];
+  const labels = parse(/"stream"\s*:\s*(\{[^{}]*\})/.exec(text)?.[1] ?? "");
+  const columns = parse(/"(?:columns|fields)"\s*:\s*(\[[^[\]]*\])/.exec(text)?.[1] ?? "");
+  return {
+    ...(service && { service }),
+    ...(labels !== undefined && { labels }),
+    ...(Array.isArray(columns) && { columns: columns.map((column) => String(column?.name ?? column)) }),
+  };
+}
+
+/** Makes an object of a record that is a list: Loki's pair, a row of Azure's or Splunk's, CloudWatch Insights' fields. */
+function withContext(text: string, { service, labels, columns = ["timestamp", "line"] }: Context): string {
+  if (text.startsWith("{")) return service && text !== "{}" ? `${text.slice(0, -1)},"service":${service}}` : text;
+  const cells = parse(text);
+  if (!Array.isArray(cells)) return text;
+  const named = cells.map((cell, at) =>
+    isRecord(cell) && "field" in cell ? [cell.field, cell.value] : [columns[at] ?? at, cell],
+  );
+  return JSON.stringify({ ...Object.fromEntries(named), labels });
+}

@@ -1,0 +1,47 @@
+// What a worker's container is like on every backend: its user, its first process and its writable folders.
+import { ownProgram } from "../contract/runtime.js";
+import type { Limits } from "./backend.js";
+
+export const USER = 65_532;
+
+/** The worker's user may run this copy of the loader but not read it, which keeps other processes out of the worker. */
+const SEALED_LOADER = "/porthole/lib/ld-sealed.so";
+
+/**
+ * What starts Node as the container's first process. It lowers its own ulimits on the way, since Kubernetes has no
+ * setting for them, and rootless Podman before 5.5 drops them.
+ */
+export function nodeCommand({ open_files }: Pick<Limits, "open_files">, gvisor: boolean): string[] {
+  // gVisor has no limit on message queues, and cannot start a program that it may not read.
+  const ulimits = [`--nofile=${open_files}`, "--core=0", ...(gvisor ? [] : ["--msgqueue=0"])];
+  const node = gvisor ? ownProgram("node") : ownProgram("node", SEALED_LOADER);
+  // An image's openssl.cnf can name a library for Node to load.
+  return [...ownProgram("prlimit"), ...ulimits, ...node, "--openssl-config=/dev/null"];
+}
+
+interface MemoryFolder {
+  name: string;
+  path: string;
+  size_mb: number;
+  /** Whether it is the worker's own, rather than open to all as /tmp is. */
+  owned: boolean;
+}
+
+/** The folders, other than /dev/shm, that a worker may write to. They are held in memory, and programs in them can run. */
+export function writableFolders({
+  scratch_mb,
+  workspace_mb,
+}: Pick<Limits, "scratch_mb" | "workspace_mb">): MemoryFolder[] {
+  const scratch = { name: "scratch", path: "/tmp", size_mb: scratch_mb, owned: false };
+  if (workspace_mb === undefined) return [scratch];
+  return [
+    scratch,
+    { name: "workspace", path: "/workspace", size_mb: workspace_mb, owned: true },
+    { name: "home", path: "/home/worker", size_mb: scratch_mb, owned: true },
+  ];
+}
+
+/** Enough for a test suite where there is a workspace, and elsewhere for the semaphores of Python's multiprocessing. */
+export function sharedMemoryKb({ workspace_mb }: Pick<Limits, "workspace_mb">): number {
+  return workspace_mb === undefined ? 256 : 64 * 1024;
+}

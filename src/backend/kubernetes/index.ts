@@ -1,0 +1,118 @@
+// The Kubernetes backend: one Pod for each attempt.
+
+import { setMaxListeners } from "node:events";
+import { PortholeError } from "../../contract/errors.js";
+import { ownerId } from "../../host/owner.js";
+import { stagingRoot, sweepFolders } from "../../host/staging.js";
+import {
+  type Box,
+  type BoxSpec,
+  type FolderBox,
+  type Gap,
+  type Sandbox,
+  type SandboxOptions,
+  type StagedFile,
+  WORKER,
+} from "../backend.js";
+import type { Overrides } from "../engine/recipe.js";
+import { TESTED, testGuards } from "./canary.js";
+import { Cluster } from "./cluster.js";
+import { findTarget } from "./config.js";
+import { inspectImage, referenceFor, type WorkerImage } from "./images.js";
+import { type Launched, Launcher, type LauncherOptions } from "./launcher.js";
+import { additions, CONTAINER } from "./manifests.js";
+import { containerOf } from "./status.js";
+
+export interface KubernetesOptions extends SandboxOptions, Overrides, Pick<LauncherOptions, "patienceMs"> {
+  kubernetes: { context?: string; namespace?: string; image?: string };
+}
+
+export async function openKubernetes(options: KubernetesOptions): Promise<Sandbox> {
+  const { image } = options.kubernetes;
+  if (!image) {
+    throw new PortholeError(
+      "usage",
+      "--backend kubernetes needs a worker image that the cluster can pull.",
+      "Run `porthole image build --tag REGISTRY/porthole-worker:TAG`, push it, and pass that name as --kube-image.",
+    );
+  }
+  void sweepFolders(stagingRoot(options.env), ownerId());
+  const stop = new AbortController();
+  const signal = options.signal ? AbortSignal.any([options.signal, stop.signal]) : stop.signal;
+  setMaxListeners(0, signal);
+  const cluster = new Cluster(findTarget(options.env, options.kubernetes), signal);
+  const name = `Kubernetes ${await cluster.version()}`;
+  return new KubernetesSandbox(name, new Launcher(cluster, { ...options, signal }), { ...options, image }, stop);
+}
+
+class KubernetesSandbox implements Sandbox {
+  readonly sharesHostNetwork = false;
+  readonly #images = new Map<string, WorkerImage>();
+  /** By the process limit that was asked for. */
+  readonly #trials = new Map<number, Promise<Gap[]>>();
+
+  constructor(
+    readonly name: string,
+    private readonly launcher: Launcher,
+    private readonly options: KubernetesOptions & { image: string },
+    private readonly stop: AbortController,
+  ) {}
+
+  async image(name?: string): Promise<string> {
+    const reference = referenceFor(this.options.image, name);
+    this.options.onProgress?.(`Checking ${reference} in the cluster`);
+    const image = await inspectImage(this.launcher, reference, name, this.options);
+    this.#images.set(image.id, image);
+    return image.id;
+  }
+
+  async start({ image: id, network, limits }: BoxSpec, files: readonly StagedFile[]): Promise<Box> {
+    if (network === "host") {
+      const remedy = "Leave --network out: on Kubernetes, model calls go through the relay.";
+      throw new PortholeError("usage", "A worker's Pod cannot use the host network.", remedy);
+    }
+    const image = this.#images.get(id);
+    if (!image) throw new Error(`${id} did not come from this sandbox's image()`);
+    const gaps = await this.#tested(image, limits.processes);
+    const { pod, ...box } = await this.launcher.launch({ ...image, role: "worker", args: [WORKER], limits, files });
+    return { ...box, settings: settingsOf(pod), gaps: [...gaps, ...additions(pod)], tested: TESTED };
+  }
+
+  async startOnFolder(spec: BoxSpec): Promise<FolderBox> {
+    return { ...(await this.start(spec, [])), mountsFolder: false };
+  }
+
+  close(): Promise<void> {
+    this.stop.abort();
+    return this.launcher.close();
+  }
+
+  #tested(image: WorkerImage, processes: number): Promise<Gap[]> {
+    let trial = this.#trials.get(processes);
+    if (!trial) {
+      this.options.onProgress?.("Testing the cluster's network policy and process limit");
+      trial = testGuards(this.launcher, image, processes);
+      this.#trials.set(processes, trial);
+    }
+    return trial;
+  }
+}
+
+function settingsOf(pod: Launched["pod"]): Record<string, unknown> {
+  const container = pod.spec?.containers.find(({ name }) => name === CONTAINER);
+  return {
+    namespace: pod.metadata?.namespace,
+    pod: pod.metadata?.name,
+    node: pod.spec?.nodeName,
+    image: container?.image,
+    image_digest: containerOf(pod)?.imageID,
+    runtime_class: pod.spec?.runtimeClassName ?? null,
+    user: pod.spec?.securityContext?.runAsUser,
+    read_only_root: container?.securityContext?.readOnlyRootFilesystem,
+    dropped_capabilities: container?.securityContext?.capabilities?.drop,
+    seccomp: pod.spec?.securityContext?.seccompProfile?.type,
+    service_account_token: pod.spec?.automountServiceAccountToken,
+    limits: container?.resources?.limits,
+    deadline_s: pod.spec?.activeDeadlineSeconds,
+  };
+}

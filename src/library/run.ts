@@ -1,0 +1,150 @@
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { PortholeError } from "../contract/errors.js";
+import { textForModel } from "../contract/folding.js";
+import type { RunResult, SliceSummary } from "../contract/result.js";
+import type { LikelyCause, Slicing } from "../contract/slice.js";
+import { checkCaller, splitCaller } from "../jobs/caller.js";
+import { compile } from "../jobs/compile.js";
+import type { JobDefinition, ResultOf, WorkerDefinition } from "../jobs/definition.js";
+import { consolidate } from "../lead/consolidate.js";
+import type { Caller } from "../lead/context.js";
+import type { Job } from "../lead/job.js";
+import { modelCalls, numberSlices, sliceInputs, summarise } from "../lead/slices.js";
+import { withheldFrom, withoutSecretEnv } from "../material/secret-env.js";
+import { lastingOptions, namesServer, type Options, type Settings, settingsFrom } from "../options/settings.js";
+import { completed } from "../runs/completed.js";
+import { readManifest, readSlicing } from "../runs/read.js";
+import { RunRecord } from "../runs/record.js";
+import { findRun } from "../runs/store.js";
+
+export type RunOptions = Options & Caller;
+
+/** These bear on a result even when every slice has been accepted. */
+const RESULT_OPTIONS = ["failOn", "suppress", "parentRunId", "synthesisModel"] as const;
+
+/** What a run would read. Its `findings` are those that need no model. */
+export interface DryRun extends Pick<RunResult, "format" | "job" | "findings" | "inputs" | "unread" | "notes"> {
+  dry_run: true;
+  /** One for each model on each slice. A job on logs lacks it, since its first answers decide what else is read. */
+  model_calls?: number;
+  /** `text` is what a model would read, redacted. */
+  slices: (SliceSummary & { text: string })[];
+  /** Of a job on logs. Null if nothing is wrong. */
+  likely_cause?: LikelyCause | null;
+}
+
+/**
+ * Runs a job to its end. A worker's failure is part of the result, and so is an abort once the inputs are sliced.
+ * What stops the run itself, such as a missing input, engine or model, is thrown as a PortholeError.
+ */
+export async function run<const Workers extends WorkerDefinition[]>(
+  definition: JobDefinition<Workers>,
+  given: RunOptions = {},
+): Promise<RunResult<ResultOf<Workers[number]>>> {
+  const [caller, options] = splitCaller(given);
+  const settings = settingsFrom(options);
+  const job = await compile(definition, [settings.runsDir]);
+  const result = await runCompiled(job, options, caller);
+  return result as RunResult<ResultOf<Workers[number]>>;
+}
+
+/** For a job that no definition can describe, as that of the isolation probes. */
+export async function runCompiled(job: Job, options: Options, caller: Caller = {}): Promise<RunResult> {
+  const settings = settingsFrom(options);
+  const slicing = await sliceInputs(job, { maxSlices: settings.maxSlices, signal: caller.signal });
+  checkCaller(caller, job, slicing);
+  const definition = job.stored.definition as JobDefinition;
+  const stored = { ...job.stored, definition: { ...definition, workers: definition.workers.map(withoutSecretEnv) } };
+  const record = RunRecord.create(settings.runsDir, { job: stored, options: lastingOptions(options) }, slicing);
+  return conduct(job, slicing, settings, record, caller);
+}
+
+/** Slices the inputs, and stops there. It needs no engine and no model. */
+export async function dryRun(
+  definition: JobDefinition,
+  { signal, ...options }: Options & Pick<Caller, "signal"> = {},
+): Promise<DryRun> {
+  const { runsDir, maxSlices, suppress } = settingsFrom(options);
+  const job = await compile(definition, [runsDir]);
+  const slicing = await sliceInputs(job, { maxSlices, signal });
+  const { inputs, unread, notes = [], likely_cause } = slicing;
+  const slices = numberSlices(slicing);
+  const { findings } = consolidate([], slices, slicing.findings ?? [], suppress);
+  return {
+    format: 1,
+    dry_run: true,
+    job: job.name,
+    ...(likely_cause === undefined ? { model_calls: modelCalls(job, slicing.slices) } : { likely_cause }),
+    slices: summarise(slices).map((summary) => ({
+      ...summary,
+      text: slices.get(summary.slice_id)?.windows.map(textForModel).join("") ?? "",
+    })),
+    findings,
+    inputs,
+    unread,
+    notes,
+  };
+}
+
+/**
+ * Finishes a run, given by its id or its directory, without redoing what was accepted. It takes over the first run's
+ * options, but for those given here. A job that has code in it cannot be stored whole, so pass it again as `job`.
+ * A complete run is given back as it is, with the digest that it had.
+ */
+export async function resume(
+  name: string | undefined,
+  given: RunOptions & { job?: JobDefinition } = {},
+): Promise<RunResult> {
+  const [caller, { job: definition, ...options }] = splitCaller(given);
+  const directory = findRun(settingsFrom(options).runsDir, name);
+  const manifest = readManifest(directory);
+  const isNew = (key: keyof Options) =>
+    options[key] !== undefined && !isDeepStrictEqual(options[key], manifest.options[key]);
+  const done = !RESULT_OPTIONS.some(isNew) && completed(directory);
+  if (done) {
+    for (const event of done.events) caller.onEvent?.(event);
+    return done.result;
+  }
+  if (manifest.job.has_code && !definition) {
+    const remedy = "Resume it from the program that started it: resume(id, { job }).";
+    throw new PortholeError("usage", `The run ${manifest.run_id} is of a job that has code in it.`, remedy);
+  }
+  const first = definition ?? {
+    ...(manifest.job.definition as unknown as JobDefinition),
+    directory: manifest.job.directory,
+  };
+  const job = await compile(first, [dirname(directory)]);
+  const withheld = first.workers.flatMap(withheldFrom);
+  if (withheld.length > 0) {
+    const message = `The run ${manifest.run_id} needs ${withheld.join(", ")}, and a record keeps no secrets.`;
+    throw new PortholeError("usage", message, "Start it again.");
+  }
+  const stored = lastingOptions(manifest.options);
+  const servers = namesServer(options) && { ollama: undefined, openai: undefined };
+  const kubernetes = { ...stored.kubernetes, ...defined(options.kubernetes) };
+  const settings = settingsFrom({ ...stored, ...servers, ...defined(options), kubernetes });
+  checkCaller(caller, job, readSlicing(directory));
+  const { record, slicing } = RunRecord.reopen(directory);
+  return conduct(job, slicing, settings, record, caller);
+}
+
+function defined<Fields extends object>(fields: Fields | undefined): Partial<Fields> {
+  return Object.fromEntries(Object.entries(fields ?? {}).filter(([, value]) => value !== undefined)) as Partial<Fields>;
+}
+
+async function conduct(
+  job: Job,
+  slicing: Slicing,
+  settings: Settings,
+  record: RunRecord,
+  caller: Caller,
+): Promise<RunResult> {
+  const [{ RunContext }, { lead }] = await Promise.all([import("../lead/context.js"), import("../lead/run.js")]);
+  const context = new RunContext(job, settings, record, caller);
+  try {
+    return await lead(context, slicing);
+  } finally {
+    await context.close().finally(record.close);
+  }
+}
