@@ -7,7 +7,7 @@ export const WORKER = "/porthole/worker.cjs";
 export const MB: number = 2 ** 20;
 
 /** Where workers run. A backend is whatever passes the conformance suite in tests/conformance. */
-export interface Sandbox {
+export interface Backend {
   /** For people, such as "Docker 20.10.24". */
   readonly name: string;
   /** Whether a container on the host network shares this machine's loopback. */
@@ -31,7 +31,7 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
-export interface SandboxOptions {
+export interface BackendOptions {
   /** Containers carry it as the label `porthole.run`. */
   runId: string;
   env: NodeJS.ProcessEnv;
@@ -45,7 +45,7 @@ export interface SandboxOptions {
 }
 
 export interface BoxSpec {
-  /** An id from `Sandbox.image`. */
+  /** An id from `Backend.image`. */
   image: string;
   network: "host" | "none";
   limits: Limits;

@@ -1,4 +1,4 @@
-import type { Sandbox, SandboxOptions } from "./backend.js";
+import type { Backend, BackendOptions } from "./backend.js";
 
 interface BackendChoice {
   backend: "engine" | "kubernetes";
@@ -6,7 +6,7 @@ interface BackendChoice {
 }
 
 /** Each backend's client is heavy, and is loaded only when it is used. */
-export async function openSandbox(options: SandboxOptions & BackendChoice): Promise<Sandbox> {
+export async function openBackend(options: BackendOptions & BackendChoice): Promise<Backend> {
   if (options.backend === "kubernetes") {
     const { openKubernetes } = await import("./kubernetes/index.js");
     return openKubernetes(options);

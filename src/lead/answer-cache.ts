@@ -45,7 +45,7 @@ export class AnswerCache {
       prompt: anyPromptFor({ ...task, sliceId: "" }, settings.contextTokens),
       models: [await digestOf(task.model), settings.maxEscalations > 0 && (await digestOf(task.strongest))],
       box: await boxSpecFor(runner, task),
-      sandbox: [pool.sandbox.name, settings.runtime, settings.acceptUnenforced],
+      sandbox: [pool.backend.name, settings.runtime, settings.acceptUnenforced],
     });
     return new AnswerCache(runner, task, key);
   }

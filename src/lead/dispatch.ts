@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { openSandbox } from "../backend/open.js";
+import { openBackend } from "../backend/open.js";
 import { hasTool } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Input, Slice } from "../contract/slice.js";
@@ -75,7 +75,7 @@ async function openPool(context: RunContext): Promise<Pool> {
   const { job, settings, record, signal } = context;
   const onProgress = (message: string) => context.emit({ type: "progress", message });
   const pool = new Pool(
-    await openSandbox({ ...settings, runId: record.id, signal, onProgress }),
+    await openBackend({ ...settings, runId: record.id, signal, onProgress }),
     settings.concurrency,
     signal,
   );

@@ -1,4 +1,4 @@
-import type { Sandbox, SandboxOptions } from "../backend/backend.js";
+import type { Backend, BackendOptions } from "../backend/backend.js";
 import { installedEngine } from "../backend/engine/discover.js";
 import { openEngine } from "../backend/engine/index.js";
 import { PortholeError } from "../contract/errors.js";
@@ -15,9 +15,9 @@ export async function ensureEngine(context: SetupContext): Promise<{ engine: str
   }
 }
 
-async function openOrInstall(context: SetupContext): Promise<Sandbox> {
+async function openOrInstall(context: SetupContext): Promise<Backend> {
   const { env, offline, progress } = context;
-  const options: SandboxOptions = { runId: `setup-${process.pid}`, env, offline, onProgress: progress.say };
+  const options: BackendOptions = { runId: `setup-${process.pid}`, env, offline, onProgress: progress.say };
   try {
     return await openEngine(options);
   } catch (error) {

@@ -1,7 +1,7 @@
 // Puts the sandbox to the test, for `porthole doctor --isolation` and the conformance suite alike.
 import { join } from "node:path";
-import { GUARDS, type Guard, type Sandbox } from "../../backend/backend.js";
-import { openSandbox } from "../../backend/open.js";
+import { type Backend, GUARDS, type Guard } from "../../backend/backend.js";
+import { openBackend } from "../../backend/open.js";
 import { PortholeError } from "../../contract/errors.js";
 import type { RunOptions } from "../../library/run.js";
 import { settingsFrom } from "../../options/settings.js";
@@ -114,8 +114,8 @@ async function describeSandbox({
   signal,
   onEvent: _,
   ...options
-}: RunOptions): Promise<Pick<Sandbox, "name" | "sharesHostNetwork">> {
-  const sandbox = await openSandbox({ ...settingsFrom(options), runId: "isolation", signal });
+}: RunOptions): Promise<Pick<Backend, "name" | "sharesHostNetwork">> {
+  const sandbox = await openBackend({ ...settingsFrom(options), runId: "isolation", signal });
   await sandbox.close();
   return sandbox;
 }

@@ -2,13 +2,13 @@ import { statSync } from "node:fs";
 import { PortholeError, systemCode } from "../../contract/errors.js";
 import { clip, printable } from "../../contract/text.js";
 import { findProgram } from "../../host/programs.js";
-import type { SandboxOptions } from "../backend.js";
+import type { BackendOptions } from "../backend.js";
 import { socketPath } from "./address.js";
 import { type Candidate, type Host, namedEngine, usualPlaces } from "./candidates.js";
 import { connectTo, type Engine, reasonOf } from "./client.js";
 import { startPodmanService } from "./podman-service.js";
 
-type Wishes = Pick<SandboxOptions, "runtime" | "signal">;
+type Wishes = Pick<BackendOptions, "runtime" | "signal">;
 
 /** How long a guess may take to answer, and how long an engine that was named or is far away may. */
 const GUESS_MS = 3000;

@@ -1,7 +1,7 @@
 import { PortholeError } from "../../contract/errors.js";
 import { ownerId } from "../../host/owner.js";
 import { stagingRoot } from "../../host/staging.js";
-import type { Box, BoxSpec, EmptyBox, FolderBox, Sandbox, SandboxOptions, StagedFile } from "../backend.js";
+import type { Backend, BackendOptions, Box, BoxSpec, EmptyBox, FolderBox, StagedFile } from "../backend.js";
 import type { EngineBox } from "./box.js";
 import type { Engine } from "./client.js";
 import { Images } from "./images.js";
@@ -12,7 +12,7 @@ import { sharesHostNetwork } from "./traits.js";
 import { Watchdog } from "./watchdog.js";
 
 /** Keeps track of all that is under way on one engine, so that `close` leaves nothing. */
-export class EngineSandbox implements Sandbox {
+export class EngineBackend implements Backend {
   readonly name: string;
   readonly sharesHostNetwork: boolean;
   private readonly images: Images;
@@ -26,7 +26,7 @@ export class EngineSandbox implements Sandbox {
 
   constructor(
     private readonly engine: Engine,
-    options: SandboxOptions & Overrides,
+    options: BackendOptions & Overrides,
   ) {
     const owner = ownerId();
     this.name = `${engine.brand} ${engine.version}`;

@@ -6,7 +6,7 @@ import { PortholeError } from "../../contract/errors.js";
 import { printable } from "../../contract/text.js";
 import { findProgram } from "../../host/programs.js";
 import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
-import type { SandboxOptions } from "../backend.js";
+import type { BackendOptions } from "../backend.js";
 import type { Build } from "./build.js";
 import { dial, type Engine, reasonOf, statusOf } from "./client.js";
 import {
@@ -42,7 +42,7 @@ export class Images {
 
   constructor(
     private readonly engine: Engine,
-    private readonly options: SandboxOptions & Overrides & { signal: AbortSignal },
+    private readonly options: BackendOptions & Overrides & { signal: AbortSignal },
     private readonly owner: string,
   ) {}
 

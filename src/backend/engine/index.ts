@@ -3,14 +3,14 @@ import { createWriteStream } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { PortholeError } from "../../contract/errors.js";
-import type { Sandbox, SandboxOptions } from "../backend.js";
+import type { Backend, BackendOptions } from "../backend.js";
 import { type Engine, reasonOf } from "./client.js";
 import { discover } from "./discover.js";
-import { EngineSandbox } from "./engine-backend.js";
+import { EngineBackend } from "./engine-backend.js";
 import type { Overrides } from "./recipe.js";
 import { requireUsable } from "./traits.js";
 
-interface BuildOptions extends SandboxOptions {
+interface BuildOptions extends BackendOptions {
   /** "toolchain", or an image of the user's own. */
   name?: string;
   /** A second name for the image, such as one in a registry that a cluster pulls from. */
@@ -19,26 +19,26 @@ interface BuildOptions extends SandboxOptions {
   output?: string;
 }
 
-export async function openEngine(options: SandboxOptions & Overrides): Promise<Sandbox> {
-  return new EngineSandbox(await findEngine(options), options);
+export async function openEngine(options: BackendOptions & Overrides): Promise<Backend> {
+  return new EngineBackend(await findEngine(options), options);
 }
 
 export async function buildImage(
   options: BuildOptions & Overrides,
 ): Promise<{ id: string; tag: string; engine: string }> {
   const engine = await findEngine(options);
-  const sandbox = new EngineSandbox(engine, options);
+  const backend = new EngineBackend(engine, options);
   try {
-    const built = await sandbox.taggedImage(options.name);
+    const built = await backend.taggedImage(options.name);
     const tag = options.tag === undefined ? built.tag : await addTag(engine, built.id, options.tag);
     if (options.output !== undefined) await save(engine, tag, options.output, options.signal);
-    return { id: built.id, tag, engine: sandbox.name };
+    return { id: built.id, tag, engine: backend.name };
   } finally {
-    await sandbox.close();
+    await backend.close();
   }
 }
 
-async function findEngine(options: SandboxOptions): Promise<Engine> {
+async function findEngine(options: BackendOptions): Promise<Engine> {
   const engine = await discover({ env: options.env, platform: process.platform, root: "/" }, options);
   try {
     requireUsable(engine, options.runtime);

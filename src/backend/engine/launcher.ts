@@ -1,7 +1,7 @@
 import { PortholeError, systemCode } from "../../contract/errors.js";
 import { OWNER_LABEL, RUN_LABEL } from "../../host/owner.js";
 import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
-import { type BoxSpec, type SandboxOptions, type StagedFile, StartError } from "../backend.js";
+import { type BackendOptions, type BoxSpec, type StagedFile, StartError } from "../backend.js";
 import { type Created, type EngineBox, startBox } from "./box.js";
 import { create, type Engine, PATIENCE_S, reasonOf, remove, statusOf } from "./client.js";
 import { byBind, byVolume, type Delivery, seesFolder } from "./delivery.js";
@@ -19,7 +19,7 @@ export class Launcher {
   constructor(
     private readonly engine: Engine,
     private readonly images: Images,
-    private readonly options: SandboxOptions,
+    private readonly options: BackendOptions,
     private readonly owner: string,
   ) {}
 

@@ -1,5 +1,5 @@
 import { PortholeError } from "../../contract/errors.js";
-import type { SandboxOptions } from "../backend.js";
+import type { BackendOptions } from "../backend.js";
 import { dial, type Engine } from "./client.js";
 
 const TICK_S = 0.5;
@@ -28,7 +28,7 @@ export class Watchdog {
 
   constructor(
     private readonly engine: Pick<Engine, "brand" | "docker" | "connections">,
-    private readonly options: Pick<SandboxOptions, "signal" | "onProgress">,
+    private readonly options: Pick<BackendOptions, "signal" | "onProgress">,
   ) {}
 
   async check(): Promise<void> {

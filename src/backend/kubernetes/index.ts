@@ -5,12 +5,12 @@ import { PortholeError } from "../../contract/errors.js";
 import { ownerId } from "../../host/owner.js";
 import { stagingRoot, sweepFolders } from "../../host/staging.js";
 import {
+  type Backend,
+  type BackendOptions,
   type Box,
   type BoxSpec,
   type FolderBox,
   type Gap,
-  type Sandbox,
-  type SandboxOptions,
   type StagedFile,
   WORKER,
 } from "../backend.js";
@@ -23,11 +23,11 @@ import { type Launched, Launcher, type LauncherOptions } from "./launcher.js";
 import { additions, CONTAINER } from "./manifests.js";
 import { containerOf } from "./status.js";
 
-export interface KubernetesOptions extends SandboxOptions, Overrides, Pick<LauncherOptions, "patienceMs"> {
+export interface KubernetesOptions extends BackendOptions, Overrides, Pick<LauncherOptions, "patienceMs"> {
   kubernetes: { context?: string; namespace?: string; image?: string };
 }
 
-export async function openKubernetes(options: KubernetesOptions): Promise<Sandbox> {
+export async function openKubernetes(options: KubernetesOptions): Promise<Backend> {
   const { image } = options.kubernetes;
   if (!image) {
     throw new PortholeError(
@@ -42,10 +42,10 @@ export async function openKubernetes(options: KubernetesOptions): Promise<Sandbo
   setMaxListeners(0, signal);
   const cluster = new Cluster(findTarget(options.env, options.kubernetes), signal);
   const name = `Kubernetes ${await cluster.version()}`;
-  return new KubernetesSandbox(name, new Launcher(cluster, { ...options, signal }), { ...options, image }, stop);
+  return new KubernetesBackend(name, new Launcher(cluster, { ...options, signal }), { ...options, image }, stop);
 }
 
-class KubernetesSandbox implements Sandbox {
+class KubernetesBackend implements Backend {
   readonly sharesHostNetwork = false;
   readonly #images = new Map<string, WorkerImage>();
   /** By the process limit that was asked for. */

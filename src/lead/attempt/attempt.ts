@@ -100,13 +100,13 @@ async function inContainer(
   let channel: Channel;
   try {
     channel = await delivery.start(folder, (candidate) => {
-      const terms = { engine: pool.sandbox.name, accepted: context.settings.acceptUnenforced };
+      const terms = { engine: pool.backend.name, accepted: context.settings.acceptUnenforced };
       for (const warning of admit(contract, delivery.spec, candidate, terms)) context.warn(warning);
     });
   } catch (error) {
     if (task.signal.aborted) return { ending: cancelled(task.signal) };
     if (!(error instanceof StartError)) throw error;
-    await pool.sandbox.checkHealth?.();
+    await pool.backend.checkHealth?.();
     return { ending: { failure: error.kind, reason: error.message } };
   }
 
@@ -122,7 +122,7 @@ async function inContainer(
     const fault = "failure" in worked.ending ? worked.ending : undefined;
     if (fault?.failure === "out-of-memory") fault.reason += `, at ${describeLimit("memory", contract.budget)}`;
     // What a frozen engine causes looks like the slice's own doing.
-    if (fault && !task.signal.aborted && !worked.returned) await pool.sandbox.checkHealth?.();
+    if (fault && !task.signal.aborted && !worked.returned) await pool.backend.checkHealth?.();
     return { ...worked, channel };
   } finally {
     task.signal.removeEventListener("abort", cancel);

@@ -22,7 +22,7 @@ export async function boxSpecFor(
   const { contract } = worker;
   const reach = {
     network: context.settings.network,
-    sharesHostNetwork: pool.sandbox.sharesHostNetwork,
+    sharesHostNetwork: pool.backend.sharesHostNetwork,
     hasCredentials: context.settings.servers.some(hasCredentials),
     usesTls: async () => (await context.endpoints()).usesTls,
   };

@@ -1,4 +1,4 @@
-import type { Box, BoxSpec, EmptyBox, FolderBox, Sandbox, StagedFile } from "../../backend/backend.js";
+import type { Backend, Box, BoxSpec, EmptyBox, FolderBox, StagedFile } from "../../backend/backend.js";
 import { Channel } from "../../workspace/channel.js";
 
 /** Starting a container takes every core for a moment. The worker that was just given its task goes first. */
@@ -29,13 +29,13 @@ export class Pool {
   #closing: Promise<void> | undefined;
 
   constructor(
-    readonly sandbox: Sandbox,
+    readonly backend: Backend,
     private readonly depth: number,
     private readonly signal: AbortSignal,
   ) {}
 
   image(name: string | undefined): Promise<string> {
-    const image = this.#images.get(name) ?? this.sandbox.image(name);
+    const image = this.#images.get(name) ?? this.backend.image(name);
     this.#images.set(name, image);
     return image;
   }
@@ -69,7 +69,7 @@ export class Pool {
   /** A box for an exact tree is never started ahead, since its limits follow from the tree. */
   async startOn(spec: BoxSpec, folder: string): Promise<Channel<FolderBox>> {
     await this.#catchUp();
-    return this.#greet(this.sandbox.startOnFolder(spec, folder));
+    return this.#greet(this.backend.startOnFolder(spec, folder));
   }
 
   discard(channel: Channel): void {
@@ -78,7 +78,7 @@ export class Pool {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.sandbox.close();
+    this.#closing ??= this.backend.close();
     return this.#closing;
   }
 
@@ -94,7 +94,7 @@ export class Pool {
     admit: (channel: Channel) => void,
   ): Promise<Channel> {
     const waiting = await (ahead ?? this.#startAhead(spec));
-    const channel = waiting ?? (await this.#greet(this.sandbox.start(spec, files)));
+    const channel = waiting ?? (await this.#greet(this.backend.start(spec, files)));
     try {
       admit(channel);
       await waiting?.box.fill(files);
@@ -116,7 +116,7 @@ export class Pool {
   }
 
   #startAhead(spec: BoxSpec): Promise<Channel<EmptyBox>> | undefined {
-    return this.sandbox.startAhead && this.#greet(this.sandbox.startAhead(spec));
+    return this.backend.startAhead && this.#greet(this.backend.startAhead(spec));
   }
 
   async #greet<Kind extends Box>(starting: Promise<Kind>): Promise<Channel<Kind>> {

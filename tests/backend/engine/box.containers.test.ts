@@ -4,7 +4,7 @@ import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { StartError } from "../../../src/backend/backend.js";
 import { attach, create, remove } from "../../../src/backend/engine/client.js";
 import { demux } from "../../../src/backend/engine/demux.js";
-import { EngineSandbox } from "../../../src/backend/engine/engine-backend.js";
+import { EngineBackend } from "../../../src/backend/engine/engine-backend.js";
 import { openEngine } from "../../../src/backend/engine/index.js";
 import { clientOf, file, limits, listen, NOTHING, open, optionsFor, talkTo } from "./harness.js";
 
@@ -152,7 +152,7 @@ test("where the engine is crun under AppArmor, the container forbids itself new 
   const real = await clientOf(engine);
   const runtime = real.info.DefaultRuntime;
   const info = { ...real.info, SecurityOptions: ["name=apparmor"], Runtimes: { [runtime]: { path: "/usr/bin/crun" } } };
-  const sandbox = new EngineSandbox({ ...real, info, close: async () => {} }, optionsFor(engine));
+  const sandbox = new EngineBackend({ ...real, info, close: async () => {} }, optionsFor(engine));
   onTestFinished(() => sandbox.close());
   const { box, sh } = talkTo(await sandbox.start({ image: await sandbox.image(), network: "none", limits }, []));
 

@@ -11,7 +11,7 @@ import { attach } from "../../../src/backend/kubernetes/attach.js";
 import { Cluster } from "../../../src/backend/kubernetes/cluster.js";
 import { findTarget } from "../../../src/backend/kubernetes/config.js";
 import { Lease } from "../../../src/backend/kubernetes/lease.js";
-import { openSandbox } from "../../../src/backend/open.js";
+import { openBackend } from "../../../src/backend/open.js";
 import { project } from "../../rig/project.js";
 
 function kubeconfig(name: string, server: string, namespace?: string): string {
@@ -32,7 +32,7 @@ async function apiServer(listener: RequestListener) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   const env = { KUBECONFIG: kubeconfig("test", `http://127.0.0.1:${(server.address() as AddressInfo).port}`) };
-  const open = (image?: string) => openSandbox({ runId: "test", env, backend: "kubernetes", kubernetes: { image } });
+  const open = (image?: string) => openBackend({ runId: "test", env, backend: "kubernetes", kubernetes: { image } });
   return { server, open, cluster: new Cluster(findTarget(env, {}), new AbortController().signal) };
 }
 
