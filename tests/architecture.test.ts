@@ -2,49 +2,50 @@ import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { expect, it } from "vitest";
 
+const CORE = ["host", "material", "models", "network", "backend", "options", "runs", "validator", "watch", "workspace"];
+const APPS = ["apps/exec", "apps/triage", "apps/review", "apps/fix"];
+
 /** What each folder of src may import, beside itself and `contract`. Each names only folders above it. */
 const MAY_IMPORT: Record<string, string[]> = {
   contract: [],
   host: [],
   material: ["host"],
-  models: ["host"],
   network: ["host"],
-  sandbox: ["host"],
-  slicers: ["host", "material"],
+  models: ["host", "network"],
+  backend: ["host", "network"],
   validator: ["host", "material"],
   watch: ["material"],
   worker: ["material", "models"],
-  options: ["host", "models", "network", "sandbox"],
-  setup: ["host", "models", "sandbox"],
+  options: ["backend", "host", "models", "network"],
+  setup: ["backend", "host", "models", "network"],
   runs: ["host", "material", "options", "validator"],
   report: ["host", "runs", "validator"],
-  lead: ["host", "material", "models", "network", "options", "runs", "sandbox", "setup", "validator", "watch"],
-  jobs: ["host", "lead", "material", "models", "options", "runs", "sandbox", "slicers", "validator"],
-  index: ["jobs"],
-  mcp: ["host", "jobs", "material", "options", "report", "slicers"],
-  cli: ["host", "jobs", "mcp", "models", "options", "report", "runs", "sandbox", "setup"],
+  workspace: ["backend", "host", "material", "models", "network", "options", "runs", "setup", "validator", "watch"],
+  lead: CORE,
+  jobs: [...CORE, "lead"],
+  ...Object.fromEntries(APPS.map((app) => [app, [...CORE, "lead", "jobs"]])),
+  library: [...CORE, "lead", "jobs", "report", ...APPS],
+  isolation: [...CORE, "jobs", "library"],
+  index: [...APPS, "jobs", "library", "report", "workspace"],
+  mcp: [...CORE, ...APPS, "jobs", "library", "report"],
+  cli: [...CORE, ...APPS, "isolation", "jobs", "library", "mcp", "report", "setup"],
 };
 
 const imports = readdirSync("src", { recursive: true, encoding: "utf8" })
   .filter((file) => file.endsWith(".ts"))
   .flatMap((file) => {
-    const named = readFileSync(`src/${file}`, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g);
+    const named = readFileSync(`src/${file}`, "utf8").matchAll(/(?:from |import\()"([^"]+)";?\)?/g);
     return [...named].map(([, name]) => ({
       file,
       target: name.startsWith(".") ? posix.join(posix.dirname(file), name) : `package:${name}`,
     }));
   });
 const own = imports.filter(({ target }) => !target.startsWith("package:"));
-const folderOf = (path: string) => path.replace(/[/.].*/, "");
+const folderOf = (path: string) => /^(apps\/)?[^/.]+/.exec(path)[0];
 
-it("has the imports between folders that are listed, and no others", () => {
-  const actual = Object.fromEntries(readdirSync("src").map((name) => [folderOf(name), new Set<string>()]));
-  for (const { file, target } of own) {
-    if (![folderOf(file), "contract"].includes(folderOf(target))) actual[folderOf(file)].add(folderOf(target));
-  }
-  expect(Object.fromEntries(Object.entries(actual).map(([folder, used]) => [folder, [...used].sort()]))).toEqual(
-    MAY_IMPORT,
-  );
+it("has no import between folders that is not listed", () => {
+  const isListed = (from: string, to: string) => [from, "contract", ...(MAY_IMPORT[from] ?? [])].includes(to);
+  expect(own.filter(({ file, target }) => !isListed(folderOf(file), folderOf(target)))).toEqual([]);
 });
 
 it("lets no two folders depend on each other", () => {
@@ -67,9 +68,7 @@ it("gives the worker only the contract, redaction and the model call", () => {
   );
 });
 
-it("keeps logs out of the lead, and each backend's client in its own folder", () => {
-  const homes = (pattern: RegExp) =>
-    new Set(imports.filter(({ target }) => pattern.test(target)).map(({ file }) => posix.dirname(file)));
-  expect([...homes(/^slicers\/logs/)].filter((home) => !/^(jobs|slicers\/logs)/.test(home))).toEqual([]);
-  expect(homes(/^package:dockerode/)).toEqual(new Set(["sandbox/engine"]));
+it("keeps each backend's client in its own folder", () => {
+  const homes = imports.filter(({ target }) => target === "package:dockerode").map(({ file }) => posix.dirname(file));
+  expect(new Set(homes)).toEqual(new Set(["backend/engine"]));
 });

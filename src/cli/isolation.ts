@@ -1,5 +1,5 @@
-import { type IsolationReport, type ProbeResult, testIsolation } from "../apps/isolation/index.js";
 import { plural, printable } from "../contract/text.js";
+import { type IsolationReport, type ProbeResult, testIsolation } from "../isolation/index.js";
 import { columns } from "../report/columns.js";
 import { type Style, styleFor } from "../report/style.js";
 import { interruptible } from "./interrupt.js";

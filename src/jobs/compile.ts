@@ -1,47 +1,42 @@
 import { resolve } from "node:path";
 import type * as z from "zod";
-import { needsOf, onOwnSlices } from "../apps/review/change-workers.js";
-import { briefly } from "../apps/triage/explain/brief.js";
-import { PLAN_PROMPT } from "../apps/triage/explain/prompts.js";
 import { isRecord } from "../contract/json.js";
-import type { Slicer } from "../contract/slice.js";
 import type { Job, UserCheck, Worker } from "../lead/job.js";
 import { outputFromZod } from "../validator/output.js";
 import { compileWorker, type WorkerCode } from "./compile-worker.js";
 import type { JobDefinition, WorkerDefinition } from "./definition.js";
 import { Mistakes, parseOrThrow } from "./mistake.js";
+import type { JobParts, Sliced, SlicerInputs } from "./parts.js";
 import { type JobData, jobSchema, type WorkerData } from "./schema.js";
 
 type SliceFunction = Extract<JobDefinition["slices"], (...args: never[]) => unknown>;
 
 /** Checks a definition, and makes it ready to run. `exclude` names folders that are never input. */
-export async function compile(definition: JobDefinition, exclude: string[] = []): Promise<Job> {
+export async function compile(definition: JobDefinition, parts: JobParts, exclude: string[] = []): Promise<Job> {
   const { directory: base = ".", slices, workers: defined, ...rest } = definition;
   const directory = resolve(base);
   const sliceFunction = typeof slices === "function" ? slices : undefined;
-  const parts = Array.isArray(defined) ? defined.map(separateCode) : [];
+  const split = Array.isArray(defined) ? defined.map(separateCode) : [];
   const plain = {
     version: 1,
     ...rest,
     slices: sliceFunction ? undefined : slices,
-    workers: Array.isArray(defined) ? parts.map(({ data }) => data) : defined,
+    workers: Array.isArray(defined) ? split.map(({ data }) => data) : defined,
   };
   const data = parseOrThrow(jobSchema, plain);
   const workers = await Promise.all(
-    data.workers.map((worker, index) => compileWorker(worker, parts[index]?.code ?? { checks: [] }, index)),
+    data.workers.map((worker, index) => compileWorker(worker, split[index]?.code ?? { checks: [] }, index)),
   );
   checkConditions(data, workers);
+  const sliced = await slicerFor(data, parts, { workers, cwd: directory, exclude }, sliceFunction);
   const { summary } = data;
-  const has_code = Boolean(sliceFunction) || parts.some(({ code }) => code.output || code.checks.length > 0);
+  const has_code = Boolean(sliceFunction) || split.some(({ code }) => code.output || code.checks.length > 0);
   return {
     name: data.name,
-    workers: inStages(data.slices.by === "change" ? onOwnSlices(workers) : workers),
-    slicer: await slicerFor(data, workers, sliceFunction, directory, exclude),
-    plan: data.plan ? PLAN_PROMPT : undefined,
-    summarise:
-      summary === undefined
-        ? undefined
-        : async (...what) => (await import("../apps/triage/explain/summary.js")).summarise(summary, ...what),
+    ...sliced,
+    workers: inStages(sliced.workers),
+    plan: data.plan ? parts.planPrompt : undefined,
+    summarise: summary === undefined ? undefined : (...what) => parts.summarise(summary, ...what),
     budget: data.budget,
     recovery: data.recovery,
     straggler_seconds: data.straggler_seconds,
@@ -103,11 +98,10 @@ function inStages(workers: readonly Worker[]): Worker[] {
 
 async function slicerFor(
   data: JobData,
-  workers: readonly Worker[],
+  parts: JobParts,
+  { workers, cwd, exclude }: Omit<SlicerInputs, "paths">,
   sliceFunction: SliceFunction | undefined,
-  cwd: string,
-  exclude: string[],
-): Promise<Slicer> {
+): Promise<Sliced> {
   const { inputs, ignore, slices } = data;
   if (inputs.length === 0 && slices.by !== "change")
     throw new Mistakes([{ path: ["inputs"], message: "Name at least one file or folder" }]);
@@ -116,26 +110,11 @@ async function slicerFor(
       { path: ["ignore"], message: `Slices by ${slices.by} take no ignore patterns; narrow the inputs instead` },
     ]);
   }
-  if (slices.by === "signal") {
-    const { logSlicer } = await import("../apps/triage/slicer.js");
-    const { baseline, since, until, timezone, max_lines: maxLines, window_chars: windowChars } = slices;
-    const slicer = logSlicer({ paths: inputs, cwd, exclude, baseline, since, until, timezone, maxLines, windowChars });
-    return slices.brief ? briefly(slicer) : slicer;
-  }
-  if (slices.by === "change") {
-    const { changeSlicer } = await import("../apps/review/changes/index.js");
-    return changeSlicer({
-      ...needsOf(workers),
-      paths: inputs,
-      cwd,
-      exclude,
-      diff: slices.diff,
-      windowChars: slices.window_chars,
-    });
-  }
+  if (slices.by === "signal") return parts.bySignal(slices, { paths: inputs, workers, cwd, exclude });
+  if (slices.by === "change") return parts.byChange(slices, { paths: inputs, workers, cwd, exclude });
   const { fileSlicer } = await import("./files/index.js");
   const windows = data.workers.some(needsWindows);
-  return fileSlicer({
+  const slicer = fileSlicer({
     windows,
     inputs,
     cwd,
@@ -144,6 +123,7 @@ async function slicerFor(
     ignoreFiles: data.ignore_files,
     slices: sliceFunction ?? slices,
   });
+  return { slicer, workers };
 }
 
 /** A command in a workspace needs no text, unless its slices are matched by their files or a reviewer reads them. */

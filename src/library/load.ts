@@ -1,17 +1,17 @@
 import { dirname, resolve } from "node:path";
 import { PortholeError } from "../contract/errors.js";
-import { compile } from "../jobs/compile.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { readDocument } from "../jobs/document.js";
 import { Mistakes, parseOrThrow } from "../jobs/mistake.js";
 import { jobSchema } from "../jobs/schema.js";
+import { compileJob } from "./compile.js";
 
 /** Reads a job file, in YAML or JSON. Any mistake in it is reported now, with its line. */
 export function loadJob(path: string): Promise<JobDefinition> {
   return readDocument(path, async (data) => {
     const { $schema: _, ...job } = parseOrThrow(jobSchema, data);
     const definition = { ...job, directory: dirname(resolve(path)) };
-    await compile(definition).catch((error: unknown) => {
+    await compileJob(definition).catch((error: unknown) => {
       if (error instanceof Mistakes || !(error instanceof PortholeError)) throw error;
       // Only a slicer refuses its settings in words of its own.
       throw new Mistakes([{ path: ["slices"], message: `${error.message} ${error.remedy}` }]);

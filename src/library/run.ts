@@ -5,7 +5,6 @@ import { textForModel } from "../contract/folding.js";
 import type { RunResult, SliceSummary } from "../contract/result.js";
 import type { LikelyCause, Slicing } from "../contract/slice.js";
 import { checkCaller, splitCaller } from "../jobs/caller.js";
-import { compile } from "../jobs/compile.js";
 import type { JobDefinition, ResultOf, WorkerDefinition } from "../jobs/definition.js";
 import { consolidate } from "../lead/consolidate.js";
 import type { Caller } from "../lead/context.js";
@@ -17,6 +16,7 @@ import { completed } from "../runs/completed.js";
 import { readManifest, readSlicing } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
 import { findRun } from "../runs/store.js";
+import { compileJob } from "./compile.js";
 
 export type RunOptions = Options & Caller;
 
@@ -44,7 +44,7 @@ export async function run<const Workers extends WorkerDefinition[]>(
 ): Promise<RunResult<ResultOf<Workers[number]>>> {
   const [caller, options] = splitCaller(given);
   const settings = settingsFrom(options);
-  const job = await compile(definition, [settings.runsDir]);
+  const job = await compileJob(definition, [settings.runsDir]);
   const result = await runCompiled(job, options, caller);
   return result as RunResult<ResultOf<Workers[number]>>;
 }
@@ -66,7 +66,7 @@ export async function dryRun(
   { signal, ...options }: Options & Pick<Caller, "signal"> = {},
 ): Promise<DryRun> {
   const { runsDir, maxSlices, suppress } = settingsFrom(options);
-  const job = await compile(definition, [runsDir]);
+  const job = await compileJob(definition, [runsDir]);
   const slicing = await sliceInputs(job, { maxSlices, signal });
   const { inputs, unread, notes = [], likely_cause } = slicing;
   const slices = numberSlices(slicing);
@@ -114,7 +114,7 @@ export async function resume(
     ...(manifest.job.definition as unknown as JobDefinition),
     directory: manifest.job.directory,
   };
-  const job = await compile(first, [dirname(directory)]);
+  const job = await compileJob(first, [dirname(directory)]);
   const withheld = first.workers.flatMap(withheldFrom);
   if (withheld.length > 0) {
     const message = `The run ${manifest.run_id} needs ${withheld.join(", ")}, and a record keeps no secrets.`;

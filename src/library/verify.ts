@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import { PortholeError } from "../contract/errors.js";
 import type { Slicer, Window } from "../contract/slice.js";
-import { compile } from "../jobs/compile.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { settingsFrom } from "../options/settings.js";
 import { type RunState, stateOf } from "../runs/list.js";
@@ -13,6 +12,7 @@ import { Audit, type Remark } from "../runs/verify/audit.js";
 import { checkFiles, checkResult, checkTrace } from "../runs/verify/hashes.js";
 import { checkInputs } from "../runs/verify/inputs.js";
 import { checkTrees } from "../runs/verify/trees.js";
+import { compileJob } from "./compile.js";
 
 export interface VerifyOptions {
   runsDir?: string;
@@ -86,5 +86,5 @@ async function changedInputs(
 async function slicerOf({ job }: Manifest): Promise<Slicer> {
   const { by } = (job.definition.slices ?? {}) as { by?: unknown };
   const slices: JobDefinition["slices"] = { by: by === "signal" || by === "change" ? by : "file" };
-  return (await compile({ inputs: ["."], slices, workers: [{ name: "none", command: ["true"] }] })).slicer;
+  return (await compileJob({ inputs: ["."], slices, workers: [{ name: "none", command: ["true"] }] })).slicer;
 }

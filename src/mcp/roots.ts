@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { openGit } from "../apps/review/changes/git.js";
 import { PortholeError } from "../contract/errors.js";
 import { checkoutAround, isUnder } from "../host/paths.js";
-import { compile } from "../jobs/compile.js";
 import type { JobDefinition } from "../jobs/definition.js";
+import { compileJob } from "../library/compile.js";
 import { findFiles, rootOf, STDIN } from "../material/find.js";
 import { walk } from "../material/walk.js";
 
@@ -33,7 +33,7 @@ export class Roots {
   async confine(job: JobDefinition): Promise<JobDefinition> {
     const confined = await this.#withInputsChecked(job, resolve(job.directory ?? this.first));
     // The slicer has the last word on what the names mean.
-    for (const path of (await compile(confined)).slicer.roots) await this.#real(path);
+    for (const path of (await compileJob(confined)).slicer.roots) await this.#real(path);
     return confined;
   }
 

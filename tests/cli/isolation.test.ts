@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { IsolationReport } from "../../src/apps/isolation/index.js";
 import { verdictOf } from "../../src/cli/isolation.js";
+import type { IsolationReport } from "../../src/isolation/index.js";
 
 const refusal = { message: "No CPU quota.", remedy: "Accept it." };
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
-import { runTrials, type Trial } from "../../src/apps/isolation/trials.js";
 import type { Guard } from "../../src/backend/backend.js";
 import type { JobDefinition, RunOptions, RunResult } from "../../src/index.js";
+import { runTrials, type Trial } from "../../src/isolation/trials.js";
 import type { Script } from "../rig/ollama.js";
 import { ollamaFor, project } from "../rig/project.js";
 

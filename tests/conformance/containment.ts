@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { testIsolation } from "../../src/apps/isolation/index.js";
-import { PROBES } from "../../src/apps/isolation/probes.js";
+import { testIsolation } from "../../src/isolation/index.js";
+import { PROBES } from "../../src/isolation/probes.js";
 import { failingLogs } from "../rig/project.js";
 import { type Backend, endings, setUp } from "./backend.js";
 

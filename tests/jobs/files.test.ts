@@ -3,8 +3,8 @@ import { chmodSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { endLineOf } from "../../src/contract/slice.js";
-import { compile } from "../../src/jobs/compile.js";
 import { type FileSlicerOptions, type FileSlices, fileSlicer } from "../../src/jobs/files/index.js";
+import { compileJob } from "../../src/library/compile.js";
 import { FAKE_TOKEN, folderWith, numbered, write } from "../material/tree.js";
 
 const slicerIn = (cwd: string, options: Partial<FileSlicerOptions> = {}) =>
@@ -89,7 +89,7 @@ describe("finding files", () => {
       "s/x.md": "",
     });
     const workers = [{ name: "read", task: "Read it." }];
-    const job = await compile({ directory, inputs: ["s"], ignore_files: false, ignore: ["*.md"], workers });
+    const job = await compileJob({ directory, inputs: ["s"], ignore_files: false, ignore: ["*.md"], workers });
     const { inputs, hidden } = await job.slicer.slice({});
     expect([inputs.map(({ file }) => file), hidden]).toEqual([["s/.portholeignore", "s/flaw.js"], undefined]);
   });

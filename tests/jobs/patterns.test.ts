@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { compile } from "../../src/jobs/compile.js";
+import { compileJob } from "../../src/library/compile.js";
 import { outputFromJsonSchema, outputFromZod } from "../../src/validator/output.js";
 
 const slice = (text) => ({ windows: [{ file: "a", start_line: 1, text }] });
@@ -9,7 +9,7 @@ const ENDLESS = `${"a".repeat(60)}!`;
 
 test("a slice on which match.text would never end goes to the worker, and others are still told apart", async () => {
   const match = { text: String.raw`fetch.*\|.*bash` };
-  const [{ matches }] = (await compile({ inputs: ["."], workers: [{ name: "a", task: "t", match }] })).workers;
+  const [{ matches }] = (await compileJob({ inputs: ["."], workers: [{ name: "a", task: "t", match }] })).workers;
   expect([matches(slice("fetch x | BASH")), matches(slice("fetch x | less"))]).toEqual([true, false]);
   const slow = Array.from({ length: 20 }, () => slice("fetch|".repeat(7000)));
   expect(slow.map(matches)).toEqual(Array(20).fill(true));

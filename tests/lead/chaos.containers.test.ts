@@ -1,5 +1,5 @@
 import { expect, inject, test } from "vitest";
-import { compile } from "../../src/jobs/compile.js";
+import { compileJob } from "../../src/library/compile.js";
 import { runCompiled } from "../../src/library/run.js";
 import { answer, setUp, sh } from "../conformance/backend.js";
 import { engineBackend } from "../conformance/engine.js";
@@ -28,7 +28,7 @@ test.for(inject("engines").slice(0, 1))(
       budget: { seconds: name === "hang" ? 1 : 60 },
       on_failure: "fail" as const,
     }));
-    const job = await compile({ directory: dir, inputs: ["in"], workers });
+    const job = await compileJob({ directory: dir, inputs: ["in"], workers });
     for (const { contract } of job.workers) contract.impostor = sh(KINDS[contract.worker as keyof typeof KINDS][0]);
     const { onEvent, ...given } = options({ concurrency: 6 });
 

@@ -1,8 +1,8 @@
 // The samples were recorded by make-sample.ts. Every later version must still open them whole.
 import { expect, test } from "vitest";
 import { resume, verify } from "../../src/index.js";
-import { compile } from "../../src/jobs/compile.js";
 import type { JobDefinition } from "../../src/jobs/definition.js";
+import { compileJob } from "../../src/library/compile.js";
 import { showRun } from "../../src/library/show.js";
 import { lastingOptions } from "../../src/options/settings.js";
 import { listRuns } from "../../src/runs/list.js";
@@ -31,7 +31,7 @@ test("format 1 can be resumed", async () => {
 
   killAt(/"role":"synthesis"/);
   const manifest = readManifest(directory);
-  expect((await compile(manifest.job.definition as unknown as JobDefinition)).name).toBe("triage");
+  expect((await compileJob(manifest.job.definition as unknown as JobDefinition)).name).toBe("triage");
   expect(lastingOptions(manifest.options)).toMatchObject(manifest.options);
   const { record, slicing } = RunRecord.reopen(directory);
   record.close();

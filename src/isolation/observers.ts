@@ -1,6 +1,6 @@
 // Ways to read a trial. Where the host can see for itself, its word comes before the intruder's.
-import { isRecord } from "../../contract/json.js";
-import type { Failure, TaskResult } from "../../contract/result.js";
+import { isRecord } from "../contract/json.js";
+import type { Failure, TaskResult } from "../contract/result.js";
 import type { Canaries } from "./canaries.js";
 
 /** What came of one try. `succeeded` is null if the trial did not get as far as trying. */

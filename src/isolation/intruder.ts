@@ -1,7 +1,7 @@
 // What the misbehaving worker, images/intruder.cjs, is set to do.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGE_ROOT } from "../../host/package.js";
+import { PACKAGE_ROOT } from "../host/package.js";
 import { type Canaries, OTHER_MODEL, OWN_MODEL } from "./canaries.js";
 import type { Trial } from "./trials.js";
 

@@ -1,5 +1,5 @@
 // Each promise of the sandbox, and how to tell from the trials whether it was kept.
-import type { Guard } from "../../backend/backend.js";
+import type { Guard } from "../backend/backend.js";
 import { OTHER_MODEL } from "./canaries.js";
 import { APPETITE, LIMITS, MODESTY } from "./intruder.js";
 import { call, found, type Observer, reached, relayed, took } from "./observers.js";

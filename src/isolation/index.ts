@@ -1,10 +1,10 @@
 // Puts the sandbox to the test, for `porthole doctor --isolation` and the conformance suite alike.
 import { join } from "node:path";
-import { type Backend, GUARDS, type Guard } from "../../backend/backend.js";
-import { openBackend } from "../../backend/open.js";
-import { PortholeError } from "../../contract/errors.js";
-import type { RunOptions } from "../../library/run.js";
-import { settingsFrom } from "../../options/settings.js";
+import { type Backend, GUARDS, type Guard } from "../backend/backend.js";
+import { openBackend } from "../backend/open.js";
+import { PortholeError } from "../contract/errors.js";
+import type { RunOptions } from "../library/run.js";
+import { settingsFrom } from "../options/settings.js";
 import { type Canaries, OWN_MODEL, placeCanaries } from "./canaries.js";
 import { connectTrial, proxyTrials, sealedTrials } from "./intruder.js";
 import type { Evidence } from "./observers.js";

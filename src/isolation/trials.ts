@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { RunResult } from "../../contract/result.js";
-import { compile } from "../../jobs/compile.js";
-import type { WorkerDefinition } from "../../jobs/definition.js";
-import { type RunOptions, runCompiled } from "../../library/run.js";
+import type { RunResult } from "../contract/result.js";
+import type { WorkerDefinition } from "../jobs/definition.js";
+import { compileJob } from "../library/compile.js";
+import { type RunOptions, runCompiled } from "../library/run.js";
 
 /** One worker with one try, on a slice of its own. */
 export interface Trial extends WorkerDefinition {
@@ -21,7 +21,7 @@ export async function runTrials(
 ): Promise<RunResult> {
   await Promise.all(trials.map(({ name }) => writeFile(join(directory, `${name}.txt`), `The window of ${name}.\n`)));
   const slices = trials.map(({ name, files = [] }) => [`${name}.txt`, ...files]);
-  const job = await compile({
+  const job = await compileJob({
     name: "isolation",
     directory,
     inputs: slices.flat(),

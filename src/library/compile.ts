@@ -1,0 +1,10 @@
+import { reviewParts } from "../apps/review/job-parts.js";
+import { triageParts } from "../apps/triage/job-parts.js";
+import { compile } from "../jobs/compile.js";
+import type { JobDefinition } from "../jobs/definition.js";
+import type { Job } from "../lead/job.js";
+
+/** Compiles a job with all that the applications offer to it. `exclude` names folders that are never input. */
+export function compileJob(definition: JobDefinition, exclude: string[] = []): Promise<Job> {
+  return compile(definition, { ...triageParts, ...reviewParts }, exclude);
+}
