@@ -84,11 +84,13 @@ export const input = z.object({
 });
 export type Input = z.infer<typeof input>;
 
-/** Something that no worker was given, and why. */
+/** Something that was not read, and why. */
 export const unread = z.object({
   file: text,
   reason: text,
-  /** The job promised to cover it, so the run is incomplete. */
+  /** Which lines, where that is known. They do not count as read, whatever slice holds them. */
+  lines: z.array(lineRange).optional(),
+  /** It could hide a flaw or a failure, or the job promised to cover it, so the run is incomplete. */
   required: z.boolean().optional(),
 });
 export type Unread = z.infer<typeof unread>;

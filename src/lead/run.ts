@@ -1,3 +1,4 @@
+import { statusOf } from "../contract/coverage.js";
 import { isRecord } from "../contract/json.js";
 import type { Finding, RunResult, TaskResult } from "../contract/result.js";
 import { SEVERITIES } from "../contract/severity.js";
@@ -48,11 +49,9 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
     ...context.unread.values(),
     ...unchecked,
   ];
-  const complete =
-    results.length >= tasks &&
-    results.every((task) => isSettled(task) || hinters.includes(task.worker)) &&
-    !unread.some(({ required }) => required);
-  const outcome = { slicing, results, findings: open, tally: tally(open, results, complete) };
+  const isDone = results.length >= tasks && results.every((task) => isSettled(task) || hinters.includes(task.worker));
+  const status = statusOf(isDone, unread);
+  const outcome = { slicing, results, findings: open, tally: tally(open, results, status === "complete") };
   const { summary, ...settled } = (await job.summarise?.(context, outcome)) ?? { summary: outcome.tally };
   context.throwIfFailed();
 
@@ -61,7 +60,7 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
     run_id,
     parent_run_id: settings.parentRunId ?? null,
     job: job.name,
-    status: context.interrupted ? "interrupted" : complete ? "complete" : "incomplete",
+    status: context.interrupted ? "interrupted" : status,
     fail_on: failOn === "none" ? null : failOn,
     ...likely,
     ...settled,

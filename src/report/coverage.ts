@@ -1,3 +1,5 @@
+import { countLines, without } from "../contract/coverage.js";
+import { groupBy } from "../contract/groups.js";
 import type { RunResult, SliceSummary, Span } from "../contract/result.js";
 import { plural } from "../contract/text.js";
 
@@ -23,22 +25,24 @@ export function readSlices({ slices, results }: Pick<RunResult, "slices" | "resu
 }
 
 /** Such as "40 of 1,200 lines (3%), in 2 of 5 files". A line that two windows share counts once. */
-export function describeCoverage(slices: readonly SliceSummary[], inputs: RunResult["inputs"]): string {
-  const reached = new Map<string, number>();
-  let lines = 0;
-  for (const { file, start_line, end_line } of slices.flatMap(spansOf).sort((a, b) => a.start_line - b.start_line)) {
-    const before = reached.get(file) ?? 0;
-    lines += Math.max(0, end_line - Math.max(before, start_line - 1));
-    reached.set(file, Math.max(before, end_line));
-  }
+export function describeCoverage(
+  slices: readonly SliceSummary[],
+  { inputs, unread }: Pick<RunResult, "inputs" | "unread">,
+): string {
+  const missed = groupBy(unread, ({ file }) => file);
+  const counts = Array.from(
+    groupBy(slices.flatMap(spansOf), ({ file }) => file),
+    ([file, spans]) => countLines(without(spans, missed.get(file)?.flatMap(({ lines = [] }) => lines) ?? [])),
+  ).filter((count) => count > 0);
+  const lines = counts.reduce((sum, count) => sum + count, 0);
   const total = inputs.reduce((sum, input) => sum + input.lines, 0);
   const percent = total > 0 ? Math.floor((100 * lines) / total) : 0;
   const share = total === 0 ? "" : ` (${percent === 0 && lines > 0 ? "under 1" : percent}%)`;
-  return `${lines.toLocaleString("en-US")} of ${plural(total, "line")}${share}, in ${reached.size} of ${plural(inputs.length, "file")}`;
+  return `${lines.toLocaleString("en-US")} of ${plural(total, "line")}${share}, in ${counts.length} of ${plural(inputs.length, "file")}`;
 }
 
 /** Nothing reads the lines of a workspace that only commands work in. */
 export function coverageSentence(run: RunResult): string {
   if (run.inputs.length === 0 && run.slices.length > 0) return "Commands worked on exact copies of the files.";
-  return `Workers read ${describeCoverage(readSlices(run), run.inputs)}.`;
+  return `Workers read ${describeCoverage(readSlices(run), run)}.`;
 }

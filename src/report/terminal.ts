@@ -84,7 +84,7 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
     section("Coverage", [
       // Nothing reads the lines of a workspace that only commands work in.
       ...(run.inputs.length > 0 || run.slices.length === 0
-        ? [`Workers read ${describeCoverage(readSlices(run), run.inputs)}.`]
+        ? [`Workers read ${describeCoverage(readSlices(run), run)}.`]
         : []),
       ...(suppressed > 0 ? [`Suppressed: ${plural(suppressed, "finding")}.`] : []),
       ...leftOut(run),
@@ -110,7 +110,7 @@ export function dryRunReport(
     plan.likely_cause ? [`Likely cause: ${quote(plan.likely_cause, style)}`] : [],
     rows.length > 0 ? rows : ["No slices."],
     openFindings(plan).flatMap((finding) => findingLines(finding, { ...plan, fail_on: null }, style)),
-    [`Workers would read ${describeCoverage(plan.slices, plan.inputs)}.`, ...calls, ...leftOut(plan)],
+    [`Workers would read ${describeCoverage(plan.slices, plan)}.`, ...calls, ...leftOut(plan)],
   ]);
 }
 
