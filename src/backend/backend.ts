@@ -1,4 +1,5 @@
 import type { Readable, Writable } from "node:stream";
+import type { LayeredImages } from "./layers.js";
 
 /** Where every image has the worker. */
 export const WORKER = "/porthole/worker.cjs";
@@ -39,6 +40,7 @@ export interface BackendOptions {
   offline?: boolean;
   /** An OCI runtime such as `runsc`, or a RuntimeClass. */
   runtime?: string;
+  layeredImages?: LayeredImages;
   signal?: AbortSignal;
   /** Tells the operator of a slow step, such as a build. */
   onProgress?(message: string): void;

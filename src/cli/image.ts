@@ -1,3 +1,4 @@
+import { reviewParts } from "../apps/review/job-parts.js";
 import { buildImage } from "../backend/engine/index.js";
 import { printable } from "../contract/text.js";
 import { isOffline } from "../setup/terminal.js";
@@ -11,6 +12,7 @@ export async function imageBuildCommand(
   const { tag, engine } = await buildImage({
     ...flags,
     name,
+    layeredImages: reviewParts.layeredImages,
     runId: "build",
     env,
     offline: isOffline(flags, env),

@@ -35,6 +35,7 @@ export async function compile(definition: JobDefinition, parts: JobParts, exclud
     name: data.name,
     ...sliced,
     workers: inStages(sliced.workers),
+    layeredImages: parts.layeredImages,
     plan: data.plan ? parts.planPrompt : undefined,
     summarise: summary === undefined ? undefined : (...what) => parts.summarise(summary, ...what),
     budget: data.budget,

@@ -1,4 +1,5 @@
 // What a job file can name, and an application supplies.
+import type { LayeredImages } from "../backend/layers.js";
 import type { RunContext } from "../lead/context.js";
 import type { Job, Outcome, Summary, Worker } from "../lead/job.js";
 import type { JobData } from "./schema.js";
@@ -20,6 +21,8 @@ export type Sliced = Pick<Job, "slicer" | "workers">;
 export interface JobParts {
   bySignal(slices: SlicesBy<"signal">, inputs: SlicerInputs): Promise<Sliced>;
   byChange(slices: SlicesBy<"change">, inputs: SlicerInputs): Promise<Sliced>;
+  /** For a worker's `image`. */
+  layeredImages: LayeredImages;
   /** For `plan: true`. */
   planPrompt: string;
   /** For `summary`, whose text is `subject`. */

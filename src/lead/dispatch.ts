@@ -75,7 +75,7 @@ async function openPool(context: RunContext): Promise<Pool> {
   const { job, settings, record, signal } = context;
   const onProgress = (message: string) => context.emit({ type: "progress", message });
   const pool = new Pool(
-    await openBackend({ ...settings, runId: record.id, signal, onProgress }),
+    await openBackend({ ...settings, layeredImages: job.layeredImages, runId: record.id, signal, onProgress }),
     settings.concurrency,
     signal,
   );

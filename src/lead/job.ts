@@ -1,3 +1,4 @@
+import type { LayeredImages } from "../backend/layers.js";
 import {
   type CommandContract,
   type Contract,
@@ -17,6 +18,7 @@ export interface Job {
   slicer: Slicer;
   /** Each comes after those that it waits for. */
   workers: Worker[];
+  layeredImages?: LayeredImages;
   /** What the lead's model is told, to order the slices. Without it, the slicer's order stands. */
   plan: string | undefined;
   /** Has the lead's model sum the findings up. Without it, they are only counted. */

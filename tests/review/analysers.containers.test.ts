@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, inject, test } from "vitest";
 import { parse } from "yaml";
+import { reviewParts } from "../../src/apps/review/job-parts.js";
 import { buildImage } from "../../src/backend/engine/index.js";
 import { verify } from "../../src/index.js";
 import { folderWith } from "../material/tree.js";
@@ -25,7 +26,13 @@ const filesIn = (folder: string) =>
   Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]));
 
 beforeAll(async () => {
-  await buildImage({ name: "analysers", runId: "build", env: { ...process.env, ...engine.env }, offline: true });
+  await buildImage({
+    ...reviewParts,
+    name: "analysers",
+    runId: "build",
+    env: { ...process.env, ...engine.env },
+    offline: true,
+  });
 }, 300_000);
 
 test("each rule of the pack flags the lines that are marked for it, and no other line", async () => {

@@ -1,8 +1,9 @@
-// What review gives to any job: slices of a change.
+// What review gives to any job: slices of a change, and the analysers' image.
 import type { JobParts } from "../../jobs/parts.js";
 import { needsOf, onOwnSlices } from "./change-workers.js";
 
-export const reviewParts: Pick<JobParts, "byChange"> = {
+export const reviewParts: Pick<JobParts, "byChange" | "layeredImages"> = {
+  layeredImages: new Map([["analysers", async (...on) => (await import("./image.js")).analysersLayers(...on)]]),
   async byChange({ diff, window_chars: windowChars }, { workers, ...inputs }) {
     const { changeSlicer } = await import("./changes/index.js");
     return {

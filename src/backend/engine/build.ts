@@ -16,12 +16,14 @@ export interface Build {
   target?: string;
   /** Whether its RUN steps need the network. */
   online?: boolean;
+  /** Files that may be run, whatever their mode on this machine. */
+  programs?: RegExp;
 }
 
 export async function build(engine: Engine, job: Build, abortSignal: AbortSignal): Promise<void> {
   const context = pack(job.folder, {
     map: (header) => {
-      const runnable = header.type !== "file" || (header.mode ?? 0) & 0o100;
+      const runnable = header.type !== "file" || (header.mode ?? 0) & 0o100 || job.programs?.test(header.name);
       return { ...header, uid: 0, gid: 0, mode: runnable ? 0o755 : 0o644 };
     },
   });

@@ -1,12 +1,12 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type Docker from "dockerode";
-import { ANALYSERS, ANALYSERS_CONTAINERFILE, analysersLayers } from "../../apps/review/image.js";
 import { PortholeError } from "../../contract/errors.js";
 import { printable } from "../../contract/text.js";
 import { findProgram } from "../../host/programs.js";
 import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
 import type { BackendOptions } from "../backend.js";
+import type { Layer } from "../layers.js";
 import type { Build } from "./build.js";
 import { dial, type Engine, reasonOf, statusOf } from "./client.js";
 import {
@@ -57,12 +57,13 @@ export class Images {
   }
 
   private async prepare(name: string | undefined): Promise<{ id: string; tag: string }> {
-    const baseName = name === ANALYSERS ? undefined : name;
+    const layersOn = name === undefined ? undefined : this.options.layeredImages?.get(name);
+    const baseName = layersOn ? undefined : name;
     const own = baseName === undefined || baseName === TOOLCHAIN ? undefined : await this.usersImage(baseName);
     // By its id, so that the worker is layered anew when the name moves.
     const variant = own ? idOf(own) : baseName;
     const preparedTag = preparedImageTag(variant, this.options);
-    const layers = name === ANALYSERS ? analysersLayers(preparedTag, this.options) : [];
+    const layers = (await layersOn?.(preparedTag, this.options)) ?? [];
     const workerTag = workerImageTag(variant, this.options);
     const tag = layers.length > 0 ? tagOf("worker", [workerTag, ...layers.map(({ tag }) => tag)]) : workerTag;
     const existing = await this.find(tag);
@@ -76,16 +77,22 @@ export class Images {
     }
     let BASE_IMAGE = preparedTag;
     for (const layer of layers) {
-      const { Architecture } = await this.inspect(BASE_IMAGE);
-      const fill = (folder: string) => layer.fill(join(folder, "root"), Architecture);
-      if (!(await this.find(layer.tag))) {
-        await this.build(contextOf([ANALYSERS_CONTAINERFILE]), { tag: layer.tag, args: { BASE_IMAGE } }, fill);
-      }
+      if (!(await this.find(layer.tag))) await this.addLayer(layer, BASE_IMAGE);
       BASE_IMAGE = layer.tag;
     }
     const { Config } = own ?? (await this.inspect(preparedTag));
     await this.build(workerLayer(Config.Env ?? [], this.options), { tag, args: { BASE_IMAGE } });
     return { id: (await this.inspect(tag)).Id, tag };
+  }
+
+  private async addLayer({ tag, fill }: Layer, base: string): Promise<void> {
+    const { Architecture } = await this.inspect(base);
+    await this.inFolder(async (folder) => {
+      const { steps, programs, sources = [] } = await fill(folder, Architecture);
+      for (const source of sources) await this.usersImage(source);
+      await writeFile(join(folder, "Containerfile"), [`FROM ${base}`, ...steps].join("\n"));
+      return { tag, containerfile: "Containerfile", programs };
+    });
   }
 
   private fail(name: string | undefined, cause: unknown): never {
@@ -175,21 +182,28 @@ export class Images {
     }
   }
 
-  private async build(
+  private build(
     context: Context,
     job: Omit<Build, "folder" | "containerfile">,
     addMore?: (folder: string) => Promise<void>,
   ): Promise<void> {
-    const { build } = await import("./build.js");
-    const folder = makeFolder(stagingRoot(this.options.env), this.owner);
-    try {
+    return this.inFolder(async (folder) => {
       for (const [name, bytes] of Object.entries(context)) {
         await mkdir(dirname(join(folder, name)), { recursive: true });
         await writeFile(join(folder, name), bytes);
       }
       await addMore?.(folder);
       const [containerfile = ""] = Object.keys(context);
-      await build(this.engine, { ...job, folder, containerfile }, this.options.signal);
+      return { ...job, containerfile };
+    });
+  }
+
+  /** Builds what `fill` puts in a staging folder. */
+  private async inFolder(fill: (folder: string) => Promise<Omit<Build, "folder">>): Promise<void> {
+    const { build } = await import("./build.js");
+    const folder = makeFolder(stagingRoot(this.options.env), this.owner);
+    try {
+      await build(this.engine, { ...(await fill(folder)), folder }, this.options.signal);
     } finally {
       await removeFolder(folder);
     }
