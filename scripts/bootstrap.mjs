@@ -1,7 +1,7 @@
 // What `npm run demo` and `npm test` share. It runs before anything is installed, so it imports only from Node.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
 
@@ -43,8 +43,9 @@ export async function run([program, ...args], options = {}) {
 
 async function build() {
   const toStderr = { stdio: ["ignore", 2, 2] };
-  // npm writes this file last, so an install that broke off is done again.
-  if (!existsSync("node_modules/.package-lock.json")) {
+  // npm writes this file last, so an install that broke off is done again, as is one from before a pull.
+  const installedMs = statSync("node_modules/.package-lock.json", { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (installedMs < statSync("package-lock.json").mtimeMs) {
     console.error("Installing dependencies");
     const status = await run(
       ["npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"],

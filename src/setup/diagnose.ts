@@ -1,3 +1,4 @@
+import { thisHost } from "../backend/engine/candidates.js";
 import { statusOf } from "../backend/engine/client.js";
 import { discover } from "../backend/engine/discover.js";
 import { workerImageTag } from "../backend/engine/recipe.js";
@@ -48,7 +49,7 @@ function checkNode(version: string): Check {
 }
 
 async function checkEngine({ env, runtime, setupCommand }: Wanted): Promise<Check[]> {
-  const engine = await discover({ env, platform: process.platform, root: "/" }, { runtime });
+  const engine = await discover(thisHost(env), { runtime });
   try {
     requireUsable(engine, runtime);
     const tag = workerImageTag();

@@ -1,5 +1,6 @@
 // Gives the container tests their engines, each with the worker image built: `inject("engines")`.
 import type { TestProject } from "vitest/node";
+import { thisHost } from "../../src/backend/engine/candidates.js";
 import { discover } from "../../src/backend/engine/discover.js";
 import { buildImage } from "../../src/backend/engine/index.js";
 import { findProgram } from "../../src/host/programs.js";
@@ -70,7 +71,7 @@ async function startAll(kinds: EngineKind[], running: RunningEngine[]): Promise<
 }
 
 async function usersEngine(): Promise<RunningEngine> {
-  const { address, brand, info, close } = await discover({ env: process.env, platform: process.platform, root: "/" });
+  const { address, brand, info, close } = await discover(thisHost(process.env));
   const rootless = info.Rootless;
   const tls = address.tls && {
     DOCKER_CERT_PATH: address.tls.folder,

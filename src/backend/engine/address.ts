@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import querystring from "node:querystring";
 import { Duplex } from "node:stream";
 import { connect as connectTls } from "node:tls";
 
@@ -53,7 +54,7 @@ function overSsh(host: string, url: URL, { program = "docker" }: Address, env: N
       "-T",
       "-o",
       "BatchMode=yes",
-      ...(url.username ? ["-l", decodeURIComponent(url.username)] : []),
+      ...(url.username ? ["-l", querystring.unescape(url.username)] : []),
       ...(url.port ? ["-p", url.port] : []),
       ...(identity ? ["-i", identity] : []),
       "--",

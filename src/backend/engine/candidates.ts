@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { PortholeError } from "../../contract/errors.js";
 import { sha256 } from "../../contract/protocol.js";
@@ -13,11 +13,34 @@ export interface Host {
   platform: NodeJS.Platform;
   /** The folder that holds /run and /var/run. */
   root: string;
+  uid?: number | undefined;
+}
+
+export function thisHost(env: NodeJS.ProcessEnv): Host {
+  return { env, platform: process.platform, root: "/", uid: process.getuid?.() };
+}
+
+/** PATH, and the folders that it lacks under `su`, or in a program that a desktop started. */
+export function systemFolders({ env, platform, root }: Host): string {
+  const usual = platform === "darwin" ? ["opt/homebrew/bin", "usr/local/bin", "opt/podman/bin"] : ["usr/sbin", "sbin"];
+  return [env.PATH ?? [], usual.map((folder) => join(root, folder))].flat().join(delimiter);
+}
+
+/** An MCP client does not pass the variable on. */
+export function runtimeFolder({ env, root, uid }: Host): string {
+  return env.XDG_RUNTIME_DIR || join(root, "run/user", String(uid));
+}
+
+/** Where this user's Podman listens on Linux, if its socket is turned on. */
+export function ownPodmanUrl(host: Host): string {
+  return `unix://${join(host.uid === 0 ? join(host.root, "run") : runtimeFolder(host), "podman/podman.sock")}`;
 }
 
 export interface Candidate extends Address {
   /** For people, such as "Colima". */
   source: string;
+  /** Its folder is closed to all but root whether or not an engine is there, so being refused shows nothing. */
+  rootOnly?: boolean;
 }
 
 /** The engine that the operator named. No other may stand in for it. */
@@ -39,7 +62,8 @@ export function namedEngine({ env }: Host): Candidate | undefined {
   );
 }
 
-export async function* usualPlaces({ env, platform, root }: Host): AsyncGenerator<Candidate> {
+export async function* usualPlaces(host: Host): AsyncGenerator<Candidate> {
+  const { env, platform, root } = host;
   const current = readJson<{ currentContext?: unknown }>(dockerConfig(env), "config.json")?.currentContext;
   const context = !env.DOCKER_CONTEXT && typeof current === "string" && dockerContext(current, env);
   if (context) yield context;
@@ -49,12 +73,12 @@ export async function* usualPlaces({ env, platform, root }: Host): AsyncGenerato
   if (platform === "win32") {
     yield { source: "Docker Desktop or Rancher Desktop", url: "npipe:////./pipe/docker_engine" };
   } else {
-    const runtime = env.XDG_RUNTIME_DIR || join(root, "run/user", String(process.getuid?.()));
+    const runtime = runtimeFolder(host);
     yield at("Docker", root, "var/run/docker.sock");
     if (platform === "linux") {
       yield at("rootless Docker", runtime, "docker.sock");
       yield at("rootless Podman", runtime, "podman/podman.sock");
-      yield at("Podman", root, "run/podman/podman.sock");
+      yield { ...at("Podman", root, "run/podman/podman.sock"), rootOnly: true };
     }
     yield at("Docker Desktop", home, platform === "linux" ? ".docker/desktop" : ".docker/run", "docker.sock");
     const colimas = [join(home, ".colima"), join(env.XDG_CONFIG_HOME || join(home, ".config"), "colima")];
@@ -64,7 +88,7 @@ export async function* usualPlaces({ env, platform, root }: Host): AsyncGenerato
     yield at("Rancher Desktop", home, ".rd/docker.sock");
     if (platform === "darwin") yield at("OrbStack", home, ".orbstack/run/docker.sock");
   }
-  if (platform !== "linux") yield* await podmanMachines(env, platform);
+  if (platform !== "linux") yield* await podmanMachines(host);
 }
 
 function dockerConfig(env: NodeJS.ProcessEnv): string {
@@ -86,11 +110,16 @@ function colimaProfiles(folder: string): string[] {
   return profiles.sort((a, b) => Number(b === "default") - Number(a === "default"));
 }
 
-async function podmanMachines(env: NodeJS.ProcessEnv, platform: NodeJS.Platform): Promise<Candidate[]> {
-  const [field, scheme] = platform === "win32" ? ["PodmanPipe", "npipe"] : ["PodmanSocket", "unix"];
-  const args = ["machine", "inspect", "--format", `{{.ConnectionInfo.${field}.Path}}`];
-  const { stdout } = await promisify(execFile)("podman", args, { env, timeout: 5000 }).catch(() => ({ stdout: "" }));
-  const paths = stdout.split(/\r?\n/).filter(Boolean);
+async function podmanMachines(host: Host): Promise<Candidate[]> {
+  const env: NodeJS.ProcessEnv = { ...host.env, ...(host.platform === "darwin" && { PATH: systemFolders(host) }) };
+  const linesOf = async (program: string, ...args: string[]) => {
+    const { stdout } = await promisify(execFile)(program, args, { env, timeout: 5000 }).catch(() => ({ stdout: "" }));
+    return stdout.split(/\r?\n/).filter(Boolean);
+  };
+  // Podman works its socket's path out from TMPDIR, which an MCP client does not pass on.
+  if (host.platform === "darwin") env.TMPDIR ||= (await linesOf("getconf", "DARWIN_USER_TEMP_DIR"))[0];
+  const [field, scheme] = host.platform === "win32" ? ["PodmanPipe", "npipe"] : ["PodmanSocket", "unix"];
+  const paths = await linesOf("podman", "machine", "inspect", "--format", `{{.ConnectionInfo.${field}.Path}}`);
   return paths.map((path) => ({ source: "podman machine", url: `${scheme}://${path.replaceAll("\\", "/")}` }));
 }
 

@@ -3,8 +3,9 @@ import { PortholeError, systemCode } from "../../contract/errors.js";
 import { clip, printable } from "../../contract/text.js";
 import { findProgram } from "../../host/programs.js";
 import type { BackendOptions } from "../backend.js";
+import { absence, howToGetAccess, type Miss } from "./absence.js";
 import { socketPath } from "./address.js";
-import { type Candidate, type Host, namedEngine, usualPlaces } from "./candidates.js";
+import { type Candidate, type Host, namedEngine, ownPodmanUrl, usualPlaces } from "./candidates.js";
 import { connectTo, type Engine, reasonOf } from "./client.js";
 import { startPodmanService } from "./podman-service.js";
 
@@ -14,61 +15,71 @@ type Wishes = Pick<BackendOptions, "runtime" | "signal">;
 const GUESS_MS = 3000;
 const NAMED_MS = 10_000;
 
-const DENIED = "permission denied";
-
-const REASONS: Record<string, string> = {
-  ENOENT: "no such socket",
-  ECONNREFUSED: "nothing is listening",
-  EACCES: DENIED,
-  ABORT_ERR: "no answer in time",
+const REASONS: Record<string, [reason: string, kind: Miss["kind"]]> = {
+  ENOENT: ["no such socket", "empty"],
+  ENOTDIR: ["no such socket", "empty"],
+  ECONNREFUSED: ["nothing is listening", "empty"],
+  EACCES: ["permission denied", "forbidden"],
+  EPERM: ["permission denied", "forbidden"],
+  ABORT_ERR: ["no answer in time", "faulty"],
 };
 
 /** Finds the first engine that answers. */
-export async function discover(host: Host, { runtime, signal }: Wishes = {}): Promise<Engine> {
-  const tried: string[] = [];
-  const note = (place: string, error: unknown): undefined => {
-    signal?.throwIfAborted();
-    const reason = REASONS[systemCode(error) ?? ""] ?? clip(printable(reasonOf(error)), 300);
-    tried.push(`${place}: ${reason}`);
-  };
-  const attempt = (candidate: Candidate, timeoutMs: number) => {
-    // Not AbortSignal.timeout: held only by `any`, it can be collected before it fires.
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), timeoutMs);
-    const withoutPassword = candidate.url.replace(/(\/\/[^/:@]*):[^/]*@/, "$1@");
-    return reach(candidate, host, AbortSignal.any([late.signal, ...(signal ? [signal] : [])]))
-      .catch((error) => note(`${candidate.source} (${withoutPassword})`, error))
-      .finally(() => clearTimeout(timer));
-  };
-
+export async function discover(host: Host, wishes: Wishes = {}): Promise<Engine> {
+  const podman = host.platform === "linux" ? findProgram("podman", host.env.PATH) : undefined;
   const named = namedEngine(host);
-  if (named) {
-    const engine = await attempt(named, NAMED_MS);
-    if (engine) return engine;
-    const remedy = "Start that engine or correct the address. With none named, porthole looks in the usual places.";
-    throw new PortholeError("engine", `Cannot use the container engine at ${tried[0]}.`, withAccess(remedy, tried));
+  const misses: Miss[] = [];
+  for await (const candidate of named ? [named] : usualPlaces(host)) {
+    const found = await attempt(candidate, host, named || !socketPath(candidate) ? NAMED_MS : GUESS_MS, wishes);
+    if ("docker" in found) return found;
+    // podman-docker names this socket in every shell, whether or not it is on. The private service is the same engine.
+    const isPodmanAtRest = podman && found.kind === "empty" && candidate.url === ownPodmanUrl(host);
+    if (named && !isPodmanAtRest) throw refusal(found);
+    misses.push(found);
   }
 
-  for await (const candidate of usualPlaces(host)) {
-    const engine = await attempt(candidate, socketPath(candidate) ? GUESS_MS : NAMED_MS);
-    if (engine) return engine;
-  }
+  const own = podman ? await privatePodman(podman, host, wishes) : undefined;
+  if (own && "docker" in own) return own;
+  throw absence(host, own ? [...misses, { ...own, kind: "empty" }] : misses, own !== undefined);
+}
 
-  const podman = host.platform === "linux" && findProgram("podman", host.env.PATH);
-  if (podman) {
-    const source = "a private Podman service";
-    const service = await startPodmanService(podman, host, runtime).catch((error) => note(source, error));
-    try {
-      const engine = service && (await attempt({ source, url: service.url }, NAMED_MS));
-      if (engine) return { ...engine, close: () => engine.close().then(service.stop) };
-      await service?.stop();
-    } catch (interruption) {
-      await service?.stop();
-      throw interruption;
-    }
+function refusal({ candidate, kind, text }: Miss): PortholeError {
+  const remedy =
+    kind === "forbidden"
+      ? howToGetAccess(candidate)
+      : "Start that engine or correct the address. With none named, porthole looks in the usual places.";
+  return new PortholeError("engine", `Cannot use the container engine at ${text}.`, remedy);
+}
+
+async function privatePodman(podman: string, host: Host, wishes: Wishes): Promise<Engine | Miss> {
+  const source = "a private Podman service";
+  const service = await startPodmanService(podman, host, wishes.runtime).catch((error) =>
+    missOf({ source, url: "" }, error),
+  );
+  if ("kind" in service) return service;
+  try {
+    const found = await attempt({ source, url: service.url }, host, NAMED_MS, wishes);
+    if ("docker" in found) return { ...found, close: () => found.close().then(service.stop) };
+    await service.stop();
+    return found;
+  } catch (interruption) {
+    await service.stop();
+    throw interruption;
   }
-  const message = ["No container engine answered. Tried:", ...tried].join("\n  ");
-  throw new PortholeError("engine", message, withAccess(howToGetOne(host), tried));
+}
+
+async function attempt(candidate: Candidate, host: Host, limitMs: number, { signal }: Wishes): Promise<Engine | Miss> {
+  // Not AbortSignal.timeout: held only by `any`, it can be collected before it fires.
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), limitMs);
+  try {
+    return await reach(candidate, host, AbortSignal.any([late.signal, ...(signal ? [signal] : [])]));
+  } catch (error) {
+    signal?.throwIfAborted();
+    return missOf(candidate, error);
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 async function reach(candidate: Candidate, { env, platform }: Host, signal: AbortSignal): Promise<Engine> {
@@ -81,25 +92,12 @@ async function reach(candidate: Candidate, { env, platform }: Host, signal: Abor
   throw new Error("it runs Windows containers, and must be switched to Linux containers");
 }
 
-/** The engine whose programs are on this machine, whether or not it runs. */
-export function installedEngine(env: NodeJS.ProcessEnv): "Docker" | "Podman" | undefined {
-  if (findProgram("docker", env.PATH) || findProgram("dockerd", env.PATH)) return "Docker";
-  return findProgram("podman", env.PATH) ? "Podman" : undefined;
-}
-
-function howToGetOne({ env, platform }: Host): string {
-  if (platform === "linux" && installedEngine(env) === "Docker")
-    return "Docker is installed, but it is not running. Start it: `sudo systemctl start docker`.";
-  if (platform === "linux" && installedEngine(env) === "Podman")
-    return "Podman is installed, but its service does not start. `podman info` says why. For an engine elsewhere, set DOCKER_HOST.";
-  const start =
-    platform === "linux"
-      ? "Start Docker (`sudo systemctl start docker`), or install Podman (`porthole setup`)"
-      : "Start Docker Desktop, Rancher Desktop, Colima (`colima start`) or Podman (`podman machine start`)";
-  return `${start}. For an engine elsewhere, set DOCKER_HOST.`;
-}
-
-function withAccess(remedy: string, tried: string[]): string {
-  if (!tried.some((line) => line.endsWith(DENIED))) return remedy;
-  return "Get access to the socket (for Docker: `sudo usermod -aG docker $USER`, then log in again), or use rootless Podman.";
+function missOf(candidate: Candidate, error: unknown): Miss {
+  const [reason, kind] = REASONS[systemCode(error) ?? ""] ?? [clip(printable(reasonOf(error)), 300), "faulty"];
+  const url = candidate.url.replace(/(\/\/[^/:@]*):[^/]*@/, "$1@");
+  const place = url ? `${candidate.source} (${url})` : candidate.source;
+  if (kind === "forbidden" && candidate.rootOnly)
+    return { candidate, kind: "empty", text: `${place}: only root may look there` };
+  // A far engine that a context names is the operator's choice, also while it is down.
+  return { candidate, kind: url && !socketPath(candidate) ? "faulty" : kind, text: `${place}: ${reason}` };
 }

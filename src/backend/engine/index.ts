@@ -4,6 +4,7 @@ import { rename, rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { PortholeError } from "../../contract/errors.js";
 import type { Backend, BackendOptions } from "../backend.js";
+import { thisHost } from "./candidates.js";
 import { type Engine, reasonOf } from "./client.js";
 import { discover } from "./discover.js";
 import { EngineBackend } from "./engine-backend.js";
@@ -39,7 +40,7 @@ export async function buildImage(
 }
 
 async function findEngine(options: BackendOptions): Promise<Engine> {
-  const engine = await discover({ env: options.env, platform: process.platform, root: "/" }, options);
+  const engine = await discover(thisHost(options.env), options);
   try {
     requireUsable(engine, options.runtime);
     return engine;

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findProgram } from "../../host/programs.js";
-import type { Host } from "./candidates.js";
+import { type Host, runtimeFolder } from "./candidates.js";
 
 const START_MS = 20_000;
 
@@ -33,7 +33,8 @@ export async function startPodmanService(
   // Its own process group: Ctrl-C must leave the lead an engine to remove its containers with.
   const keeper = spawn("/bin/sh", ["-c", KEEPER, folder, ...argv], {
     cwd: folder,
-    env: host.env,
+    // Rootless Podman finds the user's systemd there, and applies no limits without it.
+    env: { ...host.env, ...(existsSync(runtimeFolder(host)) && { XDG_RUNTIME_DIR: runtimeFolder(host) }) },
     stdio: ["pipe", "ignore", "pipe"],
     detached: true,
   });

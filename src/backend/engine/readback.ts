@@ -51,7 +51,8 @@ export function readBack(
   const { limits } = spec;
   const noCgroups = info.CgroupDriver === "none" || (rootless && info.CgroupVersion === "1");
   const limit = (what: string, applied: number | null, asked: number) => {
-    if (noCgroups) return `rootless ${brand} ignores the ${what} limit without cgroup v2 and systemd`;
+    if (noCgroups)
+      return `rootless ${brand} ignores the ${what} limit without cgroup v2 and a systemd user session (on Debian, dbus-user-session)`;
     return !(applied !== null && applied > 0 && applied <= asked) && `${brand} did not apply the ${what} limit`;
   };
   const strayMounts = mounts.filter((mount) => mount !== slice && String(mount.Type) !== "tmpfs");

@@ -1,11 +1,13 @@
 // Every socket here is a stand-in under a temporary root.
-import { execFileSync, spawn } from "node:child_process";
+
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { hostname, release } from "node:os";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { discover } from "../../../src/backend/engine/discover.js";
 import { sharesHostNetwork } from "../../../src/backend/engine/traits.js";
@@ -17,6 +19,12 @@ function engine(version: object = {}, seen: string[] = []): RequestListener {
     seen.push(url);
     response.end(JSON.stringify(url === "/version" ? { ApiVersion: "1.41", Version: "1", ...version } : {}));
   };
+}
+
+function podmanProgram(root: string) {
+  const answer = `(_, response) => response.end(JSON.stringify({ ApiVersion: "1.41" }))`;
+  const service = `http.createServer(${answer}).listen(process.argv.at(-1).slice(7))`;
+  return `#!/bin/sh\necho $$ >${root}/pid\nexec "${process.execPath}" -e '${service}' -- "$@"`;
 }
 
 function machine(platform: NodeJS.Platform = "linux") {
@@ -36,7 +44,7 @@ function machine(platform: NodeJS.Platform = "linux") {
     },
     async find(env: NodeJS.ProcessEnv = {}) {
       const base = { HOME: join(root, "home"), XDG_RUNTIME_DIR: join(root, "xdg"), PATH: join(root, "bin") };
-      const found = await discover({ root, platform, env: { ...base, ...env } });
+      const found = await discover({ root, platform, uid: 1000, env: { ...base, ...env } });
       await found.close();
       return found;
     },
@@ -89,7 +97,7 @@ test("the error lists what was tried, and why each failed", async () => {
   const { message, remedy } = await find().catch((error) => error);
   expect(message).toMatch(/no answer in time\n.*not a container engine\n.*no such socket/);
   expect(message).toMatch(/private Podman service: Error: no subuid range$/);
-  expect(remedy).toMatch(/DOCKER_HOST/);
+  expect(remedy).toMatch(/^An engine is there \(Docker\).*DOCKER_HOST/);
 });
 
 test("podman machine is asked for its socket", async () => {
@@ -97,6 +105,22 @@ test("podman machine is asked for its socket", async () => {
   const url = await serve("vm.sock", engine({ Components: [{ Name: "Podman Engine" }] }));
   write("bin/podman", `#!/bin/sh\necho ${root}/vm.sock`);
   expect(await find()).toMatchObject({ brand: "Podman", address: { url } });
+});
+
+test("with only the variables that an MCP client passes on, podman machine gives its true socket", async () => {
+  const { root, serve, write, find } = machine("darwin");
+  const url = await serve("T/api.sock");
+  write("bin/getconf", `#!/bin/sh\necho ${root}/T`);
+  write("opt/homebrew/bin/podman", "#!/bin/sh\necho $TMPDIR/api.sock");
+  expect((await find()).address.url).toBe(url);
+});
+
+test("the socket that podman-docker names may be off, and any other that is named may not", async () => {
+  const { root, write, find } = machine();
+  write("bin/podman", podmanProgram(root));
+  const { address } = await find({ DOCKER_HOST: `unix://${root}/xdg/podman/podman.sock` });
+  expect(address.url).toMatch(/porthole-podman-/);
+  await expect(find({ DOCKER_HOST: `unix://${root}/run/podman/podman.sock` })).rejects.toThrow("no such socket");
 });
 
 test.each([
@@ -129,15 +153,15 @@ test("ssh carries the connection, and its complaint is passed on", async () => {
   write("bin/ssh", `#!/bin/sh\necho "$@" >${root}/args\nexec "${process.execPath}" -e '${relay}'`);
   await find({ DOCKER_HOST: "ssh://me@far.invalid:2222" });
   expect(readFileSync(join(root, "args"), "utf8")).toMatch(/-l me -p 2222 -- far.invalid docker system dial-stdio/);
+  await find({ DOCKER_HOST: "ssh://100%me%40corp@far.invalid" });
+  expect(readFileSync(join(root, "args"), "utf8")).toContain("-l 100%me@corp --");
   write("bin/ssh", "#!/bin/sh\necho Host key verification failed >&2; exit 255");
   await expect(find({ DOCKER_HOST: "ssh://far.invalid" })).rejects.toThrow(/Host key verification failed/);
 });
 
 test("a private Podman service ends with its lead, even a killed one", async () => {
   const { root, write, find } = machine();
-  const answer = `(_, response) => response.end(JSON.stringify({ ApiVersion: "1.41" }))`;
-  const service = `http.createServer(${answer}).listen(process.argv.at(-1).slice(7))`;
-  write("bin/podman", `#!/bin/sh\necho $$ >${root}/pid\nexec "${process.execPath}" -e '${service}' -- "$@"`);
+  write("bin/podman", podmanProgram(root));
   const alive = () => process.kill(Number(readFileSync(join(root, "pid"), "utf8")), 0);
   await find();
   expect(alive).toThrow(/ESRCH/);
@@ -175,9 +199,49 @@ test("the host network is this machine's only for an engine right here", async (
   ]).not.toContain(true);
 });
 
-test("a Docker that is installed and stopped is to be started, not replaced", async () => {
-  const { write, find } = machine();
-  await expect(find()).rejects.toMatchObject({ remedy: expect.stringContaining("install Podman") });
-  write("bin/docker", "#!/bin/sh\n");
-  await expect(find()).rejects.toMatchObject({ remedy: expect.stringMatching(/^Docker is installed, but/) });
+test.each([
+  ["linux", ["bin/docker"], "only a client"],
+  ["darwin", ["bin/docker"], "only a client"],
+  ["linux", ["usr/sbin/dockerd", "bin/systemctl"], "sudo sh -c 'setsid dockerd "],
+  ["linux", ["bin/dockerd", "run/systemd/system/x"], "sudo sh -c 'setsid dockerd "],
+  [
+    "linux",
+    ["bin/dockerd", "run/systemd/system/x", "lib/systemd/system/docker.service"],
+    "sudo systemctl start docker",
+  ],
+  ["linux", ["bin/dockerd", "run/openrc/softlevel"], "sudo rc-service docker start"],
+  ["linux", ["bin/dockerd", "home/.config/systemd/user/docker.service"], "  systemctl --user start docker"],
+  ["linux", ["opt/docker-desktop/x"], "systemctl --user start docker-desktop"],
+  ["linux", ["mnt/c/Program Files/Docker/Docker/x"], "Start Docker Desktop in Windows"],
+  ["linux", ["bin/docker", "bin/podman"], "`podman info` says why"],
+  ["darwin", ["Applications/Docker.app/x"], "open -a Docker"],
+  ["darwin", ["bin/docker", "bin/colima"], "colima start"],
+])("on %s with %j, the remedy has: %s", async (platform, files, remedy) => {
+  const { write, find } = machine(platform as NodeJS.Platform);
+  for (const file of files) write(file, "#!/bin/sh\nexit 1");
+  await expect(find()).rejects.toMatchObject({ remedy: expect.stringContaining(remedy) });
 });
+
+test.runIf(process.platform === "linux")(
+  "a forbidden socket is an engine, and a closed /run/podman is none",
+  async () => {
+    const { root, serve } = machine();
+    const host = JSON.stringify({ root, platform: "linux", uid: 1000, env: { HOME: root } });
+    const source = new URL("../../../src/backend/engine/discover.ts", import.meta.url);
+    // Root may use any socket, so it gives up its rights once all is loaded.
+    const script = `Promise.all([import("${source}"), import("dockerode")]).then(([{ discover }]) => {
+    if (process.getuid() === 0) process.setuid(65534);
+    return discover(${host}).catch((error) => console.log(error.remedy));
+  })`;
+    const remedy = async () => (await promisify(execFile)(process.execPath, ["--import", "tsx", "-e", script])).stdout;
+    chmodSync(root, 0o755);
+    mkdirSync(join(root, "run"));
+    mkdirSync(join(root, "run/podman"), { mode: 0o400 });
+    expect(await remedy()).toContain("No engine is installed");
+
+    const socket = (await serve("var/run/docker.sock")).slice("unix://".length);
+    if (process.getuid() === 0) chownSync(socket, 0, 998);
+    chmodSync(socket, 0o060);
+    expect(await remedy()).toContain(`usermod -aG ${statSync(socket).gid} `);
+  },
+);
