@@ -39,6 +39,43 @@ export const busy = (status: 429 | 503, retryAfter?: string) =>
 export const cutOff = (content: string) =>
   new Raw((response) => json(response, { message: { content }, done: true, done_reason: "length" }));
 
+/** Free text and tool calls, in the protocol that `chat` came in, and streamed if it asked for that. */
+export function says({ body }: Chat, content: string, calls: { name: string; arguments: Json }[] = []) {
+  const pieces = body.stream ? content.split(/(?= )/) : [content];
+  return new Raw((response) => {
+    if (body.options) {
+      const tool_calls = calls.map((call) => ({ function: call }));
+      const early = pieces.slice(0, -1).map((piece) => ({ message: { content: piece }, done: false }));
+      const last = {
+        message: { content: pieces.at(-1), tool_calls },
+        done: true,
+        prompt_eval_count: 100,
+        eval_count: 20,
+      };
+      return response.end([...early, last].map((part) => `${JSON.stringify(part)}\n`).join(""));
+    }
+    const usage = { prompt_tokens: 100, completion_tokens: 20 };
+    const tool_calls = calls.map(({ name, arguments: given }, index) => ({
+      id: `call_${index}`,
+      function: { name, arguments: JSON.stringify(given) },
+    }));
+    if (!body.stream) return json(response, { choices: [{ message: { content, tool_calls } }], usage });
+    const deltas = [
+      ...pieces.map((piece) => ({ content: piece })),
+      ...tool_calls.flatMap(({ id, function: { name, arguments: given } }, index) => [
+        { tool_calls: [{ index, id, function: { name, arguments: given.slice(0, 3) } }] },
+        { tool_calls: [{ index, function: { arguments: given.slice(3) } }] },
+      ]),
+    ];
+    const parts = [
+      ...deltas.map((delta) => ({ choices: [{ delta }] })),
+      { choices: [{ finish_reason: "stop" }] },
+      { usage },
+    ];
+    return response.end(`${parts.map((part) => `data: ${JSON.stringify(part)}\n\n`).join("")}data: [DONE]\n\n`);
+  });
+}
+
 /** Gives an object, a string, or a Raw. Undefined stands for `chat.fit`. */
 export type Script = (chat: Chat) => unknown;
 
