@@ -1,0 +1,168 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { parseDocument } from "yaml";
+import * as z from "zod";
+import type { ProjectFiles } from "../project-files.js";
+import { type Kind, quote, type Recipe, type TestCommand } from "../recipe.js";
+
+const globs = z.array(z.string());
+const manifest = z.object({
+  packageManager: z.string().optional(),
+  scripts: z.record(z.string(), z.unknown()).catch({}),
+  workspaces: z.union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)]).catch([]),
+});
+
+interface Package extends z.infer<typeof manifest> {
+  folder: string;
+}
+
+interface Manager {
+  name: string;
+  locks: string[];
+  /** The package that provides it, if Node does not. `version` is what packageManager asks for. */
+  provider?(files: ProjectFiles, version: string | undefined): string;
+  /** Installs the dependencies and runs their scripts. The project's own scripts are left for `build`, where it can. */
+  install(isLocked: boolean): string[];
+  /** Runs the test script of every workspace that has one. */
+  testAll: string;
+}
+
+const NPM: Manager = {
+  name: "npm",
+  locks: ["npm-shrinkwrap.json", "package-lock.json"],
+  install: (isLocked) => [
+    // `npm ci` refuses a lock that has fallen behind package.json, which `npm install` mends.
+    `${isLocked ? "npm ci --ignore-scripts || " : ""}npm install --ignore-scripts --no-save`,
+    `built=$(node -p ${quote(
+      'Object.entries(require("./node_modules/.package-lock.json").packages).filter(([path, p]) => p.hasInstallScript && path.includes("node_modules/")).map(([path]) => path.split("node_modules/").pop()).join(" ")',
+    )} 2>/dev/null || true); [ -z "$built" ] || npm rebuild $built`,
+  ],
+  testAll: "npm test --workspaces --if-present",
+};
+
+/** The last major version of pnpm that writes each version of its lock. */
+const PNPM_FOR_LOCK: Record<string, string> = { 5: "7", 6: "8" };
+
+const PNPM: Manager = {
+  name: "pnpm",
+  locks: ["pnpm-lock.yaml", "pnpm-workspace.yaml"],
+  provider: (files, version) => {
+    const [, lock = ""] = /^lockfileVersion: '?(\d+)/.exec(files.text("pnpm-lock.yaml")) ?? [];
+    return `pnpm@${version ?? PNPM_FOR_LOCK[lock] ?? "10"}`;
+  },
+  install: () => ["pnpm install --no-frozen-lockfile"],
+  testAll: "pnpm --recursive --no-bail --workspace-concurrency=1 --if-present run test",
+};
+
+const YARN: Manager = {
+  name: "yarn",
+  locks: ["yarn.lock"],
+  provider: (_files, version = "1") => `yarn@${version}`,
+  install: () => ["yarn install --pure-lockfile --non-interactive"],
+  // Yarn 1 stops at a workspace that has no such script.
+  testAll: NPM.testAll,
+};
+
+const MODERN_YARN: Manager = {
+  ...YARN,
+  // Yarn 1 hands over to a release that the project carries.
+  provider: (files, version = "4") =>
+    /^yarnPath:/m.test(files.text(".yarnrc.yml")) ? "yarn@1" : `@yarnpkg/cli-dist@${version}`,
+  install: () => ["yarn install"],
+  testAll: "yarn workspaces foreach --all run test",
+};
+
+/** What an install runs of the project's own, in this order. */
+const LIFECYCLE = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
+
+/** The flag that makes a runner name each test, where it does not by itself. */
+const VERBOSE_FLAGS = { jest: "--verbose", vitest: "--reporter=verbose" };
+
+export const node: Kind = {
+  language: "Node",
+  marks: /^package\.json$/,
+  needs: ["node", "npm"],
+  image: "node",
+  registry: "npm",
+  decidedBy:
+    /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|\.(npm|yarn)rc(\.yml)?|\.pnpmfile\.[cm]js)$|\.(tgz|patch)$|^\.yarn\/(releases|plugins)\//,
+  recipe,
+};
+
+function recipe(files: ProjectFiles): Recipe {
+  const root = { ...files.json("package.json", manifest), folder: "." };
+  const { manager, version, because } = managerOf(files, root);
+  const members = workspacesOf(files, root);
+  const packages = [...members, root];
+  const isLocked = manager.locks.some((lock) => files.has(lock));
+  const provider = manager.provider?.(files, version);
+  return {
+    manager: manager.name,
+    because,
+    install: [...(provider ? [`(cd / && npm install --global ${quote(provider)})`] : []), ...manager.install(isLocked)],
+    build: packages.flatMap((one) => ownScripts(files, one, manager)),
+    installBuilds: manager !== NPM,
+    pinned: [...manager.locks, ".npmrc", ".yarnrc", ".yarnrc.yml"].filter((path) => files.has(path)),
+    replaces: packages.map(({ folder }) => posix.join(folder, "node_modules")),
+    env: { YARN_ENABLE_TELEMETRY: "0", YARN_ENABLE_IMMUTABLE_INSTALLS: "false" },
+    test: testOf(files, root, members, manager),
+  };
+}
+
+function managerOf(files: ProjectFiles, root: Package): { manager: Manager; version?: string; because: string } {
+  const [, name, version] = /^(npm|pnpm|yarn)@(\d[\w.-]*)/.exec(root.packageManager ?? "") ?? [];
+  const named = [PNPM, YARN, NPM].find((manager) => manager.name === name);
+  const locked = [PNPM, YARN, NPM].find(({ locks }) => locks.some((lock) => files.has(lock)));
+  const lock = locked?.locks.find((path) => files.has(path));
+  const because = named ? `package.json names ${name}@${version}` : `there is a ${lock ?? "package.json, and no lock"}`;
+  const manager = named ?? locked ?? NPM;
+  const isModern = () => (version ? !version.startsWith("1.") : /^__metadata:/m.test(files.text("yarn.lock")));
+  return { manager: manager === YARN && isModern() ? MODERN_YARN : manager, version, because };
+}
+
+function workspacesOf(files: ProjectFiles, root: Package): Package[] {
+  const ofPnpm = globs.catch([]).parse(parseDocument(files.text("pnpm-workspace.yaml")).toJS()?.packages);
+  const patterns = [...root.workspaces, ...ofPnpm];
+  const manifests = (list: string[]) => list.map((glob) => posix.join(glob.replace(/^!/, ""), "package.json"));
+  const ignore = manifests(patterns.filter((glob) => glob.startsWith("!")));
+  const isMember = picomatch(manifests(patterns.filter((glob) => !glob.startsWith("!"))), { ignore });
+  return files
+    .matching(/\/package\.json$/)
+    .filter((path) => isMember(path))
+    .map((path) => ({ ...files.json(path, manifest), folder: posix.dirname(path) }));
+}
+
+function ownScripts(files: ProjectFiles, { folder, scripts }: Package, manager: Manager): string[] {
+  const run = manager === NPM ? "npm run --ignore-scripts" : `${manager.name} run`;
+  // Yarn 2 and later run no `prepare` on an install, and only npm can be told to leave out a script's pre and post.
+  const isRun = (name: string) =>
+    manager === NPM || (manager === MODERN_YARN ? name.endsWith("install") : !/^(pre|post)prepare$/.test(name));
+  const lines = LIFECYCLE.filter((name) => scripts[name] && isRun(name)).map((name) => `${run} ${name}`);
+  const isAddon = files.has(posix.join(folder, "binding.gyp")) && !scripts.install && !scripts.preinstall;
+  if (isAddon) lines.unshift("npm exec --call 'node-gyp rebuild'");
+  return lines.map((line) => (folder === "." ? line : `(cd ${quote(`./${folder}`)} && ${line})`));
+}
+
+function testOf(files: ProjectFiles, root: Package, members: Package[], manager: Manager): TestCommand | undefined {
+  const script = testScript(root);
+  if (script) {
+    const line = `${manager.name} test`;
+    // Arguments go to the script's last command.
+    const last = script.split(/&&|;|\|/).at(-1) ?? "";
+    const flag = Object.entries(VERBOSE_FLAGS).find(([runner]) => last.split(/[\s/]/).includes(runner))?.[1];
+    const verbose = flag && `${line}${manager === NPM ? " --" : ""} ${flag}`;
+    return { line, verbose, because: "package.json has a test script" };
+  }
+  if (members.some(testScript)) return { line: manager.testAll, because: "its workspaces have test scripts" };
+  const usesOwnRunner = files
+    .matching(/(^|\/)(test\/.*|test(-[^/]*)?|[^/]*[._-]test)\.[cm]?js$/)
+    .some((path) => /["']node:test["']/.test(files.text(path)));
+  return usesOwnRunner ? { line: "node --test", because: "its test files use node:test" } : undefined;
+}
+
+/** A script that only prints or exits, such as the one that `npm init` writes, tests nothing. */
+function testScript({ scripts: { test } }: Package): string | undefined {
+  if (typeof test !== "string") return undefined;
+  const commands = test.replace(/"[^"]*"|'[^']*'/g, "").split(/&&|\|\||;/);
+  return commands.every((command) => /^(echo\b.*|exit\b.*|true|:|)$/.test(command.trim())) ? undefined : test;
+}

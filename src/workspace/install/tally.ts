@@ -1,0 +1,48 @@
+// Reads a suite's result from what its runner printed. That is the tested code's own word: it can print what it likes.
+import { stripVTControlCharacters } from "node:util";
+import type { TestCounts } from "../../contract/tally.js";
+import { RUNNERS, type TestResult } from "./tally-runners.js";
+
+export type { TestResult };
+
+/** The rest of a longer line is not read. */
+const MAX_LINE_CHARS = 1000;
+
+export interface Tally extends TestCounts {
+  runners: string[];
+  /** The tests that the output names, which may be fewer than it counts. A plan's `verboseCommand` names the most. */
+  tests: TestResult[];
+}
+
+/** Undefined if no known runner printed a result. `output` holds both stdout and stderr. */
+export function readTally(output: string): Tally | undefined {
+  const lines = output
+    .split(/\r?\n|\r/)
+    // pnpm and Turborepo put the workspace before each line.
+    .map((line) =>
+      stripVTControlCharacters(line.slice(0, MAX_LINE_CHARS))
+        .replace(/^\S+[ :]test: /, "")
+        .trimEnd(),
+    );
+  const found = Object.entries(RUNNERS)
+    .map(([name, runner]) => ({ name, runner, summaries: runner.summaries(lines) }))
+    .filter(({ summaries }) => summaries.length > 0);
+  if (found.length === 0) return undefined;
+
+  const summaries = found.flatMap(({ summaries }) => summaries);
+  const sum = (status: keyof TestCounts) => summaries.reduce((total, counts) => total + counts[status], 0);
+  return {
+    passed: sum("passed"),
+    failed: sum("failed"),
+    skipped: sum("skipped"),
+    runners: found.map(({ name }) => name),
+    tests: onceEach(found.flatMap(({ runner }) => runner.tests?.(lines) ?? [])),
+  };
+}
+
+/** Runners name a failure twice, and two tests can share a name. The worse result stands. */
+function onceEach(tests: TestResult[]): TestResult[] {
+  const byName = new Map<string, TestResult>();
+  for (const test of tests) if (test.status === "failed" || !byName.has(test.name)) byName.set(test.name, test);
+  return [...byName.values()];
+}
