@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { hasTool } from "../contract/contract.js";
 import { isRecord, parseJson } from "../contract/json.js";
@@ -24,17 +25,24 @@ export class AnswerCache {
     private readonly runner: Pick<Runner, "context" | "runChild">,
     private readonly task: Task,
     private readonly key: string,
+    private readonly hasSameWeights: () => boolean,
   ) {}
 
-  /** Undefined for a task that must really run: one with a workspace, the caller's streams or allowed hosts. */
+  /**
+   * Undefined for a task that must really run: one with a workspace, the caller's streams or allowed hosts, or with a
+   * model whose weights could be swapped unseen.
+   */
   static async of(runner: Runner, task: Task): Promise<AnswerCache | undefined> {
     const { context, pool } = runner;
     const { settings } = context;
     const { contract } = task.worker;
     if (contract.workspace || usesCallersStreams(context.caller, task) || hostsFor(settings, task).length > 0)
       return undefined;
-    const digestOf = async (model: string) =>
-      contract.kind === "model" ? [model, (await context.endpoints()).digest(model)] : null;
+    const endpoints = contract.kind === "model" ? await context.endpoints() : undefined;
+    const models = endpoints ? [task.model, ...(settings.maxEscalations > 0 ? [task.strongest] : [])] : [];
+    const weightsNow = () => models.map((model) => endpoints?.weights(model));
+    const weights = weightsNow();
+    if (weights.includes(undefined)) return undefined;
     // A child gets what is left of its parent's time and tokens, which is never the same twice.
     const budget = task.parentId === null ? contract.budget : { ...contract.budget, seconds: 0, tokens: 0 };
     const key = context.cache.key({
@@ -43,11 +51,11 @@ export class AnswerCache {
       input: task.input,
       // The same window can have another id in another run.
       prompt: anyPromptFor({ ...task, sliceId: "" }, settings.contextTokens),
-      models: [await digestOf(task.model), settings.maxEscalations > 0 && (await digestOf(task.strongest))],
+      models: [models, weights],
       box: await boxSpecFor(runner, task),
       sandbox: [pool.backend.name, settings.runtime, settings.acceptUnenforced],
     });
-    return new AnswerCache(runner, task, key);
+    return new AnswerCache(runner, task, key, () => isDeepStrictEqual(weightsNow(), weights));
   }
 
   /** A hit is trusted no more than a worker is: it goes through every check again, and gets a record of its own. */
@@ -72,7 +80,7 @@ export class AnswerCache {
 
   /** An answer that drew on more than the key covers is not kept. */
   keep({ answer, attempt, effects, granted }: Tried): void {
-    if (granted.length > 0 || hasTool(this.task.worker.contract, "delegate")) return;
+    if (granted.length > 0 || hasTool(this.task.worker.contract, "delegate") || !this.hasSameWeights()) return;
     this.runner.context.cache.set(this.key, { slice_id: this.task.sliceId, answer, effects, attempt });
   }
 }

@@ -22,7 +22,9 @@ export async function askLeadModel<T>(context: RunContext, question: Question<T>
   const { role, format } = question;
   const model = context.settings.models[role];
   const endpoints = await context.endpoints();
-  const key = context.cache.key([question.system, question.user, format, model, endpoints.digest(model)]);
+  endpoints.digest(model);
+  const weights = endpoints.weights(model);
+  const key = context.cache.key([question.system, question.user, format, model, weights]);
   const known = question.accept(context.cache.get(key));
   if ("value" in known) return known;
 
@@ -69,7 +71,7 @@ export async function askLeadModel<T>(context: RunContext, question: Question<T>
     const json = parseJson(reply.text);
     const judged = "value" in json ? question.accept(json.value) : { problem: `the answer ${json.problem}` };
     if ("value" in judged) {
-      if ("value" in json) context.cache.set(key, json.value);
+      if ("value" in json && weights && weights === endpoints.weights(model)) context.cache.set(key, json.value);
       return judged;
     }
     problem = judged.problem;

@@ -1,14 +1,24 @@
 import { PortholeError } from "../contract/errors.js";
 import type { Route } from "../contract/frames.js";
+import { type Tunnel, tunnelFor } from "../network/tunnel.js";
 
 export const DEFAULT_ENDPOINT = "http://127.0.0.1:11434";
+export const OPENAI = "https://api.openai.com";
 
 /** A model server as the operator named it. */
 export interface Server {
   api: Route["api"];
   url: string;
-  /** Sent as a bearer token. It never enters a container or a run's record. */
-  key?: string;
+  key?: Key;
+  /** For a server that may lie beyond this machine's proxy. */
+  tunnel?: Tunnel;
+}
+
+interface Key {
+  /** It never enters a container or a run's record. */
+  secret: string;
+  /** `when-asked` is for a server on this machine, which gets the key only after it has refused a request without. */
+  sent: "always" | "when-asked";
 }
 
 export function ollamaServer(url: string): Server {
@@ -21,11 +31,23 @@ export function namedServers(
   env: NodeJS.ProcessEnv,
 ): Server[] {
   const addresses = ollama.length + openai.length === 0 && env.OLLAMA_HOST ? [env.OLLAMA_HOST] : ollama;
-  const key = env.OPENAI_API_KEY?.trim() || undefined;
+  const openaiServer = (url: string): Server => ({ api: "openai", url, key: keyFor(url, env), tunnel: tunnelFor(env) });
   return [
     ...[...new Set(addresses.map(parseEndpoint))].map(ollamaServer),
-    ...[...new Set(openai.map(parseOpenaiBase))].map((url): Server => ({ api: "openai", url, key })),
+    ...[...new Set(openai.map(parseOpenaiBase))].map(openaiServer),
   ];
+}
+
+/**
+ * Most shells that have OPENAI_API_KEY hold a key for OpenAI, which no other server should learn. As for OpenAI's own
+ * clients, it is another's only if OPENAI_BASE_URL names that server.
+ */
+function keyFor(url: string, env: NodeJS.ProcessEnv): Key | undefined {
+  const secret = env.OPENAI_API_KEY?.trim();
+  if (!secret) return undefined;
+  const owner = env.OPENAI_BASE_URL?.trim() || OPENAI;
+  if (URL.canParse(owner) && new URL(owner).origin === new URL(url).origin) return { secret, sent: "always" };
+  return isLoopback(url) ? { secret, sent: "when-asked" } : undefined;
 }
 
 /** Reads an address as Ollama's own command does: the scheme and the port are optional, and "any" means loopback. */

@@ -1,6 +1,9 @@
 import { type Server, withoutCredentials } from "./address.js";
+import { transportTo } from "./key.js";
+import type { Refusals } from "./openai.js";
 import { Outage } from "./outage.js";
 import { listedName, probe, type ServedModel } from "./probe.js";
+import type { Transport } from "./transport.js";
 
 const WATCH_MS = 2000;
 /** Workers that are sent off within this time of each other can reach the server in either order. */
@@ -46,6 +49,9 @@ export class Endpoint {
   outage: Outage | undefined;
   /** Calls that have failed on it since the last that did not. */
   strikes = 0;
+  /** Calls that it worked on together overflowed its context, so it is now sent one at a time. */
+  takesTurns = false;
+  readonly #refusals = new Map<string, Refusals>();
   #models = new Map<string, ServedModel>();
   #holders: Holder[] = [];
   #checking: Promise<void> | undefined;
@@ -64,7 +70,21 @@ export class Endpoint {
   }
 
   get hasFreeSlot(): boolean {
-    return this.load < this.terms.slots;
+    return this.load < this.#slots;
+  }
+
+  get #slots(): number {
+    return this.takesTurns ? 1 : this.terms.slots;
+  }
+
+  transport(signal: AbortSignal): Transport {
+    return transportTo(this.server, signal);
+  }
+
+  refusalsOf(model: string): Refusals {
+    const refusals = this.#refusals.get(model) ?? new Set();
+    this.#refusals.set(model, refusals);
+    return refusals;
   }
 
   model(name: string): ServedModel | undefined {
@@ -127,7 +147,7 @@ export class Endpoint {
 
   #setHolders(holders: Holder[]): void {
     this.#holders = holders;
-    for (const holder of holders.slice(0, this.terms.slots)) holder.start();
+    for (const holder of holders.slice(0, this.#slots)) holder.start();
     if (holders.length > 0) {
       this.#watch ??= setInterval(() => void this.#pulse(), WATCH_MS).unref();
     } else {
@@ -138,6 +158,8 @@ export class Endpoint {
 
   /** Tells a dead server from a slow model, so that calls need no time limit. One missed beat is forgiven. */
   async #pulse(): Promise<void> {
-    if ("problem" in (await probe(this.server)) && this.load > 0) await this.check();
+    const found = await probe(this.server);
+    if ("models" in found) this.#models = found.models;
+    else if (this.load > 0) await this.check();
   }
 }

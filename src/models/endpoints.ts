@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PortholeError } from "../contract/errors.js";
@@ -7,15 +8,14 @@ import { isLoopback, type Server } from "./address.js";
 import { cloudComplaint, namesCloud } from "./cloud.js";
 import { modelAt } from "./connect.js";
 import { Endpoint } from "./endpoint.js";
+import { withoutKey } from "./key.js";
 import { Lease, type Messages } from "./lease.js";
 import type { Call, Reply } from "./model.js";
 import { preload } from "./ollama.js";
-import { withoutKey } from "./probe.js";
-import { mustThink, truncatesSilently, whySchemaIsIgnored } from "./quirks.js";
+import { mustThink, overflowedSharedContext, truncatesSilently, whySchemaIsIgnored } from "./quirks.js";
 import { standInFor } from "./roles.js";
 import { ModelSpeeds } from "./speed.js";
 import { threadsForLoad } from "./threads.js";
-import { httpTransport } from "./transport.js";
 
 const MAX_STRIKES = 2;
 
@@ -97,33 +97,55 @@ export class Endpoints {
     );
   }
 
+  /**
+   * Names the weights that may answer for a model now, for a cache's key. Undefined if a server does not say: OpenAI's
+   * protocol has no digest, and a cloud changes its models unseen.
+   */
+  weights(model: string): string | undefined {
+    const digests = this.#all.flatMap((endpoint) => {
+      if (!this.#offers(endpoint, model)) return [];
+      const served = endpoint.model(model);
+      return endpoint.server.api === "ollama" && served?.remote === false && !namesCloud(model) ? served.digest : "";
+    });
+    return digests.length > 0 && digests.every(Boolean) ? [...new Set(digests)].sort().join() : undefined;
+  }
+
   /** Waits out an outage. It gives the reason when no server has the model after that. */
   async lease(model: string, signal: AbortSignal): Promise<Lease | ModelFault> {
     const candidates = this.#all.filter((endpoint) => this.#offers(endpoint, model));
     await this.#awaitAny(candidates, signal);
     const serving = this.#serving(model).sort((a, b) => a.strikes - b.strikes);
     const endpoint = serving.find(({ hasFreeSlot }) => hasFreeSlot) ?? serving.sort((a, b) => a.load - b.load)[0];
-    if (endpoint) return new Lease(endpoint, model, this.#route(endpoint, model), this.#speeds, this.options);
+    if (endpoint) {
+      const lease = new Lease(endpoint, model, this.#route(endpoint, model), this.#speeds, this.options);
+      if (lease.alone && !signal.aborted) await Promise.race([lease.place.turn, once(signal, "abort")]);
+      return lease;
+    }
     const problems = candidates.flatMap(({ name, problem }) => (problem ? ` (${name}: ${problem})` : []));
     return { fault: "model-unreachable", reason: `no endpoint that has ${model} answers${problems.join("")}` };
   }
 
   /** Makes a call from the host, and ends the lease. */
   async call(lease: Lease, call: Call, signal: AbortSignal): Promise<Reply | CallFault> {
-    const { key } = lease.endpoint.server;
+    const { endpoint } = lease;
     void lease.showProgress(call.messages.reduce((chars, { content }) => chars + content.length, 0));
-    const reply = await modelAt(lease.route, httpTransport(AbortSignal.any([signal, lease.place.lost]), key)).chat(
-      call,
-    );
+    const transport = endpoint.transport(AbortSignal.any([signal, lease.place.lost]));
+    const reply = await modelAt(lease.route, transport, endpoint.refusalsOf(call.model)).chat(call);
     if (!("fault" in reply)) lease.answered(reply.ignored_schema);
     lease.release();
     if (!("fault" in reply) || signal.aborted) return reply;
-    return this.blame(lease, { ...reply, reason: withoutKey(reply.reason, key) });
+    return this.blame(lease, { ...reply, reason: withoutKey(reply.reason, endpoint.server) });
   }
 
   /** Finds out whether a failed call was the server's fault, and if so takes the server out of use. */
-  async blame({ endpoint, model }: Lease, fault: ModelFault): Promise<CallFault> {
+  async blame({ endpoint, model, alone }: Lease, fault: ModelFault): Promise<CallFault> {
     if (fault.fault === "prompt-too-long") return fault;
+    if (overflowedSharedContext(fault.reason)) {
+      if (alone) return { ...fault, fault: "prompt-too-long" };
+      endpoint.takesTurns = true;
+      this.options.warn(`${endpoint.title} has too little context for several calls, so it gets one at a time.`);
+      return { fault: "endpoint-lost", reason: `${endpoint.name}: ${fault.reason}` };
+    }
     if (fault.retry_after_ms !== undefined) endpoint.takeDown(fault.reason, fault.retry_after_ms);
     else if (!endpoint.problem) await endpoint.check();
     const hasOthers = this.#serving(model).some((other) => other !== endpoint);
@@ -143,7 +165,9 @@ export class Endpoints {
   /** Has the model loaded ahead of its first call. */
   warm(model: string, contextTokens: number): void {
     for (const endpoint of this.#serving(model).filter(({ server }) => server.api === "ollama")) {
-      preload(this.#route(endpoint, model), model, contextTokens, httpTransport(this.#closing.signal)).catch(() => {});
+      preload(this.#route(endpoint, model), model, contextTokens, endpoint.transport(this.#closing.signal)).catch(
+        () => {},
+      );
     }
   }
 

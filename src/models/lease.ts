@@ -11,6 +11,8 @@ export interface Messages {
 /** The use of one model on one endpoint, for a call or for a worker that makes its own calls. */
 export class Lease {
   readonly place: Place;
+  /** Whether it is the only call of the run that the server has. */
+  readonly alone: boolean;
   #startedMs = Date.now();
   /** Unknown after the first call, since a worker's tools add to its prompt. */
   #promptChars: number | undefined;
@@ -25,6 +27,7 @@ export class Lease {
     private readonly messages: Messages,
   ) {
     this.place = endpoint.enqueue();
+    this.alone = endpoint.takesTurns;
   }
 
   /** Reports progress for as long as the first call takes, from the time that it leaves the queue. */

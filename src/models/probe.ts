@@ -3,10 +3,13 @@ import { isRecord } from "../contract/json.js";
 import { sha256 } from "../contract/protocol.js";
 import { type Server, withoutCredentials } from "./address.js";
 import { ollamaAt } from "./client.js";
+import { keyProblem, transportTo, wantsKey, withoutKey } from "./key.js";
 import { faultOf, HttpError, jsonOf, requireSuccess } from "./response.js";
-import { httpTransport, type Transport } from "./transport.js";
+import type { Transport } from "./transport.js";
 
 const PROBE_MS = 3000;
+/** A server that uses TLS may be far away, and behind a proxy. */
+const FAR_PROBE_MS = 15_000;
 
 export interface ServedModel {
   /** Changes when the model does, as far as the server lets that be seen. */
@@ -28,21 +31,21 @@ interface Catalogue {
 export type Probe = Catalogue | { problem: string; retry_after_ms?: number };
 
 /** Asks a server what it has. A live one answers this at once, however busy its models are. */
-export async function probe({ api, url, key }: Server): Promise<Probe> {
-  const signal = AbortSignal.timeout(PROBE_MS);
+export async function probe(server: Server): Promise<Probe> {
+  const { api, url } = server;
+  const limitMs = url.startsWith("https:") ? FAR_PROBE_MS : PROBE_MS;
+  const signal = AbortSignal.timeout(limitMs);
   try {
-    return await (api === "openai" ? askOpenai : askOllama)(url, httpTransport(signal, key));
+    return await (api === "openai" ? askOpenai : askOllama)(url, transportTo(server, signal));
   } catch (error) {
-    if (signal.aborted) return { problem: `no answer within ${PROBE_MS / 1000} s` };
+    if (signal.aborted) return { problem: `no answer within ${limitMs / 1000} s` };
     if (systemCode(error) === "ECONNREFUSED") return { problem: "connection refused" };
     if (error instanceof TypeError && !systemCode(error))
       return { problem: `it is not an ${api === "openai" ? "OpenAI-style" : "Ollama"} server` };
-    if (api === "openai" && error instanceof HttpError && [401, 403].includes(error.status))
-      return {
-        problem: key ? "it refuses the key in OPENAI_API_KEY" : "it wants a key, and OPENAI_API_KEY is not set",
-      };
+    if (api === "openai" && error instanceof HttpError && wantsKey(error.status))
+      return { problem: keyProblem(server) };
     const { reason, retry_after_ms } = faultOf(error);
-    return { problem: withoutKey(reason, key), retry_after_ms };
+    return { problem: withoutKey(reason, server), retry_after_ms };
   }
 }
 
@@ -79,9 +82,4 @@ async function askOpenai(url: string, transport: Transport): Promise<Catalogue> 
 /** Ollama ignores case, and reads a name with no tag as `:latest`. */
 export function listedName(api: Server["api"], model: string): string {
   return api === "openai" ? model : (/:[^/]*$/.test(model) ? model : `${model}:latest`).toLowerCase();
-}
-
-/** A server may quote the key in its complaint. */
-export function withoutKey(text: string, key: string | undefined): string {
-  return key ? text.replaceAll(key, "[the key]") : text;
 }

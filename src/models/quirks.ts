@@ -1,9 +1,14 @@
-// What is known to go wrong with particular versions of Ollama, and with particular models on it.
+// What is known to go wrong with particular servers, and with particular models on them.
 import type { ServedModel } from "./probe.js";
 
 /** Servers before 0.12.6 ignore the request not to truncate. */
 export function truncatesSilently(version: string | undefined): boolean {
   return isBefore(version, "0.12.6");
+}
+
+/** The slots of llama-server and LM Studio can share one context. When it is full, every call in it fails with a 500. */
+export function overflowedSharedContext(reason: string): boolean {
+  return /context size has been exceeded/i.test(reason);
 }
 
 /** gpt-oss gives an empty answer when it is told not to think. */

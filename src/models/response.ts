@@ -8,6 +8,10 @@ import type { HttpResponse } from "./transport.js";
 const MAX_RESPONSE_BYTES = 8 * 2 ** 20;
 const BUSY_STATUSES = [429, 503];
 
+/** The word "context" is not enough: OpenAI's complaints about a schema start with "In context". */
+const TOO_LONG =
+  /context[ _-](length|size|window|limit)|maximum context|too (long|many tokens)|exceeds? .*(context|tokens)/i;
+
 /** The server answered, but not as its protocol says. */
 export class BadResponse extends Error {}
 
@@ -61,7 +65,7 @@ export function faultOf(error: unknown): ModelFault {
   if (!(error instanceof HttpError)) return { fault: "model-error", reason };
   if (BUSY_STATUSES.includes(error.status))
     return { fault: "model-unreachable", reason, retry_after_ms: error.retryAfterMs ?? 0 };
-  const tooLong = error.status === 400 && /context|too long|exceed/i.test(reason);
+  const tooLong = error.status === 413 || (error.status === 400 && TOO_LONG.test(reason));
   return { fault: tooLong ? "prompt-too-long" : "model-error", reason };
 }
 

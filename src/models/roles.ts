@@ -21,6 +21,7 @@ export function modelFor(models: Models, roleOrName: string): string {
 export function standInFor(wanted: string, serves: (model: string) => boolean, openaiModels: string[]): string {
   if (serves(wanted) || !Object.values<string>(DEFAULT_MODELS).includes(wanted)) return wanted;
   if (wanted === DEFAULT_MODELS.worker && serves(OPEN_WORKER)) return OPEN_WORKER;
-  const [only, ...others] = new Set(openaiModels);
+  // LM Studio always lists a model for embeddings, and the protocol does not say what a model is for.
+  const [only, ...others] = new Set(openaiModels.filter((name) => !/embed|rerank/i.test(name)));
   return only !== undefined && others.length === 0 ? only : wanted;
 }

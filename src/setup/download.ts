@@ -2,11 +2,15 @@ import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { messageOf, systemCode } from "../contract/errors.js";
+import { discard, type HttpResponse, httpTransport } from "../models/transport.js";
+import { tunnelFor } from "../network/tunnel.js";
 
 export interface Download {
   url: string;
+  env: NodeJS.ProcessEnv;
   path: string;
   /** What the source says of the file. */
   sizeBytes?: number | undefined;
@@ -18,6 +22,8 @@ export interface Download {
 export class Refused extends Error {}
 
 const TRIES = 3;
+const MAX_REDIRECTS = 10;
+const SILENCE_MS = 120_000;
 
 /**
  * Fetches a file, and gives its SHA-256. The file appears at `path` only when it is whole and checked.
@@ -46,14 +52,36 @@ export async function download(file: Download): Promise<string> {
   return sha256;
 }
 
-/** A GET that succeeded. Failures name the address and the cause, which `fetch` hides. */
-export async function get(url: string, headers: Record<string, string> = {}): Promise<Response> {
-  const response = await fetch(url, { headers }).catch((error: Error) => {
-    throw new Error(`${url} cannot be reached (${systemCode(error.cause) ?? messageOf(error.cause ?? error)})`);
-  });
-  if (response.ok) return response;
-  await response.body?.cancel();
-  throw new (response.status < 500 ? Refused : Error)(`${url} answered ${response.status}`);
+export async function getText(url: string, env: NodeJS.ProcessEnv): Promise<string> {
+  return text((await get(url, env)).body);
+}
+
+/** A GET that succeeded, through this machine's proxy. It fails, also in its body, when the server falls silent. */
+async function get(url: string, env: NodeJS.ProcessEnv, headers: Record<string, string> = {}) {
+  const silence = new AbortController();
+  const timer = setTimeout(() => silence.abort(), SILENCE_MS).unref();
+  const send = httpTransport(silence.signal, tunnelFor(env));
+  async function* watched({ body }: HttpResponse): AsyncGenerator<Uint8Array> {
+    for await (const chunk of body) {
+      timer.refresh();
+      yield chunk;
+    }
+  }
+
+  for (let at = url, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const response = await send({ url: at, method: "GET", headers: { "user-agent": "porthole", ...headers } }).catch(
+      (error) => {
+        const cause = silence.signal.aborted ? "no answer" : (systemCode(error) ?? messageOf(error));
+        throw new Error(`${url} cannot be reached (${cause})`);
+      },
+    );
+    const { status, headers: { location } = {} } = response;
+    if (status < 300) return { ...response, body: watched(response) };
+    await discard(response);
+    if (status >= 400 || !location) throw new (status < 500 ? Refused : Error)(`${url} answered ${status}`);
+    at = new URL(location, at).href;
+  }
+  throw new Refused(`${url} redirects without end`);
 }
 
 async function fetchRest(file: Download, partial: string): Promise<void> {
@@ -62,13 +90,13 @@ async function fetchRest(file: Download, partial: string): Promise<void> {
   if (keptBytes > 0 && (await isWhole(file, partial, keptBytes))) return;
 
   const resumable = keptBytes > 0 && keptBytes < (file.sizeBytes ?? 0);
-  const response = await get(file.url, resumable ? { range: `bytes=${keptBytes}-` } : {});
+  const response = await get(file.url, file.env, resumable ? { range: `bytes=${keptBytes}-` } : {});
   const resumed = response.status === 206;
-  const totalBytes = file.sizeBytes ?? Number(response.headers.get("content-length"));
+  const totalBytes = file.sizeBytes ?? Number(response.headers?.["content-length"] ?? 0);
   let doneBytes = resumed ? keptBytes : 0;
 
   async function* counted(): AsyncGenerator<Uint8Array> {
-    for await (const chunk of response.body ?? []) {
+    for await (const chunk of response.body) {
       doneBytes += chunk.length;
       file.onProgress(doneBytes, totalBytes);
       yield chunk;

@@ -5,7 +5,7 @@ import { cacheHome } from "../host/home.js";
 import { findProgram } from "../host/programs.js";
 import { runCommand } from "./command.js";
 import type { SetupContext } from "./context.js";
-import { download, get } from "./download.js";
+import { download, getText } from "./download.js";
 import { findOllama } from "./ollama.js";
 import { privateHome } from "./private-home.js";
 
@@ -47,14 +47,14 @@ async function fromCondaForge(conda: string, { env, progress }: SetupContext): P
 
 async function fromRelease(releaseUrl: string, { env, progress }: SetupContext): Promise<void> {
   const { prefix } = privateHome(env);
-  const { name, sha256 } = archiveIn(await (await get(`${releaseUrl}/sha256sum.txt`)).text());
+  const { name, sha256 } = archiveIn(await getText(`${releaseUrl}/sha256sum.txt`, env));
   if (name.endsWith(".zst") && !findProgram("zstd", env.PATH))
     throw new Error(`it takes the zstd program to unpack ${name}`);
 
   progress.say(`Installing Ollama from ${releaseUrl} into ${prefix}`);
   const path = join(cacheHome(env), "downloads", name);
   const onProgress = (done: number, total: number) => progress.transfer(name, done, total);
-  await download({ url: `${releaseUrl}/${name}`, path, sha256, onProgress });
+  await download({ url: `${releaseUrl}/${name}`, env, path, sha256, onProgress });
 
   // The archive for Linux holds bin/ and lib/, and the one for macOS is flat.
   const staging = `${prefix}.partial`;

@@ -6,12 +6,13 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
+import { parseJson } from "../contract/json.js";
 import { cacheHome } from "../host/home.js";
 import { ollamaAt } from "../models/client.js";
 import { HttpError } from "../models/response.js";
 import { type Recipe, withLicence } from "./catalogue.js";
 import type { SetupContext } from "./context.js";
-import { download, get } from "./download.js";
+import { download, getText } from "./download.js";
 import { privateHome } from "./private-home.js";
 
 const Listing = z.array(
@@ -30,10 +31,11 @@ export async function importModel(url: string, model: string, recipe: Recipe, co
 
   progress.say(`Fetching ${withLicence(model)} from ${hub}/${recipe.repository}`);
   const files: Record<string, string> = {};
-  for (const { path: name, size, lfs } of await listFiles(hub, recipe.repository)) {
+  for (const { path: name, size, lfs } of await listFiles(hub, recipe.repository, env)) {
     const path = join(folder, name);
     const sha256 = await download({
       url: `${hub}/${recipe.repository}/resolve/main/${name}`,
+      env,
       path,
       sizeBytes: size,
       sha256: lfs?.oid,
@@ -53,9 +55,9 @@ export async function importModel(url: string, model: string, recipe: Recipe, co
   for (const path of [folder, ...uploads]) await rm(path, { recursive: true, force: true });
 }
 
-async function listFiles(hub: string, repository: string): Promise<z.infer<typeof Listing>> {
-  const response = await get(`${hub}/api/models/${repository}/tree/main`);
-  const listing = Listing.safeParse(await response.json().catch(() => undefined));
+async function listFiles(hub: string, repository: string, env: NodeJS.ProcessEnv): Promise<z.infer<typeof Listing>> {
+  const json = parseJson(await getText(`${hub}/api/models/${repository}/tree/main`, env));
+  const listing = Listing.safeParse("value" in json && json.value);
   const files = listing.data?.filter((file) => NEEDED.test(file.path)) ?? [];
   if (files.some((file) => file.path.endsWith(".safetensors"))) return files;
   throw new Error(`${hub} lists no weights for ${repository}`);

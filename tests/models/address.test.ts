@@ -26,15 +26,26 @@ it("refuses a key in an address, and does not repeat it", () => {
   expect(() => parseOpenaiBase("http://gpu/v1?key=made-up")).toThrow('"http://gpu/v1?…" is not the base address');
 });
 
-it("gives the key only to OpenAI-style servers, and takes OLLAMA_HOST only when no server is named", () => {
-  const env = { OLLAMA_HOST: "usual", OPENAI_API_KEY: "made-up\n" };
-  const keyed = { api: "openai", url: "http://b/v1", key: "made-up" };
+it("takes OLLAMA_HOST only when no server is named, and gives Ollama no key", () => {
+  const env = { OLLAMA_HOST: "usual", OPENAI_API_KEY: "made-up" };
   expect(namedServers({}, env)).toEqual([{ api: "ollama", url: "http://usual:11434" }]);
-  expect(namedServers({ openai: ["b"] }, env)).toEqual([keyed]);
-  expect(namedServers({ ollama: ["a"], openai: ["b"] }, env)).toEqual([
-    { api: "ollama", url: "http://a:11434" },
-    keyed,
-  ]);
+  expect(namedServers({ openai: ["b"] }, env).map(({ url }) => url)).toEqual(["http://b/v1"]);
+  expect(namedServers({ ollama: ["a"], openai: ["b"] }, env).map(({ api }) => api)).toEqual(["ollama", "openai"]);
+});
+
+it.each([
+  ["https://api.openai.com", undefined, "always"],
+  ["http://api.openai.com", undefined, undefined],
+  ["https://api.openai.com.other.example", undefined, undefined],
+  ["https://other.example", undefined, undefined],
+  ["http://gpu:8000", undefined, undefined],
+  ["http://localhost:8080", undefined, "when-asked"],
+  ["https://other.example/api/v1", "https://other.example/api/v1/", "always"],
+  ["http://other.example", "https://other.example", undefined],
+  ["https://api.openai.com", "https://other.example", undefined],
+])("sends %s, with OPENAI_BASE_URL %s, the key: %s", (url, OPENAI_BASE_URL, sent) => {
+  const [{ key }] = namedServers({ openai: [url] }, { OPENAI_BASE_URL, OPENAI_API_KEY: "made-up\n" });
+  expect(key).toEqual(sent && { secret: "made-up", sent });
 });
 
 it.each([

@@ -72,10 +72,29 @@ describe("a default model that is not served", () => {
     ["ollama", [OPEN_WORKER], OPEN_WORKER],
     ["ollama", ["other:1b"], DEFAULT_MODELS.worker],
     ["openai", ["Only.gguf"], "Only.gguf"],
+    ["openai", ["chat", "text-embedding-nomic-embed-text-v1.5"], "chat"],
     ["openai", ["one", "two"], DEFAULT_MODELS.worker],
   ])("on %s with %j gives way to %s, and a named one never does", async (api, models, chosen) => {
     const { endpoints } = await open([await ollamaFor(undefined, { models })], { api });
     expect([endpoints.choose(DEFAULT_MODELS.worker), endpoints.choose("mistyped")]).toEqual([chosen, "mistyped"]);
+  });
+});
+
+describe("a model's weights", () => {
+  const serving = (more) => ollamaFor(undefined, { models: [{ name: WORKER, ...more }] });
+  const weightsOn = async (servers, options = {}) => (await open(servers, options)).endpoints.weights(WORKER);
+
+  it("are those of every server that may answer", async () => {
+    const [a, b] = [await serving({ digest: "a" }), await serving({ digest: "b" })];
+    expect([await weightsOn([a]), await weightsOn([a, a]), await weightsOn([b, a])]).toEqual(["a", "a", "a,b"]);
+  });
+
+  it("are unknown where they can be swapped unseen", async () => {
+    expect([
+      await weightsOn([await serving({ digest: "a" })], { api: "openai" }),
+      await weightsOn([await serving({ digest: "a" }), await serving({})]),
+      await weightsOn([await serving({ digest: "a", remote_host: "https://cloud.example" })], { allowCloud: true }),
+    ]).toEqual([undefined, undefined, undefined]);
   });
 });
 
@@ -84,6 +103,16 @@ describe("a key", () => {
     const server = await ollamaFor(() => httpError(500, "quota of made-up-key"), { key: "made-up-key" });
     const { ask } = await open([server], { api: "openai", key: "made-up-key" });
     expect(await ask()).toMatchObject({ reason: "HTTP 500: quota of [the key]" });
+  });
+
+  it("is not sent to a server that does without", async () => {
+    const keys = [];
+    const openai = await listen(({ headers }, response) => {
+      keys.push(headers.authorization);
+      response.end(JSON.stringify({ data: [{ id: WORKER }], choices: [{ message: { content: "{}" } }] }));
+    });
+    await (await open([{ openai }], { api: "openai", key: "made-up-key" })).ask();
+    expect(keys).toEqual([undefined, undefined]);
   });
 
   it("is named when it is missing or wrong", async () => {

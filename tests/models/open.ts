@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import type { JsonSchema } from "../../src/contract/contract.js";
 import { namedServers } from "../../src/models/address.js";
 import { Endpoints } from "../../src/models/endpoints.js";
 import type { Lease } from "../../src/models/lease.js";
@@ -21,11 +22,10 @@ export async function open(servers, { api = "ollama", key = undefined, ...more }
   });
   onTestFinished(() => endpoints.close());
 
-  async function ask(model = WORKER) {
+  async function ask(model = WORKER, format: JsonSchema = { type: "object", properties: {}, required: [] }) {
     const lease = await endpoints.lease(model, signal);
     if ("fault" in lease) return lease;
     const messages = [{ role: "user" as const, content: "Hello" }];
-    const format = { type: "object", properties: {}, required: [] };
     return endpoints.call(lease, { model, messages, format, context_tokens: 512, answer_tokens: 9 }, signal);
   }
 

@@ -4,6 +4,7 @@ import { expect, inject, it } from "vitest";
 import { triageJob } from "../../src/index.js";
 import { busy, HANG } from "../rig/ollama.js";
 import { failingLogs, ollamaFor, project } from "../rig/project.js";
+import { likeOpenai } from "./refusals.js";
 
 const [engine] = inject("engines");
 const triage = triageJob({ paths: ["logs"] });
@@ -24,6 +25,16 @@ it("runs on an OpenAI-style server's one model, and takes a fenced answer with a
     warnings: expect.arrayContaining([expect.stringContaining("only.gguf ignored the schema")]),
   });
   expect(new Set(server.requests.map(({ path }) => path))).toEqual(new Set(["/v1/models", "/v1/chat/completions"]));
+});
+
+it("triages on a server that refuses what OpenAI's does, and keeps none of its answers for the next run", async () => {
+  const server = await ollamaFor(likeOpenai({ reasoning: true }));
+  const { run, eventsOf } = project(failingLogs("api"), engine);
+  for (const calls of [2, 4]) {
+    const { status, warnings } = await run(triage, { openai: [server.openai], cache: true });
+    expect([status, warnings, eventsOf("model-call").length]).toEqual(["complete", [], calls]);
+  }
+  expect(server.chats.at(-1).body.response_format.json_schema.strict).toBe(true);
 });
 
 it("keeps a key on the host and out of the record, even when asked for the host's network", async () => {

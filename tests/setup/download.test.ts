@@ -8,6 +8,7 @@ const BODY = "0123456789";
 
 const wanted = (url: string) => ({
   url,
+  env: {},
   path: join(scratch(), "weights"),
   sizeBytes: BODY.length,
   sha256: sha256(BODY),
