@@ -4,15 +4,15 @@ import { isRecord } from "../contract/json.js";
 import { clip } from "../contract/text.js";
 import { answerIn } from "./answer.js";
 import type { Model } from "./model.js";
-import { BadResponse, faultOf, HttpError, jsonOf, requireSuccess, usageOf } from "./response.js";
+import { BadResponse, faultOf, HttpError, jsonOf, postJson, usageOf } from "./response.js";
 import { restoreAnswer, strictSchema, withObjectRoot } from "./strict-schema.js";
 import type { HttpResponse, Transport } from "./transport.js";
 
 /** The fields that one model has refused. No server lists them, so they are learnt from its complaints. */
 export type Refusals = Set<string>;
 
-/** OpenAI's reasoning models refuse the first three, and its others the last. */
-const DISPENSABLE = ["max_tokens", "temperature", "top_p", "reasoning_effort"];
+/** OpenAI's reasoning models refuse the first four, and its others the last. */
+const DISPENSABLE = ["max_tokens", "temperature", "top_p", "stop", "reasoning_effort"];
 
 /** A reasoning model's thoughts count against the length of its reply. */
 const THINKING_TOKENS = 4096;
@@ -80,11 +80,11 @@ export async function postChat(
   const { max_tokens } = request;
   const forReasoning = refusals.has("max_tokens") &&
     typeof max_tokens === "number" && { max_completion_tokens: max_tokens + THINKING_TOKENS, reasoning_effort: "low" };
-  const fields = Object.entries({ ...forReasoning, ...request }).filter(([name]) => !refusals.has(name));
-  const body = JSON.stringify(Object.fromEntries(fields));
-  const headers = { "Content-Type": "application/json" };
+  const fields = Object.entries({ ...forReasoning, ...request }).filter(
+    ([name, value]) => value !== undefined && !refusals.has(name),
+  );
   try {
-    return await requireSuccess(await transport({ url: `${url}/chat/completions`, method: "POST", headers, body }));
+    return await postJson(`${url}/chat/completions`, Object.fromEntries(fields), transport);
   } catch (error) {
     if (!isRefusal(error) || !/unsupported|not support|unrecognized|unknown/i.test(error.message)) throw error;
     const [refused] = fields.find(([name]) => DISPENSABLE.includes(name) && error.message.includes(name)) ?? [];

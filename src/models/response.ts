@@ -3,7 +3,7 @@ import { messageOf, systemCode } from "../contract/errors.js";
 import type { ModelFault, Usage } from "../contract/frames.js";
 import { isRecord, parseJson } from "../contract/json.js";
 import { clip } from "../contract/text.js";
-import type { HttpResponse } from "./transport.js";
+import type { HttpResponse, Transport } from "./transport.js";
 
 const MAX_RESPONSE_BYTES = 8 * 2 ** 20;
 const BUSY_STATUSES = [429, 503];
@@ -31,6 +31,11 @@ export class HttpError extends BadResponse {
 export async function requireSuccess(response: HttpResponse): Promise<HttpResponse> {
   if (response.status >= 200 && response.status < 300) return response;
   throw new HttpError(response.status, await textOf(response), response.headers?.["retry-after"]);
+}
+
+export async function postJson(url: string, body: object, transport: Transport): Promise<HttpResponse> {
+  const headers = { "Content-Type": "application/json" };
+  return requireSuccess(await transport({ url, method: "POST", headers, body: JSON.stringify(body) }));
 }
 
 export async function jsonOf(response: HttpResponse): Promise<Record<string, unknown>> {

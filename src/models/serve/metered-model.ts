@@ -1,9 +1,8 @@
 import type { ModelFault, Usage } from "../../contract/frames.js";
 import { plural } from "../../contract/text.js";
 import type { Endpoints } from "../endpoints.js";
+import { withoutKey } from "../key.js";
 import type { Lease } from "../lease.js";
-import { withoutKey } from "../probe.js";
-import { httpTransport } from "../transport.js";
 import type { Completion, Conversation, Refusal } from "./conversation.js";
 import { converse } from "./upstream.js";
 
@@ -66,7 +65,7 @@ export class MeteredModel {
       const { reply, written } = await this.#call(lease, conversation, asking);
       if (!("fault" in reply)) return reply;
       if (signal.aborted) break;
-      const fault = { ...reply, reason: withoutKey(reply.reason, lease.endpoint.server.key) };
+      const fault = { ...reply, reason: withoutKey(reply.reason, lease.endpoint.server) };
       if ((await this.endpoints.blame(lease, fault)).fault !== "endpoint-lost" || written) return this.#refuse(fault);
     }
     return { refused: "model-failed", message: "The call was cancelled." };
@@ -81,9 +80,9 @@ export class MeteredModel {
       onText?.(piece);
     };
     void lease.showProgress(conversation.turns.reduce((chars, { content }) => chars + content.length, 0));
-    const transport = httpTransport(AbortSignal.any([signal, place.lost]), endpoint.server.key);
+    const transport = endpoint.transport(AbortSignal.any([signal, place.lost]));
     const call = { ...conversation, model, context_tokens: this.terms.contextTokens, onText: onText && passOn };
-    const reply = await converse(route, transport, call);
+    const reply = await converse(route, transport, call, endpoint.refusalsOf(model));
     const whole = "fault" in reply ? undefined : reply;
     if (whole) lease.answered(false);
     lease.release();

@@ -4,7 +4,8 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import * as z from "zod";
 import type { ModelFault, Route } from "../../contract/frames.js";
-import { BadResponse, faultOf, jsonOf, requireSuccess, usageOf } from "../response.js";
+import { postChat, type Refusals } from "../openai.js";
+import { BadResponse, faultOf, jsonOf, postJson, usageOf } from "../response.js";
 import type { HttpResponse, Transport } from "../transport.js";
 import type { Completion, Conversation, JsonObject, Tool, ToolCall, Turn } from "./conversation.js";
 import { wireCall as openaiCall } from "./dialects/chat-completions.js";
@@ -28,7 +29,7 @@ interface Draft {
 }
 
 interface Protocol {
-  path: string;
+  post(url: string, body: JsonObject, transport: Transport, refusals: Refusals): Promise<HttpResponse>;
   body(call: UpstreamCall, route: Route): JsonObject;
   /** Adds a part to the draft, and gives the text that is new. */
   add(draft: Draft, part: JsonObject): string;
@@ -38,14 +39,13 @@ export async function converse(
   route: Route,
   transport: Transport,
   call: UpstreamCall,
+  refusals: Refusals,
 ): Promise<Completion | ModelFault> {
   const started = Date.now();
-  const { path, body, add } = route.api === "openai" ? openai : ollama;
+  const { post, body, add } = route.api === "openai" ? openai : ollama;
   const draft: Draft = { text: "", calls: [] };
   try {
-    const headers = { "Content-Type": "application/json" };
-    const request = { url: route.url + path, method: "POST", headers, body: JSON.stringify(body(call, route)) };
-    const response = await requireSuccess(await transport(request));
+    const response = await post(route.url, body(call, route), transport, refusals);
     for await (const part of call.onText ? partsOf(response) : [await jsonOf(response)]) {
       const piece = add(draft, part);
       draft.text += piece;
@@ -87,7 +87,7 @@ const ollamaPart = z.object({
 
 /** Only this route of Ollama's can set the context, and forbid cutting a prompt to fit it. */
 const ollama: Protocol = {
-  path: "/api/chat",
+  post: (url, body, transport) => postJson(`${url}/api/chat`, body, transport),
 
   body({ model, turns, tools, tool_choice, format, temperature, top_p, seed, stop, ...call }, { threads, must_think }) {
     const calls = turns.flatMap((turn) => (turn.role === "assistant" && turn.calls) || []);
@@ -133,7 +133,7 @@ const openaiPart = z.object({
 });
 
 const openai: Protocol = {
-  path: "/chat/completions",
+  post: postChat,
 
   body({ model, turns, tool_choice: choice, format, temperature, top_p, seed, stop, ...call }) {
     const tools = wireTools(call.tools);
