@@ -5,6 +5,7 @@ import { messageOf } from "../contract/errors.js";
 import { isRecord } from "../contract/json.js";
 import type { Slice, Window } from "../contract/slice.js";
 import type { UserCheck, Worker } from "../lead/job.js";
+import { Mistakes } from "../material/mistake.js";
 import {
   COMMAND_OUTPUTS,
   NAMED_OUTPUTS,
@@ -13,7 +14,6 @@ import {
   outputFromZod,
 } from "../validator/output.js";
 import { textMatcher } from "./match-text.js";
-import { Mistakes } from "./mistake.js";
 import { ROLES } from "./roles.js";
 import type { WorkerData } from "./schema.js";
 

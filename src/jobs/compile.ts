@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import type * as z from "zod";
 import { isRecord } from "../contract/json.js";
 import type { Job, UserCheck, Worker } from "../lead/job.js";
+import { Mistakes, parseOrThrow } from "../material/mistake.js";
 import { outputFromZod } from "../validator/output.js";
 import { compileWorker, type WorkerCode } from "./compile-worker.js";
 import type { JobDefinition, WorkerDefinition } from "./definition.js";
-import { Mistakes, parseOrThrow } from "./mistake.js";
 import type { JobParts, Sliced, SlicerInputs } from "./parts.js";
 import { type JobData, jobSchema, type WorkerData } from "./schema.js";
 

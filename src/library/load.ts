@@ -1,9 +1,9 @@
 import { dirname, resolve } from "node:path";
 import { PortholeError } from "../contract/errors.js";
 import type { JobDefinition } from "../jobs/definition.js";
-import { readDocument } from "../jobs/document.js";
-import { Mistakes, parseOrThrow } from "../jobs/mistake.js";
 import { jobSchema } from "../jobs/schema.js";
+import { readDocument } from "../material/document.js";
+import { Mistakes, parseOrThrow } from "../material/mistake.js";
 import { compileJob } from "./compile.js";
 
 /** Reads a job file, in YAML or JSON. Any mistake in it is reported now, with its line. */

@@ -1,7 +1,7 @@
 // In a job that slices by change, a command with a workspace gets a tree of its own, and the others get windows.
 
-import { Mistakes } from "../../jobs/mistake.js";
 import type { Worker } from "../../lead/job.js";
+import { Mistakes } from "../../material/mistake.js";
 import type { ChangeSlicerOptions } from "./changes/index.js";
 
 function hasTree({ contract }: Worker): boolean {

@@ -1,9 +1,9 @@
 // The part of a configuration that adds to a review.
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { readDocument } from "../../jobs/document.js";
-import { parseOrThrow } from "../../jobs/mistake.js";
 import { workerSchema } from "../../jobs/schema.js";
+import { readDocument } from "../../material/document.js";
+import { parseOrThrow } from "../../material/mistake.js";
 import type { ReviewOptions } from "./index.js";
 
 const analyser = workerSchema

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
-import { decode } from "../material/decode.js";
+import { decode } from "./decode.js";
 import { Mistakes } from "./mistake.js";
 
 /** YAML's guard against a file that expands without end counts uses of anchors, and by default allows only 100. */
