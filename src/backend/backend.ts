@@ -13,7 +13,7 @@ export interface Backend {
   readonly name: string;
   /** Whether a container on the host network shares this machine's loopback. */
   readonly sharesHostNetwork: boolean;
-  /** Makes the worker image ready, and gives its id. `name` is "toolchain" or an image of the user's own. */
+  /** Makes the worker image ready, and gives its id. `name` is "toolchain", the user's own, or from `asService`. */
   image(name?: string): Promise<string>;
   start(spec: BoxSpec, files: readonly StagedFile[]): Promise<Box>;
   /** Starts a box before its window is known, on a backend that can fill the mount later. */
@@ -51,6 +51,8 @@ export interface BoxSpec {
   image: string;
   network: "host" | "none";
   limits: Limits;
+  /** Names for /etc/hosts, each with a loopback address. With them, the container may also listen on ports below 1024. */
+  hostNames?: Record<string, string>;
 }
 
 export interface Limits {
@@ -62,6 +64,8 @@ export interface Limits {
   scratch_mb: number;
   /** The size of /workspace. With it, the worker also has a home folder of `scratch_mb` at /home/worker. */
   workspace_mb?: number;
+  /** For a service, the size of /run and of /var/tmp. */
+  service_mb?: number;
 }
 
 /** A file under /slice. */

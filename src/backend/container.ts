@@ -4,6 +4,12 @@ import type { Limits } from "./backend.js";
 
 export const USER = 65_532;
 
+/** Podman mounts something here whatever the image has, so a service gets folders of its own in their place. */
+export const SERVICE_MOUNTS: readonly string[] = ["/run", "/var/tmp"];
+
+/** With this at 0, a process with no capability may listen on any port of its own loopback. */
+export const LOWEST_PORT_SYSCTL = "net.ipv4.ip_unprivileged_port_start";
+
 /** The worker's user may run this copy of the loader but not read it, which keeps other processes out of the worker. */
 const SEALED_LOADER = "/porthole/lib/ld-sealed.so";
 
@@ -31,8 +37,18 @@ interface MemoryFolder {
 export function writableFolders({
   scratch_mb,
   workspace_mb,
-}: Pick<Limits, "scratch_mb" | "workspace_mb">): MemoryFolder[] {
+  service_mb,
+}: Pick<Limits, "scratch_mb" | "workspace_mb" | "service_mb">): MemoryFolder[] {
   const scratch = { name: "scratch", path: "/tmp", size_mb: scratch_mb, owned: false };
+  if (service_mb !== undefined) {
+    const folder = (path: string) => ({
+      name: `service${path.replaceAll("/", "-")}`,
+      path,
+      size_mb: service_mb,
+      owned: true,
+    });
+    return [scratch, ...SERVICE_MOUNTS.map(folder)];
+  }
   if (workspace_mb === undefined) return [scratch];
   return [
     scratch,
@@ -41,7 +57,7 @@ export function writableFolders({
   ];
 }
 
-/** Enough for a test suite where there is a workspace, and elsewhere for the semaphores of Python's multiprocessing. */
-export function sharedMemoryKb({ workspace_mb }: Pick<Limits, "workspace_mb">): number {
-  return workspace_mb === undefined ? 256 : 64 * 1024;
+/** Enough for a test suite or a database where there is one, and elsewhere for the semaphores of Python's multiprocessing. */
+export function sharedMemoryKb({ workspace_mb, service_mb }: Pick<Limits, "workspace_mb" | "service_mb">): number {
+  return (workspace_mb ?? service_mb) === undefined ? 256 : 64 * 1024;
 }

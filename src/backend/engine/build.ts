@@ -59,7 +59,7 @@ export async function pull({ docker }: Engine, name: string, signal: AbortSignal
 }
 
 /** dockerode's `followProgress` takes a failed build for a success, and throws where nothing can catch it. */
-async function follow(events: NodeJS.ReadableStream, onEvent?: () => void): Promise<void> {
+export async function follow(events: NodeJS.ReadableStream, onEvent?: () => void): Promise<void> {
   let said = "";
   let failure: string | undefined;
   for await (const line of createInterface({ input: events })) {

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type Docker from "dockerode";
 import { ownProgram } from "../../contract/runtime.js";
 import { type BoxSpec, MB, WORKER } from "../backend.js";
-import { nodeCommand, sharedMemoryKb, USER, writableFolders } from "../container.js";
+import { LOWEST_PORT_SYSCTL, nodeCommand, sharedMemoryKb, USER, writableFolders } from "../container.js";
 import type { Engine } from "./client.js";
 import { type Mount, SLICE } from "./delivery.js";
 import { stacksAppArmor, usesGvisor } from "./traits.js";
@@ -31,7 +31,7 @@ export interface Order {
 }
 
 export function hardened(engine: Engine, order: Order, mount: Mount): Docker.ContainerCreateOptions {
-  const { limits, network } = order.spec;
+  const { limits, network, hostNames } = order.spec;
   const podman = engine.brand === "Podman";
   const gvisor = usesGvisor(engine, order.runtime);
   const stacks = stacksAppArmor(engine, order.runtime);
@@ -65,10 +65,14 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
     StopSignal: "SIGKILL",
     // It spares Docker its network set-up, a third of the start. The container still has its own loopback,
     // but an empty /etc/hosts, so the worker answers for localhost.
-    NetworkDisabled: network === "none" && !podman,
+    NetworkDisabled: network === "none" && !podman && !hostNames,
     HostConfig: {
       ...mount,
       NetworkMode: network,
+      ...(hostNames && {
+        ExtraHosts: Object.entries(hostNames).map(([name, address]) => `${name}:${address}`),
+        Sysctls: { [LOWEST_PORT_SYSCTL]: "0" },
+      }),
       Runtime: podman ? undefined : order.runtime,
       ReadonlyRootfs: true,
       CapDrop: ["ALL"],

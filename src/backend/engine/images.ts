@@ -2,7 +2,9 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type Docker from "dockerode";
 import { PortholeError } from "../../contract/errors.js";
+import { serviceIn } from "../../contract/service.js";
 import { printable } from "../../contract/text.js";
+import { OWNER_LABEL } from "../../host/owner.js";
 import { findProgram } from "../../host/programs.js";
 import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
 import type { BackendOptions } from "../backend.js";
@@ -59,7 +61,7 @@ export class Images {
   private async prepare(name: string | undefined): Promise<{ id: string; tag: string }> {
     const layersOn = name === undefined ? undefined : this.options.layeredImages?.get(name);
     const baseName = layersOn ? undefined : name;
-    const own = baseName === undefined || baseName === TOOLCHAIN ? undefined : await this.usersImage(baseName);
+    const own = baseName === undefined || baseName === TOOLCHAIN ? undefined : await this.ownBase(baseName);
     // By its id, so that the worker is layered anew when the name moves.
     const variant = own ? idOf(own) : baseName;
     const preparedTag = preparedImageTag(variant, this.options);
@@ -103,6 +105,24 @@ export class Images {
     const remedy =
       "Check that the engine can run containers and has disk space. `porthole doctor` reports on each part.";
     throw new PortholeError("image", message, remedy, { cause });
+  }
+
+  private async ownBase(name: string): Promise<Inspected> {
+    const service = serviceIn(name);
+    if (service === undefined) return this.usersImage(name);
+    const image = await this.usersImage(service);
+    const { importService, REFIT_VERSION } = await import("./service-image.js");
+    const tag = tagOf("service", [image.Id, REFIT_VERSION]);
+    if (!(await this.find(tag))) {
+      this.options.onProgress?.(`Fitting ${service} to run sealed`);
+      await importService(this.engine, {
+        image,
+        tag,
+        labels: { [OWNER_LABEL]: this.owner },
+        signal: this.options.signal,
+      });
+    }
+    return this.inspect(tag);
   }
 
   private async usersImage(name: string): Promise<Inspected> {

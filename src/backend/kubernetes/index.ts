@@ -66,7 +66,7 @@ class KubernetesBackend implements Backend {
     return image.id;
   }
 
-  async start({ image: id, network, limits }: BoxSpec, files: readonly StagedFile[]): Promise<Box> {
+  async start({ image: id, network, limits, hostNames }: BoxSpec, files: readonly StagedFile[]): Promise<Box> {
     if (network === "host") {
       const remedy = "Leave --network out: on Kubernetes, model calls go through the relay.";
       throw new PortholeError("usage", "A worker's Pod cannot use the host network.", remedy);
@@ -74,7 +74,14 @@ class KubernetesBackend implements Backend {
     const image = this.#images.get(id);
     if (!image) throw new Error(`${id} did not come from this sandbox's image()`);
     const gaps = await this.#tested(image, limits.processes);
-    const { pod, ...box } = await this.launcher.launch({ ...image, role: "worker", args: [WORKER], limits, files });
+    const { pod, ...box } = await this.launcher.launch({
+      ...image,
+      role: "worker",
+      args: [WORKER],
+      limits,
+      hostNames,
+      files,
+    });
     return { ...box, settings: settingsOf(pod), gaps: [...gaps, ...additions(pod)], tested: TESTED };
   }
 

@@ -1,12 +1,19 @@
 // What every Pod is asked to be. It passes the `restricted` Pod Security profile.
 
 import type { V1Pod, V1PodSpec, V1Secret, V1Volume } from "@kubernetes/client-node";
-import { type Gap, type Limits, type StagedFile, StartError } from "../backend.js";
-import { nodeCommand, sharedMemoryKb, USER, writableFolders } from "../container.js";
+import { type BoxSpec, type Gap, type Limits, type StagedFile, StartError } from "../backend.js";
+import {
+  LOWEST_PORT_SYSCTL,
+  nodeCommand,
+  SERVICE_MOUNTS,
+  sharedMemoryKb,
+  USER,
+  writableFolders,
+} from "../container.js";
 
 export const CONTAINER = "worker";
 
-const OWN_FOLDERS = ["/tmp", "/dev/shm", "/workspace", "/home/worker"];
+const OWN_FOLDERS = ["/tmp", "/dev/shm", "/workspace", "/home/worker", ...SERVICE_MOUNTS];
 const MAX_SECRET_BYTES = 2 ** 20;
 
 /** The last resort. A worker's clock stops while it waits for a model, so its budget is no bound on its Pod's life. */
@@ -15,7 +22,7 @@ const DEADLINE_S = 24 * 3600;
 /** A worker mostly waits for a model, so it reserves a small part of the CPU that it may use. */
 const RESERVED_CPU_SHARE = 0.1;
 
-export interface Order {
+export interface Order extends Pick<BoxSpec, "hostNames"> {
   image: string;
   /** The NetworkPolicy in deploy/ seals a worker, and lets canaries reach each other. */
   role: "worker" | "canary";
@@ -44,11 +51,13 @@ export function podSpec(name: string, order: Order, { runtime, offline }: Placem
     enableServiceLinks: false,
     dnsPolicy: "None",
     dnsConfig: { nameservers: ["127.0.0.1"] },
+    hostAliases: order.hostNames && Object.entries(order.hostNames).map(([name, ip]) => ({ ip, hostnames: [name] })),
     securityContext: {
       runAsNonRoot: true,
       runAsUser: USER,
       runAsGroup: USER,
       seccompProfile: { type: "RuntimeDefault" },
+      sysctls: order.hostNames && [{ name: LOWEST_PORT_SYSCTL, value: "0" }],
     },
     containers: [
       {
