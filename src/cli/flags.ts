@@ -8,6 +8,7 @@ const HEADINGS: Partial<Record<Group, string>> = {
   models: "Models:",
   isolation: "Isolation:",
   hosts: "Isolation:",
+  services: "Services:",
 };
 
 /** What a command says of a default that is its own. */

@@ -76,7 +76,7 @@ async function interpret<T>(path: string, text: string, use: Use<T>, remedy?: st
       { cause },
     );
   }
-  if (data === null) throw new PortholeError("usage", `${path} is empty.`, "Start it with `version: 1`.");
+  if (data === null) throw new PortholeError("usage", `${path} is empty.`, remedy ?? "Start it with `version: 1`.");
   try {
     return await use(data);
   } catch (error) {

@@ -9,7 +9,8 @@ import type { ValueKind, ValueOf } from "./values.js";
 export const DEFAULT_RUNS_DIR = ".porthole/runs";
 
 /** A command takes the flags of the groups that it names. */
-export type Group = "gate" | "slices" | "servers" | "models" | "cache" | "isolation" | "hosts" | "store" | "caller";
+export type Group =
+  "gate" | "slices" | "servers" | "models" | "cache" | "isolation" | "hosts" | "services" | "store" | "caller";
 
 export interface Declaration {
   group: Group;
@@ -191,6 +192,22 @@ const OPTIONS = {
     help: "keep files such as .env in a workspace, although a host is allowed",
     default: false,
     from: [],
+  },
+
+  service: {
+    group: "services",
+    value: { is: "texts" },
+    placeholder: "name=image",
+    help: "run this image beside the command, sealed; it answers on its name and on localhost; repeat it for more",
+    default: [],
+    from: ["record"],
+  },
+  compose: {
+    group: "services",
+    value: text,
+    placeholder: "file",
+    help: "do the same for the services of a Compose file",
+    from: ["record"],
   },
 
   runsDir: {

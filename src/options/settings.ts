@@ -73,6 +73,7 @@ export function lastingOptions(given: Record<string, unknown>): Options {
   const kept: Options = pick(fill(pick(given)));
   return {
     ...kept,
+    compose: kept.compose && resolve(kept.compose),
     ollama: kept.ollama?.map((address) => withoutCredentials(parseEndpoint(address))),
     openai: kept.openai?.map((address) => withoutCredentials(parseOpenaiBase(address))),
   };
