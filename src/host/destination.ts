@@ -1,22 +1,14 @@
 // The file that a report or a patch goes to. It may lie in a stranger's checkout, where any name can be a link.
 
-import {
-  accessSync,
-  closeSync,
-  constants,
-  createWriteStream,
-  lstatSync,
-  openSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { accessSync, closeSync, constants, lstatSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { Writable } from "node:stream";
+import { Writable } from "node:stream";
 import { PortholeError } from "../contract/errors.js";
+import { Draft } from "./draft.js";
 import { makeFolders, whyUnwritable } from "./folders.js";
 import { checkoutAround, isLink, isUnder } from "./paths.js";
 
-const { O_CREAT, O_NOFOLLOW, O_TRUNC, O_WRONLY, W_OK } = constants;
+const { O_NOFOLLOW, O_TRUNC, O_WRONLY, W_OK } = constants;
 
 /** Makes the file's folder, and throws unless the file can be written. It leaves the file as it was. */
 export function checkDestination(name: string, remedy: string): void {
@@ -29,19 +21,39 @@ export function checkDestination(name: string, remedy: string): void {
   });
 }
 
+/** The file is whole afterwards, or as it was. */
 export function writeDestination(name: string, text: string, remedy: string): void {
   attempt(name, remedy, (path) => {
     const file = open(path);
     try {
-      writeFileSync(file, text);
+      file.write(text);
+      file.commit();
     } finally {
-      closeSync(file);
+      file.close();
     }
   });
 }
 
+/** The file stays as it was until the stream has ended without an error. */
 export function openDestination(name: string, remedy: string): Writable {
-  return attempt(name, remedy, (path) => createWriteStream(path, { fd: open(path) }));
+  const file = attempt(name, remedy, open);
+  const failureOf = (step: () => void) => {
+    try {
+      return void step();
+    } catch (cause) {
+      return cannotWrite(name, remedy, cause);
+    }
+  };
+  return new Writable({
+    // Each write is synchronous, and a signal's handler has to get its turn between them.
+    writev: (parts, done) =>
+      setImmediate(
+        done,
+        failureOf(() => file.write(Buffer.concat(parts.map(({ chunk }) => chunk)))),
+      ),
+    final: (done) => done(failureOf(() => file.commit())),
+    destroy: (error, done) => done(failureOf(() => file.close()) ?? error),
+  });
 }
 
 /** For a folder that files are to be saved in. */
@@ -50,8 +62,11 @@ export function refusePlantedLink(folder: string, remedy: string): void {
   if (link) throw new PortholeError("storage", `Cannot write to ${folder}: ${link} is a link.`, remedy);
 }
 
-function open(path: string): number {
-  return openSync(path, O_WRONLY | O_CREAT | O_TRUNC | (isDevice(path) ? 0 : O_NOFOLLOW));
+/** A device or a pipe has no earlier content to keep, and must not be replaced. */
+function open(path: string): Pick<Draft, "write" | "commit" | "close"> {
+  if (!isDevice(path) && (lstatSync(path, { throwIfNoEntry: false })?.isFile() ?? true)) return new Draft(path);
+  const file = openSync(path, O_WRONLY | O_TRUNC | (isDevice(path) ? 0 : O_NOFOLLOW));
+  return { write: (content) => writeFileSync(file, content), commit: () => {}, close: () => closeSync(file) };
 }
 
 function attempt<T>(name: string, remedy: string, action: (path: string) => T): T {
@@ -62,8 +77,12 @@ function attempt<T>(name: string, remedy: string, action: (path: string) => T): 
     makeFolders(dirname(path));
     return action(path);
   } catch (cause) {
-    throw new PortholeError("storage", `Cannot write ${name}: ${whyUnwritable(cause)}.`, remedy, { cause });
+    throw cannotWrite(name, remedy, cause);
   }
+}
+
+function cannotWrite(name: string, remedy: string, cause: unknown): PortholeError {
+  return new PortholeError("storage", `Cannot write ${name}: ${whyUnwritable(cause)}.`, remedy, { cause });
 }
 
 /** A linked folder is the operator's own, as /tmp is on macOS, unless it lies in a checkout or the working folder. */

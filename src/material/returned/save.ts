@@ -1,10 +1,24 @@
 // `--out`: writes what a command added or changed into a folder.
-import { type BigIntStats, constants, existsSync, lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
-import { copyFile, mkdir, symlink, unlink } from "node:fs/promises";
+import {
+  type BigIntStats,
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { resolve, sep } from "node:path";
 import { PortholeError, systemCode } from "../../contract/errors.js";
 import { fsPath, pathText } from "../../contract/tree-stream.js";
+import { draftName } from "../../host/draft.js";
 import { makeFolders, whyUnwritable } from "../../host/folders.js";
+import { Pace } from "../../host/pace.js";
 import { isUnder, realPlace } from "../../host/paths.js";
 import { unsafeLinks } from "./links.js";
 import { parentOf } from "./names.js";
@@ -43,7 +57,10 @@ export function checkOutFolder(folder: string, inputs: readonly string[]): void 
   }
 }
 
-/** Nothing is deleted, and nothing is written through a link. A file or link of the same path is replaced. */
+/**
+ * Nothing is deleted, and nothing is written through a link. A file or link of the same path is replaced in one step,
+ * so each is whole or as it was, however this ends.
+ */
 export async function saveFiles(returned: Returned, folder: string): Promise<Saved> {
   requireBytes(returned);
   const fresh = [...returned.after.values()].filter((entry) => entry !== returned.before.get(entry.path)).sort(byPath);
@@ -51,15 +68,19 @@ export async function saveFiles(returned: Returned, folder: string): Promise<Sav
   const out = new OutFolder(resolve(folder));
   try {
     makeFolders(resolve(folder));
-    for (const entry of fresh) if (entry.kind !== "link") await out.put(entry);
+    const pace = new Pace();
+    for (const entry of fresh) {
+      if (pace.due) await pace.pause();
+      if (entry.kind !== "link") out.put(entry);
+    }
     // Only the links that will be made may vouch for others, so those with no place are taken out first.
     const placed = new Map<string, string>();
-    for (const link of links) if (await out.clear(link)) placed.set(link.path, link.target);
+    for (const link of links) if (out.clear(link)) placed.set(link.path, link.target);
     const unsafe = unsafeLinks(placed, (path) => out.readLink(path));
     for (const [path, reason] of unsafe) out.refused.push({ path, reason });
-    for (const link of links) if (placed.has(link.path) && !unsafe.has(link.path)) await out.write(link);
+    for (const link of links) if (placed.has(link.path) && !unsafe.has(link.path)) out.write(link);
   } catch (cause) {
-    const message = `The files could not be saved in ${folder}: ${whyUnwritable(cause)}`;
+    const message = `The files could not ${out.saved > 0 ? "all " : ""}be saved in ${folder}: ${whyUnwritable(cause)}.`;
     throw new PortholeError("storage", message, "Give --out a folder that you can write to, with room.", { cause });
   }
   return { saved: out.saved, refused: out.refused.sort(byPath) };
@@ -68,37 +89,41 @@ export async function saveFiles(returned: Returned, folder: string): Promise<Sav
 class OutFolder {
   readonly refused: Refusal[] = [];
   saved = 0;
+  readonly #draftName = draftName();
   readonly #realFolders = new Set([""]);
   readonly #writtenInodes = new Set<bigint>();
 
   constructor(readonly root: string) {}
 
-  async put(entry: Entry): Promise<void> {
-    if (entry.kind === "folder") await this.#attempt(entry.path, () => this.#makeFolder(entry.path));
-    else if (await this.clear(entry)) await this.write(entry);
+  put(entry: Entry): void {
+    if (entry.kind === "folder") this.#attempt(entry.path, () => this.#makeFolder(entry.path));
+    else if (this.clear(entry)) this.write(entry);
   }
 
   /** Makes the folders above a file or link, and says whether its own place can be taken. */
-  clear({ path }: Leaf): Promise<boolean> {
-    return this.#attempt(path, async () => {
-      const fault = await this.#makeFolder(parentOf(path));
+  clear({ path }: Leaf): boolean {
+    return this.#attempt(path, () => {
+      const fault = this.#makeFolder(parentOf(path));
       if (fault) return fault;
       return this.#stats(path)?.isDirectory() ? "a folder of that name is there already" : undefined;
     });
   }
 
-  async write(entry: Leaf): Promise<void> {
+  write(entry: Leaf): void {
     const { path } = entry;
-    await this.#attempt(path, async () => {
+    this.#attempt(path, () => {
       const place = this.#place(path);
       const old = this.#stats(path);
-      if (old) {
-        if (this.#writtenInodes.has(old.ino)) return "this disk takes its name for another file's";
-        // Writing into the old file would also change every hard link to it.
-        await unlink(place);
+      if (old && this.#writtenInodes.has(old.ino)) return "this disk takes its name for another file's";
+      const draft = this.#place(`${parentOf(path)}/${this.#draftName}`);
+      try {
+        if (entry.kind === "link") symlinkSync(fsPath(entry.target), draft);
+        else copyFileSync(entry.source, draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+        renameSync(draft, place);
+      } catch (error) {
+        rmSync(draft, { force: true });
+        throw error;
       }
-      if (entry.kind === "link") await symlink(fsPath(entry.target), place);
-      else await copyFile(entry.source, place, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
       this.#writtenInodes.add(lstatSync(place, { bigint: true }).ino);
       this.saved++;
       return undefined;
@@ -113,24 +138,27 @@ class OutFolder {
     }
   }
 
-  async #makeFolder(path: string): Promise<string | undefined> {
+  #makeFolder(path: string): string | undefined {
     if (this.#realFolders.has(path)) return undefined;
-    const fault = await this.#makeFolder(parentOf(path));
+    const fault = this.#makeFolder(parentOf(path));
     if (fault) return fault;
     const stats = this.#stats(path);
     if (stats?.isSymbolicLink()) return "the path leads through a link that is there already";
     if (stats && !stats.isDirectory()) return "a file is there already, where the path needs a folder";
-    if (!stats) await mkdir(this.#place(path));
+    if (!stats) mkdirSync(this.#place(path));
     this.#realFolders.add(path);
     return undefined;
   }
 
   /** Runs a step that may give a reason to refuse `path`, and says whether it went through. */
-  async #attempt(path: string, step: () => Promise<string | undefined>): Promise<boolean> {
-    const reason = await step().catch((error) => {
-      if (NAME_ERRORS.has(systemCode(error) ?? "")) return "this disk cannot hold a file of that name";
-      throw error;
-    });
+  #attempt(path: string, step: () => string | undefined): boolean {
+    let reason: string | undefined;
+    try {
+      reason = step();
+    } catch (error) {
+      if (!NAME_ERRORS.has(systemCode(error) ?? "")) throw error;
+      reason = "this disk cannot hold a file of that name";
+    }
     if (reason) this.refused.push({ path, reason });
     return !reason;
   }
