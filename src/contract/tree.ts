@@ -29,6 +29,8 @@ export type ListedEntry = (Exclude<TreeEntry, { kind: "file" }> & { modified_ms?
 /** An entry as the worker gets it. A file's bytes follow it, or else lie under /slice, in the pack or at its path. */
 export type SentEntry = Exclude<ListedEntry, ListedFile> | Omit<ListedFile, "source">;
 
+export type ObjectFormat = "sha1" | "sha256";
+
 export interface Tree {
   /** Its name in reports. By default, ".". */
   name?: string;
@@ -36,6 +38,8 @@ export interface Tree {
   entries: ListedEntry[];
   /** What lay there and is not part of the tree, such as a socket. */
   left_out: Unread[];
+  /** The hash by which git names files where the tree lies. By default, SHA-1. */
+  object_format?: ObjectFormat;
 }
 
 /** Where a slice's tree lies. The record keeps this, and each attempt lists the tree anew. */

@@ -26,7 +26,7 @@ export interface Snapshot {
 
 /** Copies and hashes in one pass into `folder`, an empty staging folder. If it fails, the folder is removed. */
 export async function takeSnapshot(tree: Tree, folder: string, signal?: AbortSignal): Promise<Snapshot> {
-  const copy: Tree = { name: tree.name, entries: [], left_out: [...tree.left_out] };
+  const copy: Tree = { ...tree, entries: [], left_out: [...tree.left_out] };
   const manifest: TreeEntry[] = [];
   const layout = layoutFor(tree, folder);
   const sources = new Sources();

@@ -7,6 +7,8 @@ import type { Unread } from "../contract/slice.js";
 import type { ListedEntry, ListedFile, Tree, TreeRef } from "../contract/tree.js";
 import { fsPath, pathText } from "../contract/tree-stream.js";
 import { Pace } from "../host/pace.js";
+import { objectFormatAt } from "./git-folder.js";
+import { withGitFolders } from "./git-graft.js";
 import { excludedIn, kindOf, realRoot, whyUnreadable } from "./walk.js";
 
 const MAX_ENTRIES = 500_000;
@@ -21,8 +23,13 @@ interface TreeOptions {
   ignore?: string[];
 }
 
-/** Reads no file, and follows no link. */
+/** Follows no link. A linked worktree or a submodule gets its git folder, so that git works in a copy of the tree. */
 export async function listTree(ref: TreeRef, options: TreeOptions = {}): Promise<Tree> {
+  const tree = await withGitFolders(await listFolder(ref, options), ref, listFolder);
+  return { ...tree, object_format: objectFormatAt(ref.path) };
+}
+
+async function listFolder(ref: TreeRef, options: TreeOptions = {}): Promise<Tree> {
   const top = await realRoot(ref.path);
   if (top !== ref.path || !lstatSync(top).isDirectory()) {
     throw new PortholeError("input", `${ref.path} is no longer a folder in its place.`, "Restore it, or run again.");

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { pipeline, Readable } from "node:stream";
 import { createDeflate } from "node:zlib";
+import type { ObjectFormat } from "../../contract/tree.js";
 import type { Content } from "./content.js";
 
 const DIGITS = Buffer.from("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~");
@@ -11,8 +12,8 @@ const LINE_BYTES = 52;
 const LINE_CHARS = 1 + (LINE_BYTES / 4) * 5 + 1;
 
 /** Git's name for this content. It applies a binary patch only if both names match. */
-export async function blobId(content: Content): Promise<string> {
-  const hash = createHash("sha1").update(`blob ${content.bytes}\0`);
+export async function blobId(content: Content, format: ObjectFormat): Promise<string> {
+  const hash = createHash(format).update(`blob ${content.bytes}\0`);
   for await (const chunk of content.chunks()) hash.update(chunk);
   return hash.digest("hex");
 }

@@ -2,7 +2,9 @@
 import { isUtf8 } from "node:buffer";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import type { ObjectFormat } from "../../contract/tree.js";
 import { pathBytes } from "../../contract/tree-stream.js";
+import { Pace } from "../../host/pace.js";
 import { binaryHunk, blobId } from "./binary-hunk.js";
 import { type Content, contentOf, EMPTY } from "./content.js";
 import { asLeaf, type Leaf, type Returned, requireBytes } from "./returned.js";
@@ -10,20 +12,23 @@ import { type TextHunks, textHunks } from "./text-hunks.js";
 
 /** A larger text is compared in no reasonable memory, and is read by nobody. It goes as a binary patch. */
 const MAX_TEXT_BYTES = 4 * 1024 ** 2;
-const NO_BLOB = "0".repeat(40);
+const NO_BLOB: Record<ObjectFormat, string> = { sha1: "0".repeat(40), sha256: "0".repeat(64) };
 
 /** Ends `to`. */
 export async function writePatch(returned: Returned, to: Writable): Promise<void> {
   requireBytes(returned);
   const hunks = await textHunks();
+  const format = returned.objectFormat;
   await pipeline(async function* () {
+    const pace = new Pace();
     for (const { path } of returned.changes) {
+      if (pace.due) await pace.pause();
       const before = asLeaf(returned.before.get(path));
       const after = asLeaf(returned.after.get(path));
       if (before && after && before.kind !== after.kind) {
-        yield* filePatch(path, before, undefined, hunks);
-        yield* filePatch(path, undefined, after, hunks);
-      } else yield* filePatch(path, before, after, hunks);
+        yield* filePatch(path, before, undefined, hunks, format);
+        yield* filePatch(path, undefined, after, hunks, format);
+      } else yield* filePatch(path, before, after, hunks, format);
     }
   }, to);
 }
@@ -33,11 +38,12 @@ async function* filePatch(
   before: Leaf | undefined,
   after: Leaf | undefined,
   hunks: TextHunks,
+  format: ObjectFormat,
 ): AsyncGenerator<string> {
-  const old = before ? await contentOf(before, MAX_TEXT_BYTES) : EMPTY;
-  const now = after ? await contentOf(after, MAX_TEXT_BYTES) : EMPTY;
-  const oldId = before ? await blobId(old) : NO_BLOB;
-  const newId = after ? await blobId(now) : NO_BLOB;
+  const old = before ? contentOf(before, MAX_TEXT_BYTES) : EMPTY;
+  const now = after ? contentOf(after, MAX_TEXT_BYTES) : EMPTY;
+  const oldId = before ? await blobId(old, format) : NO_BLOB[format];
+  const newId = after ? await blobId(now, format) : NO_BLOB[format];
   const modes = modeLines(before, after);
   if (oldId === newId && modes === "") return;
 

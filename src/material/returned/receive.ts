@@ -43,15 +43,15 @@ export async function receiveChanges(
   base: Tree,
   options: ReceiveOptions,
 ): Promise<Returned> {
-  const { withBytes } = options;
   const before = new Map(base.entries.map((entry) => [entry.path, entry]));
+  const given = { before, withBytes: options.withBytes, objectFormat: base.object_format ?? "sha1" };
   try {
     const { proposal, refused } = await readProposal(from, options);
     const applied = applyChanges(before, proposal);
-    return { ...applied, refused: [...refused, ...applied.refused].sort(byPath), before, withBytes };
+    return { ...given, ...applied, refused: [...refused, ...applied.refused].sort(byPath) };
   } catch (error) {
     if (!(error instanceof BrokenStream)) throw error;
-    return { changes: [], refused: [], fault: error.message, before, after: before, withBytes };
+    return { ...given, changes: [], refused: [], fault: error.message, after: before };
   }
 }
 

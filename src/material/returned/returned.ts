@@ -1,4 +1,4 @@
-import type { Change, Tree } from "../../contract/tree.js";
+import type { Change, ObjectFormat, Tree } from "../../contract/tree.js";
 
 export type Entry = Tree["entries"][number];
 
@@ -23,6 +23,7 @@ export interface Returned {
   after: ReadonlyMap<string, Entry>;
   /** Whether the changed files' contents came too. Without them there is nothing to save, patch or check. */
   withBytes: boolean;
+  objectFormat: ObjectFormat;
 }
 
 /** The base with the changes on it. Its changed files lie in the folder that `receiveChanges` was given. */
