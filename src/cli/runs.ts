@@ -49,11 +49,11 @@ export async function pruneCommand(
   else {
     print([
       ...removed.map((id) => `${verb} ${id}`),
-      ...skipped.map(({ run_id, reason }) => `Left ${run_id} alone. ${reason}`),
+      ...skipped.map(({ run_id, reason, failed }) => `Left ${run_id}${failed ? "" : " alone"}. ${reason}`),
       `${verb} ${plural(removed.length, "run")}, keeping ${kept.length}.`,
     ]);
   }
-  return 0;
+  return skipped.some(({ failed }) => failed) ? 3 : 0;
 }
 
 async function runsDirOf(flags: Flags): Promise<string> {

@@ -1,8 +1,9 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, PortholeError } from "../contract/errors.js";
+import { whyUnwritable } from "../host/folders.js";
 import { isLocked } from "./lock.js";
-import { readManifest } from "./read.js";
+import { MANIFEST_FILE, readManifest } from "./read.js";
 import { runIds } from "./store.js";
 
 interface PruneOptions {
@@ -15,8 +16,8 @@ interface PruneOptions {
 interface Pruning {
   removed: string[];
   kept: string[];
-  /** What was due, or is named like a run, and was left alone. */
-  skipped: { run_id: string; reason: string }[];
+  /** What was due, or is named like a run, and was left alone. `failed` marks a run that could not be removed. */
+  skipped: { run_id: string; reason: string; failed?: true }[];
 }
 
 /** Removes the runs that meet every condition that is given. */
@@ -35,12 +36,24 @@ export function prune(runsDir: string, { keep, olderThanMs, dryRun }: PruneOptio
       if (newer++ < (keep ?? 0) || ageMs < (olderThanMs ?? -Infinity)) pruning.kept.push(run_id);
       else if (isLocked(directory)) pruning.skipped.push({ run_id, reason: "It is still going." });
       else {
-        if (!dryRun) rmSync(directory, { recursive: true, force: true });
-        pruning.removed.push(run_id);
+        const reason = dryRun ? undefined : remove(directory);
+        if (reason) pruning.skipped.push({ run_id, reason, failed: true });
+        else pruning.removed.push(run_id);
       }
     } catch (error) {
       pruning.skipped.push({ run_id, reason: messageOf(error) });
     }
   }
   return pruning;
+}
+
+/** Says why, if it could not. The manifest goes last, so that what is left still counts as a run next time. */
+function remove(directory: string): string | undefined {
+  try {
+    const contents = readdirSync(directory).filter((name) => name !== MANIFEST_FILE);
+    for (const name of [...contents, "."]) rmSync(join(directory, name), { recursive: true, force: true });
+    return undefined;
+  } catch (error) {
+    return `It could not be removed: ${whyUnwritable(error)}.`;
+  }
 }

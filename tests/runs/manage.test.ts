@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -142,6 +143,20 @@ describe("prune", () => {
     expect(prune(runsDir, { keep: 0 }).removed).toEqual([live.id]);
     expect(left()).toEqual(["notes", linked.id, "20250101-000000-0000"]);
     expect(readdirSync(join(dir, "elsewhere"))).toContain("run.json");
+  });
+
+  test("exits 3 if it cannot remove a run, and removes it the next time", async () => {
+    const { cli, runs, ids, left } = runsAged(1, 2);
+    // Too deep for any path to reach its end, which stops root too.
+    const deep = Array(12).fill("d".repeat(200)).join("/");
+    const inRun = (script: string) => execFileSync("sh", ["-c", script], { cwd: runs[0].directory });
+    inRun(`mkdir -p a/${deep} b/${deep} && mv b a/${deep}`);
+    const failed = await cli(["runs", "prune", "--keep", "0"]);
+    inRun("rm -r a");
+    expect(failed).toMatchObject({ code: 3, stdout: expect.stringContaining("could not be removed") });
+    expect(left()).toEqual([ids[0]]);
+    expect((await cli(["runs", "prune", "--keep", "0"])).code).toBe(0);
+    expect(left()).toEqual([]);
   });
 
   test("refuses a link in the default folder's place, but not a folder that is named", async () => {
