@@ -5,6 +5,7 @@ import { UNPRINTABLE } from "../contract/text.js";
 import { checkDestination, writeDestination } from "../host/destination.js";
 import type { DryRun } from "../library/run.js";
 import { annotations } from "../report/annotations.js";
+import { pathWord } from "../report/shell-word.js";
 import { styleFor } from "../report/style.js";
 import { dryRunReport, terminalReport } from "../report/terminal.js";
 
@@ -50,7 +51,7 @@ export async function writeReports(result: RunResult, directory: string, flags: 
   const written = await Promise.allSettled(
     reportsIn(flags).map(async ({ format, file }) => {
       const render: Renderer = await RENDERERS[format]();
-      const remedy = `The run is recorded. To write the report: porthole runs show ${directory} --${format} FILE`;
+      const remedy = `The run is recorded. To write the report: porthole runs show ${pathWord(directory)} --${format} FILE`;
       writeDestination(file, render(result, directory), remedy);
     }),
   );

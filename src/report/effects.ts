@@ -17,6 +17,24 @@ export function refusedLines({ refused = [] }: Effects): string[] {
   return rows.size > 0 ? ["Not let out:", ...firstOf([...rows])] : [];
 }
 
+/** For a report that is read later: the changes, and why a command failed. No list is empty. */
+export function effectLists(effects: Effects): string[][] {
+  return [[...changeLines(effects), ...refusedLines(effects)], lastErrors(effects)].filter((lines) => lines.length > 0);
+}
+
+function lastErrors({ command }: Effects): string[] {
+  const text = command?.exit_code === 0 ? "" : command?.stderr.trimEnd();
+  return text
+    ? [
+        "Its stderr ends with:",
+        ...text
+          .split("\n")
+          .slice(-MAX_LISTED)
+          .map((line) => `  ${line}`),
+      ]
+    : [];
+}
+
 function firstOf(rows: readonly string[]): string[] {
   const more = rows.length > MAX_LISTED ? [`… and ${rows.length - MAX_LISTED} more, which --json shows`] : [];
   return [...rows.slice(0, MAX_LISTED), ...more].map((row) => `  ${row}`);

@@ -1,9 +1,11 @@
-import { relative, resolve } from "node:path";
+import { statSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
 import type { RunResult } from "../contract/result.js";
 import { printable } from "../contract/text.js";
-import { checkoutAround } from "../host/paths.js";
+import { checkoutAround, realPlace } from "../host/paths.js";
 import { changeLines, refusedLines } from "./effects.js";
 import { duration, openFindings } from "./outline.js";
+import { pathWord, shellWord } from "./shell-word.js";
 import type { Style } from "./style.js";
 import { findingLines, leftOut, nearPath } from "./terminal.js";
 import { tracedLines } from "./watch.js";
@@ -48,15 +50,15 @@ function savedLines(changes: unknown[] | undefined, { out, patch, path }: Destin
 
 /** git reads a patch's paths from the top of the repository, and passes over those that it then cannot place. */
 function applyCommand(patch: string, path: string): string {
-  const quoted = (word: string) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-  const folder = resolve(path);
+  const input = realPlace(resolve(path));
+  const folder = statSync(input, { throwIfNoEntry: false })?.isFile() ? dirname(input) : input;
   const top = checkoutAround(folder) ?? folder;
   const isHere = top === process.cwd();
   const words = [
-    ...(isHere ? [] : ["-C", relative(process.cwd(), top)]),
+    ...(isHere ? [] : ["-C", pathWord(relative(process.cwd(), top))]),
     "apply",
-    ...(top === folder ? [] : ["--directory", relative(top, folder)]),
-    isHere ? patch : resolve(patch),
+    ...(top === folder ? [] : ["--directory", shellWord(relative(top, folder))]),
+    pathWord(isHere ? patch : resolve(patch)),
   ];
-  return `git ${words.map(quoted).join(" ")}`;
+  return `git ${words.join(" ")}`;
 }

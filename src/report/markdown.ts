@@ -3,12 +3,23 @@ import type { Citation } from "../contract/slice.js";
 import { plural } from "../contract/text.js";
 import { aroundCause, causeRows } from "./cause.js";
 import { coverageSentence, placeOf } from "./coverage.js";
+import { effectLists } from "./effects.js";
 import { code, codeBlock, prose } from "./markdown-text.js";
-import { anchorOf, CAVEAT, costOf, hasOwnOutput, headline, openFindings, outputOf, unreadOf } from "./outline.js";
+import {
+  anchorOf,
+  CAVEAT,
+  costOf,
+  hasOwnOutput,
+  headline,
+  openFindings,
+  outputOf,
+  tasksWithEffects,
+  unreadOf,
+} from "./outline.js";
 
-/** One long section and eight short ones keep the report under the 65,536 characters of a GitHub comment. */
+/** One long section and nine short ones keep the report under the 65,536 characters of a GitHub comment. */
 const LONG_SECTION_BYTES = 24_000;
-const SECTION_BYTES = 4500;
+const SECTION_BYTES = 4000;
 const MAX_QUOTED_LINES = 12;
 
 /** For a job summary or a comment. Text from inputs and models reaches it only through markdown-text.ts. */
@@ -22,6 +33,7 @@ export function markdownReport(run: RunResult): string {
   const findings = others.map((finding) => findingBlock(finding, run));
   const consequences = followed.map(({ finding, later }) => findingBlock(finding, run, later));
   const results = run.results.filter(hasOwnOutput).map((task) => `${title(task)}\n\n${outputBlock(task)}`);
+  const effects = tasksWithEffects(run).flatMap((task) => effectBlocks(task, title(task)));
   const disagreements = run.disagreements.flatMap(({ slice_id, positions }) =>
     positions.map(
       ({ by, severity, says }) =>
@@ -47,6 +59,7 @@ export function markdownReport(run: RunResult): string {
     within(SECTION_BYTES, summary.map(prose), "\n\n"),
     section("What followed", consequences, "\n\n"),
     section("Findings", findings, "\n\n", LONG_SECTION_BYTES),
+    section("Exit codes and changes", effects, "\n\n"),
     section("Results", results, "\n\n", findings.length > 0 ? SECTION_BYTES : LONG_SECTION_BYTES),
     section("Disagreements", disagreements),
     section("Not accepted", refused),
@@ -79,6 +92,14 @@ function findingBlock(finding: Finding, run: RunResult, later?: string): string 
   const quotes = finding.citations.length > 0 && codeBlock(few(finding.citations.map(quote)));
   const parts = [marks.filter(Boolean).join(" · "), prose(finding.finding), quotes];
   return parts.filter(Boolean).join("\n\n");
+}
+
+function effectBlocks(task: TaskResult, title: string): string[] {
+  const exitCode = task.command?.exit_code ?? undefined;
+  return [
+    exitCode === undefined ? title : `${title} exited with code ${exitCode}.`,
+    ...effectLists(task).map(codeBlock),
+  ];
 }
 
 function outputBlock(task: TaskResult): string {

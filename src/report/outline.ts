@@ -10,17 +10,42 @@ export const CAVEAT =
   "Quoted lines come from the host's copy of the input. " +
   "A checked citation proves that the line exists, not that the conclusion is right.";
 
+const STATES = { complete: "", incomplete: "Incomplete: ", interrupted: "Interrupted: " };
+
 export function openFindings({ findings }: Pick<RunResult, "findings">): Finding[] {
   return findings.filter(({ suppressed }) => !suppressed);
 }
 
 /** The run's outcome in a few words. It holds no text from inputs or models. */
 export function headline(run: RunResult): string {
+  const failed = failedCommands(run);
+  if (failed.length === 0) return verdict(run);
+  const commands = run.results.filter(({ command }) => command).length;
+  const ending =
+    commands === 1
+      ? `command exited with code ${failed[0]?.command?.exit_code}`
+      : `exit code of ${failed.length} of ${plural(commands, "command")} was not 0`;
+  if (openFindings(run).length > 0) return `${verdict(run)}; the ${ending}`;
+  return `${STATES[run.status] ? `${STATES[run.status]}the` : "The"} ${ending}`;
+}
+
+/** An analyser's exit code only says that it has findings, so it does not count. */
+export function failedCommands({ results }: Pick<RunResult, "results">): TaskResult[] {
+  return results.filter((task) => task.command?.exit_code && (!task.accepted || hasOwnOutput(task)));
+}
+
+/** The commands, and the models with a workspace, of which a report has more to say than their answers. */
+export function tasksWithEffects(run: Pick<RunResult, "results">): TaskResult[] {
+  const failed = new Set(failedCommands(run));
+  return run.results.filter((task) => failed.has(task) || task.changes?.length);
+}
+
+function verdict(run: RunResult): string {
   const { fail_on, status } = run;
   const open = openFindings(run);
   const failing = open.filter((finding) => fails(finding, fail_on));
   const accepted = run.results.filter(hasOwnOutput).length;
-  const state = { complete: "", incomplete: "Incomplete: ", interrupted: "Interrupted: " }[status];
+  const state = STATES[status];
   if (failing.length > 0)
     return `Failed${state && ` and ${status}`}: ${plural(failing.length, "finding")} at or above ${fail_on}`;
   if (open.length > 0)

@@ -6,6 +6,7 @@ import { aroundCause, type Consequence, causeRows } from "./cause.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";
 import { changeLines, refusedLines } from "./effects.js";
 import { CAVEAT, costOf, hasOwnOutput, openFindings, outputOf, unreadOf } from "./outline.js";
+import { pathWord } from "./shell-word.js";
 import type { Style } from "./style.js";
 import { tracedLines, witnessOf } from "./watch.js";
 
@@ -200,7 +201,7 @@ function footer(run: RunResult, directory: string, style: Style): string[] {
   const unfinished = status === "interrupted" || (status === "incomplete" && results.some(({ accepted }) => !accepted));
   return [
     `${style(status === "complete" ? "green" : "yellow", `Run ${run_id} is ${status}`)} (${costOf(run)}).`,
-    ...(unfinished ? [`To try the rest again: porthole runs resume ${where}`] : []),
+    ...(unfinished ? [`To try the rest again: porthole runs resume ${pathWord(nearPath(directory))}`] : []),
     style("dim", `Record: ${where}`),
     style("dim", `Digest: ${digest}`),
   ];

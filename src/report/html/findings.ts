@@ -1,7 +1,8 @@
 import type { Finding, RunResult, TaskResult } from "../../contract/result.js";
 import type { Slice } from "../../contract/slice.js";
-import { clip } from "../../contract/text.js";
-import { hasOwnOutput, outputOf } from "../outline.js";
+import { clip, printable } from "../../contract/text.js";
+import { effectLists } from "../effects.js";
+import { hasOwnOutput, outputOf, tasksWithEffects } from "../outline.js";
 import { witnessOf } from "../watch.js";
 import { excerpts } from "./excerpt.js";
 import { badge, type Content, html, type Markup, sliceLink } from "./markup.js";
@@ -52,6 +53,17 @@ export function resultCards({ results }: RunResult, slices: Slices): Markup[] {
       ${block(outputOf(task))}${excerpts(task.citations, slices.get(task.slice_id)?.windows ?? [])}
     </article>`,
   );
+}
+
+export function effectCards(run: RunResult, slices: Slices): Markup[] {
+  return tasksWithEffects(run).map((task) => {
+    const exitCode = task.command?.exit_code ?? undefined;
+    return html`<article class="card ${exitCode ? "failed" : "none"}">
+      <p class="marks"><span><b>${task.worker}</b></span><span>${placeLink(task, slices)}</span>
+      ${exitCode !== undefined && badge(exitCode ? "failed" : "accepted", `exit code ${exitCode}`)}</p>
+      ${effectLists(task).map((lines) => block(lines.map(printable).join("\n")))}
+    </article>`;
+  });
 }
 
 export function disagreementRows({ disagreements }: RunResult, slices: Slices): Markup[] {

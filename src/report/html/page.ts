@@ -7,9 +7,9 @@ import { plural } from "../../contract/text.js";
 import { readSlicing, readTrace, SLICES_FILE, unlessDamaged } from "../../runs/read.js";
 import type { TraceLine } from "../../runs/trace.js";
 import { coverageSentence } from "../coverage.js";
-import { CAVEAT, costOf, headline, openFindings, unreadOf } from "../outline.js";
+import { CAVEAT, costOf, failedCommands, headline, openFindings, unreadOf } from "../outline.js";
 import { causeExcerpt } from "./excerpt.js";
-import { disagreementRows, findingCards, refusalRows, resultCards, type Slices } from "./findings.js";
+import { disagreementRows, effectCards, findingCards, refusalRows, resultCards, type Slices } from "./findings.js";
 import { MAP_KEY, mapRows } from "./map.js";
 import { badge, type Content, folded, html, Markup, pairs } from "./markup.js";
 import { STYLESHEET } from "./stylesheet.js";
@@ -54,7 +54,8 @@ function header(run: RunResult): Markup {
     const count = open.filter((finding) => finding.severity === severity).length;
     return count > 0 && badge(severity, `${count.toLocaleString("en-US")} ${severity}`);
   });
-  const look = { 0: open.length > 0 ? "none" : "accepted", 1: "failed", 3: "rejected" }[exitCodeOf(run)];
+  const calm = open.length > 0 ? "none" : "accepted";
+  const look = { 0: failedCommands(run).length > 0 ? "failed" : calm, 1: "failed", 3: "rejected" }[exitCodeOf(run)];
   // A run that failed or is unfinished must say that first.
   const cause = exitCodeOf(run) === 0 && run.cause;
   const accepted = run.results.filter((task) => task.accepted).length;
@@ -94,6 +95,7 @@ function sectionsOf(run: RunResult, { slices, events }: { slices: Slices; events
     ...(timeline.length > 0 ? [{ title: "Timeline", body: timeline }] : []),
     { title: "Coverage", body: coverage },
     ...list("Findings", findingCards(run, slices), SHOWN_CARDS),
+    ...list("Exit codes and changes", effectCards(run, slices), SHOWN_CARDS),
     ...list("What it did", tracedCards(run), SHOWN_CARDS),
     ...list("Results", resultCards(run, slices), SHOWN_CARDS),
     ...list("Disagreements", disagreementRows(run, slices)),
