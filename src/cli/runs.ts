@@ -26,7 +26,7 @@ export async function listCommand(flags: Flags): Promise<number> {
 export async function showCommand(name: string | undefined, flags: Flags): Promise<number> {
   const directory = findRun(await runsDirOf(flags), name);
   await checkOutputs(flags);
-  const run = showRun(directory);
+  const run = await showRun(directory);
   await printResult(run, directory, flags);
   if (!flags.json) process.stdout.write(`\n${treeReport(run.tree, run.slices, styleFor(process.stdout, process.env))}`);
   return 0;

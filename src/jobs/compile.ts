@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type * as z from "zod";
 import { isRecord } from "../contract/json.js";
+import { LITERAL } from "../lead/interpreter.js";
 import type { Job, UserCheck, Worker } from "../lead/job.js";
 import { Mistakes, parseOrThrow } from "../material/mistake.js";
 import { outputFromZod } from "../validator/output.js";
@@ -124,7 +125,7 @@ async function slicerFor(
     ignoreFiles: data.ignore_files,
     slices: sliceFunction ?? slices,
   });
-  return { slicer, workers };
+  return { slicer, interpreter: LITERAL, workers };
 }
 
 /** A command in a workspace needs no text, unless its slices are matched by their files or a reviewer reads them. */

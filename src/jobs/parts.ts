@@ -15,8 +15,8 @@ export interface SlicerInputs {
   workers: Worker[];
 }
 
-/** A slicer, and the job's workers as they are to meet its slices. */
-export type Sliced = Pick<Job, "slicer" | "workers">;
+/** A slicer, what answers about its slices mean, and the job's workers as they are to meet its slices. */
+export type Sliced = Pick<Job, "slicer" | "interpreter" | "workers">;
 
 export interface JobParts {
   bySignal(slices: SlicesBy<"signal">, inputs: SlicerInputs): Promise<Sliced>;

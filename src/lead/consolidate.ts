@@ -1,14 +1,13 @@
 import { posix } from "node:path";
-import { introduced, isEarlier } from "../apps/review/introduced.js";
-import { sha256 } from "../contract/protocol.js";
+import { fingerprintOf } from "../contract/fingerprint.js";
 import { type Disagreement, type Finding, flatten, type TaskResult } from "../contract/result.js";
 import { atLeast, rankOf, type Severity } from "../contract/severity.js";
-import type { Citation, HostFinding, Slice, Unread } from "../contract/slice.js";
+import type { Citation, HostFinding, Slice, Slicing } from "../contract/slice.js";
 import { referenceTo } from "../validator/citations.js";
 import { claimsIn } from "../validator/claims.js";
-import { COMMAND_OUTPUTS } from "../validator/output.js";
-import { citationsFor } from "../validator/support.js";
-import type { Slices } from "./slices.js";
+import { type Interpreter, LITERAL } from "./interpreter.js";
+import type { Job } from "./job.js";
+import { numberSlices, type Slices } from "./slices.js";
 
 /** Two sentences say the same if they share this much of their wording. */
 const SAME_WORDING = 0.5;
@@ -25,58 +24,58 @@ interface Statement {
 }
 
 /** Turns accepted results into findings. It merges what is said twice, and settles no disagreement. */
-export function consolidate(
+export async function consolidate(
+  { interpreter, workers }: Pick<Job, "interpreter" | "workers">,
+  slicing: Slicing,
   results: readonly TaskResult[],
-  slices: Slices,
-  hostFindings: readonly HostFinding[],
-  suppress: readonly string[],
-  hintWorkers: readonly string[] = [],
-): { findings: Finding[]; disagreements: Disagreement[] } {
-  const found = hostFindings.map(fromHost);
-  const exact = new Set<Finding>();
-  for (const task of results) {
-    for (const finding of findingsOf(task, slices)) {
-      found.push(finding);
-      if (hintWorkers.includes(task.worker)) finding.hint = true;
-      if (!task.command || finding.rule === task.worker) continue;
-      exact.add(finding);
+  accepted: readonly string[],
+): Promise<{ findings: Finding[]; disagreements: Disagreement[] }> {
+  const slices = numberSlices(slicing);
+  const suppress = new Set(accepted);
+  const hinters = workers.filter(({ hint }) => hint).map(({ contract }) => contract.worker);
+  const commands = new Set(results.filter(({ command }) => command).map(({ worker }) => worker));
+  const hasOwnRule = ({ workers: [worker = ""], rule, seen_by }: Finding) =>
+    commands.has(worker) && rule !== worker && !seen_by;
+  const said = results.flatMap((task) =>
+    findingsOf(task, slices, interpreter).map((finding): Finding => {
       // Stored lists may hold the fingerprint that it had when a command's rule was its worker's name.
       const [first] = finding.citations;
-      if (first && suppress.includes(fingerprint(task.worker, first.file, first.text))) finding.suppressed = true;
-    }
-  }
-  found.push(...flatten(results).flatMap((task) => fromWatch(task, slices)));
-  for (const finding of found) if (suppress.includes(finding.fingerprint)) finding.suppressed = true;
+      const suppressed =
+        hasOwnRule(finding) && first && suppress.has(fingerprintOf(task.worker, first.file, first.text));
+      return { ...finding, ...(hinters.includes(task.worker) && { hint: true }), ...(suppressed && { suppressed }) };
+    }),
+  );
+  const found = await interpreter.sift(
+    [
+      ...(slicing.findings ?? []).map(fromHost),
+      ...said,
+      ...flatten(results).flatMap((task) => fromWatch(task, slices)),
+    ],
+    { slices, inputs: slicing.inputs, suppress },
+  );
+  for (const finding of found) if (suppress.has(finding.fingerprint)) finding.suppressed = true;
   found.sort((a, b) => rankOf(b.severity) - rankOf(a.severity));
-  const kept = new Set([...merge(found.filter((finding) => !exact.has(finding))), ...distinct(exact)]);
-  const findings = found.filter((finding) => kept.has(finding));
+  const kept = new Set([
+    ...merge(found.filter((finding) => !hasOwnRule(finding))),
+    ...distinct(found.filter(hasOwnRule)),
+  ]);
+  return { findings: found.filter((finding) => kept.has(finding)), disagreements: disagreementsIn(results, slices) };
+}
 
+function disagreementsIn(results: readonly TaskResult[], slices: Slices): Disagreement[] {
   const bySlice = new Map<string, Statement[]>();
   // An analyser speaks only of its own rules, so it contradicts nobody.
   for (const task of results) {
     const said = statementsOf(task).filter(({ rule }) => !task.command || rule === task.worker);
     if (said.length > 0) bySlice.set(task.slice_id, [...(bySlice.get(task.slice_id) ?? []), ...said]);
   }
-  const disagreements = [...bySlice].flatMap(([id, said]) => disagreementIn(id, slices.get(id), said) ?? []);
-  return { findings, disagreements };
+  return [...bySlice].flatMap(([id, said]) => disagreementIn(id, slices.get(id), said) ?? []);
 }
 
-export function findingsOf(task: Said, slices: Slices): Finding[] {
-  const findings = statementsOf(task).flatMap((statement) =>
-    statement.severity === "none" ? [] : fromWorker(statement, slices),
-  );
-  return introduced(findings, slices.get(task.slice_id)?.tree);
-}
-
-/** What the analysers reported and the host could not check. It is required if it could have failed the run. */
-export function uncheckedIn(task: TaskResult, slices: Slices, failOn: Severity): Unread[] {
-  const { unchecked = [] } = COMMAND_OUTPUTS.sarif.pick({ unchecked: true }).parse(task.result ?? {});
-  return unchecked
-    .filter(({ file }) => !isEarlier(file, slices.get(task.slice_id)?.tree))
-    .map(({ file, reason, severity }) => {
-      const required = atLeast(severity, failOn === "none" ? "critical" : failOn);
-      return { file, reason, ...(required && { required }) };
-    });
+export function findingsOf(task: Said, slices: Slices, interpreter: Interpreter = LITERAL): Finding[] {
+  return statementsOf(task)
+    .filter(({ severity }) => severity !== "none")
+    .map((statement) => fromWorker(statement, slices, interpreter));
 }
 
 function statementsOf(task: Said): Statement[] {
@@ -90,7 +89,7 @@ function statementsOf(task: Said): Statement[] {
 
 function fromHost({ rule, severity, finding, ...line }: HostFinding): Finding {
   return {
-    fingerprint: fingerprint(rule, line.file, line.text),
+    fingerprint: fingerprintOf(rule, line.file, line.text),
     rule,
     severity,
     finding,
@@ -105,7 +104,7 @@ function fromWatch({ watch, slice_id, worker }: TaskResult, slices: Slices): Fin
   // Where there is one folder, it may be checked out anywhere, and its path would only unsettle the fingerprints.
   const place = slices.size > 1 ? folder : "";
   return (watch?.findings ?? []).map(({ identity, script, ...found }) => ({
-    fingerprint: fingerprint(found.rule, place, identity),
+    fingerprint: fingerprintOf(found.rule, place, identity),
     ...found,
     ...(script && { script: posix.join(folder, script) }),
     citations: [],
@@ -114,35 +113,15 @@ function fromWatch({ watch, slice_id, worker }: TaskResult, slices: Slices): Fin
   }));
 }
 
-function fromWorker({ task, rule, severity, finding, help, citations: cited }: Statement, slices: Slices): Finding {
-  const slice = slices.get(task.slice_id);
-  const logs = slice?.windows.filter(({ signals }) => signals) ?? [];
-  const citations = logs.length > 0 ? citationsFor(finding, cited, logs) : cited;
-  const isChanged = ({ file, line }: Citation) =>
-    slice?.windows.some((window) => window.file === file && window.changed?.includes(line));
-  const anchor = citations.find(isChanged) ?? citations[0];
-  const time = logs.find(({ file }) => file === anchor?.file)?.times?.[anchor?.line ?? 0] ?? slice?.time;
-  const related = slice?.traces?.length
-    ? [...slices].filter(([, other]) => other !== slice && other.traces?.some((id) => slice.traces?.includes(id)))
-    : [];
-  return {
-    fingerprint: fingerprint(rule, anchor?.file ?? slice?.windows[0]?.file ?? "", anchor?.text ?? finding),
-    rule,
-    severity,
-    finding,
-    citations: anchor ? [anchor, ...citations.filter((citation) => citation !== anchor)] : [],
-    slice_id: task.slice_id,
-    workers: [task.worker],
-    ...(time && { time }),
-    ...(related.length > 0 && { related: related.map(([id]) => id) }),
-    ...(help && { help }),
-    ...(task.cached && { cached: true }),
-    ...(task.second_opinion && { second_opinion: task.second_opinion }),
+function fromWorker({ task, help, ...said }: Statement, slices: Slices, interpreter: Interpreter): Finding {
+  const { slice_id, worker, cached, second_opinion } = task;
+  const marks = { ...(help && { help }), ...(cached && { cached }), ...(second_opinion && { second_opinion }) };
+  const draft = interpreter.refine({ ...said, slice_id, workers: [worker], ...marks }, slices);
+  const { file, text } = draft.citations[0] ?? {
+    file: slices.get(slice_id)?.windows[0]?.file ?? "",
+    text: said.finding,
   };
-}
-
-function fingerprint(rule: string, file: string, text: string): string {
-  return sha256(JSON.stringify([rule, file, text.replace(/\s+/g, " ").trim()])).slice(0, 16);
+  return { fingerprint: fingerprintOf(said.rule, file, text), ...draft };
 }
 
 /** `findings` is worst first, so a merged finding keeps its worst severity. A suppressed one, or a hint, hides no other. */

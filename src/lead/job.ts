@@ -11,11 +11,13 @@ import type { Severity } from "../contract/severity.js";
 import type { Slice, Slicer, Slicing } from "../contract/slice.js";
 import type { Output } from "../validator/output.js";
 import type { RunContext } from "./context.js";
+import type { Interpreter } from "./interpreter.js";
 
 /** A job, ready to run. `jobs/` makes one from a definition. */
 export interface Job {
   name: string;
   slicer: Slicer;
+  interpreter: Interpreter;
   /** Each comes after those that it waits for. */
   workers: Worker[];
   layeredImages?: LayeredImages;

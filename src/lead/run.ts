@@ -5,10 +5,9 @@ import { SEVERITIES } from "../contract/severity.js";
 import type { Slicing } from "../contract/slice.js";
 import { plural, printable } from "../contract/text.js";
 import { claimsIn } from "../validator/claims.js";
-import { consolidate, uncheckedIn } from "./consolidate.js";
+import { consolidate } from "./consolidate.js";
 import type { RunContext } from "./context.js";
 import { dispatch } from "./dispatch.js";
-import type { Worker } from "./job.js";
 import { firstWorkers, numberSlices, summarise, unreadReserve } from "./slices.js";
 
 /** Takes sliced inputs to a result: dispatch, consolidate, sum up. */
@@ -33,21 +32,15 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
 
   const results = slices.size > 0 ? await dispatch(context, slices, slicing.inputs) : [];
   context.throwIfFailed();
-  const namesOf = (holds: (worker: Worker) => unknown) =>
-    job.workers.filter(holds).map(({ contract }) => contract.worker);
-  const hinters = namesOf(({ hint }) => hint);
-  const analysers = namesOf(({ contract }) => contract.kind === "command" && contract.sarif);
-  const { findings, disagreements } = consolidate(results, slices, slicing.findings ?? [], settings.suppress, hinters);
+  const hinters = job.workers.filter(({ hint }) => hint).map(({ contract }) => contract.worker);
+  const { findings, disagreements } = await consolidate(job, slicing, results, settings.suppress);
   const open = findings.filter(({ suppressed }) => !suppressed);
 
   const failOn = settings.failOn ?? job.fail_on ?? "none";
-  const unchecked = results
-    .filter(({ worker }) => analysers.includes(worker))
-    .flatMap((task) => uncheckedIn(task, slices, failOn));
   const unread = [
     ...slicing.unread.filter(({ file }) => !context.unread.has(file)),
     ...context.unread.values(),
-    ...unchecked,
+    ...job.interpreter.unread({ slices, workers: job.workers, results, failOn }),
   ];
   const isDone = results.length >= tasks && results.every((task) => isSettled(task) || hinters.includes(task.worker));
   const status = statusOf(isDone, unread);

@@ -4,7 +4,8 @@ import { atLeast } from "../contract/severity.js";
 import type { Models } from "../models/roles.js";
 import { outputFromZod } from "../validator/output.js";
 import { findingsOf } from "./consolidate.js";
-import { modelHelper } from "./job.js";
+import type { RunContext } from "./context.js";
+import { type Job, modelHelper } from "./job.js";
 import { reviewerTask } from "./prompts.js";
 import { type Solution, solve } from "./solve.js";
 import type { Runner } from "./task.js";
@@ -21,7 +22,7 @@ export type Reviewed = Solution & Pick<TaskResult, "second_opinion">;
 /** Has another model check an accepted result. It sees the result, and none of the steps that led there. */
 export async function secondOpinion(runner: Runner, first: Solution): Promise<Reviewed> {
   const { context } = runner;
-  if (!needsReview(first, context.settings.suppress)) return first;
+  if (!needsReview(first, context)) return first;
   let solution = first;
   // A revision is reviewed whatever it says, or withdrawing a finding would be a way round the reviewer.
   for (let round = 1; solution.verdict.accepted; round++) {
@@ -56,10 +57,10 @@ export async function secondOpinion(runner: Runner, first: Solution): Promise<Re
     const said = opinion.safeParse(review.result).data;
     if (said?.verdict === "approve") return { ...solution, second_opinion: { model, rounds: round } };
     const issues = said?.issues.join("; ") || "it gave no reason";
-    if (!said) return overruled(solution, `no second opinion could be had: ${review.reason}`);
-    if (said.verdict === "reject") return overruled(solution, `the reviewer rejected it: ${issues}`);
+    if (!said) return overruled(solution, context.job, `no second opinion could be had: ${review.reason}`);
+    if (said.verdict === "reject") return overruled(solution, context.job, `the reviewer rejected it: ${issues}`);
     if (round === MAX_ROUNDS || contract.kind === "command")
-      return overruled(solution, `the reviewer did not agree: ${issues}`);
+      return overruled(solution, context.job, `the reviewer did not agree: ${issues}`);
 
     const feedback = `${JSON.stringify(verdict.value)}. A reviewer found: ${issues}`;
     const revised = await solve(runner, { ...task, feedback });
@@ -73,15 +74,15 @@ export async function secondOpinion(runner: Runner, first: Solution): Promise<Re
 }
 
 /** What the operator has accepted already needs nobody else's opinion. */
-function needsReview(solution: Solution, suppress: readonly string[]): boolean {
+function needsReview(solution: Solution, { job, settings }: RunContext): boolean {
   const floor = solution.task.worker.review;
   if (floor === undefined || floor === "all") return floor === "all";
-  return findingsIn(solution).some(
-    ({ severity, fingerprint }) => atLeast(severity, floor) && !suppress.includes(fingerprint),
+  return findingsIn(solution, job).some(
+    ({ severity, fingerprint }) => atLeast(severity, floor) && !settings.suppress.includes(fingerprint),
   );
 }
 
-function findingsIn({ task, verdict }: Solution): Finding[] {
+function findingsIn({ task, verdict }: Solution, { interpreter }: Job): Finding[] {
   if (!verdict.accepted) return [];
   const said = {
     slice_id: task.sliceId,
@@ -89,7 +90,7 @@ function findingsIn({ task, verdict }: Solution): Finding[] {
     result: verdict.value,
     citations: verdict.citations,
   };
-  return findingsOf(said, new Map([[task.sliceId, task.slice]]));
+  return findingsOf(said, new Map([[task.sliceId, task.slice]]), interpreter);
 }
 
 /** After an escalation the reviewer's model may be the one that answered. Then another of the run's models serves. */
@@ -98,8 +99,8 @@ export function reviewerFor(models: Models, author: string): string {
 }
 
 /** The fingerprints let a person who agrees with the reviewer suppress the findings. */
-function overruled(solution: Solution, why: string): Reviewed {
-  const fingerprints = findingsIn(solution).map(({ fingerprint }) => fingerprint);
+function overruled(solution: Solution, job: Job, why: string): Reviewed {
+  const fingerprints = findingsIn(solution, job).map(({ fingerprint }) => fingerprint);
   const reason = fingerprints.length > 0 ? `${why} (fingerprint ${fingerprints.join(", ")})` : why;
   const verdict = { accepted: false as const, check: "second-opinion", reason, value: solution.verdict.value };
   const { patch: _, ...effects } = solution.effects ?? {};

@@ -70,7 +70,7 @@ export async function dryRun(
   const slicing = await sliceInputs(job, { maxSlices, signal });
   const { inputs, unread, notes = [], likely_cause } = slicing;
   const slices = numberSlices(slicing);
-  const { findings } = consolidate([], slices, slicing.findings ?? [], suppress);
+  const { findings } = await consolidate(job, slicing, [], suppress);
   return {
     format: 1,
     dry_run: true,

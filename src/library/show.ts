@@ -1,12 +1,15 @@
 import type { RunResult } from "../contract/result.js";
+import type { JobDefinition } from "../jobs/definition.js";
 import { jobSchema } from "../jobs/schema.js";
 import { consolidate } from "../lead/consolidate.js";
+import { LITERAL } from "../lead/interpreter.js";
 import { numberSlices, summarise } from "../lead/slices.js";
 import { lastingOptions } from "../options/settings.js";
 import { type RunState, resultsIn, stateOf } from "../runs/list.js";
 import { type Manifest, readManifest, readResult, readSlicing, readTrace, unlessDamaged } from "../runs/read.js";
 import { eventsOf, TRACE_FILE, type Trace } from "../runs/trace.js";
 import { type TaskNode, treeOf } from "../runs/tree.js";
+import { compileJob } from "./compile.js";
 
 interface ShownRun extends RunResult {
   state: RunState;
@@ -14,7 +17,7 @@ interface ShownRun extends RunResult {
 }
 
 /** A stored run's result and its tasks. A run with no sound result is told from its trace. */
-export function showRun(directory: string): ShownRun {
+export async function showRun(directory: string): Promise<ShownRun> {
   const manifest = readManifest(directory);
   const trace = readTrace(directory);
   const damage = trace.breaks.map((reason) => `${TRACE_FILE} ${reason}`);
@@ -23,18 +26,23 @@ export function showRun(directory: string): ShownRun {
     ({ file, reason }) => damage.push(`${file} ${reason}`),
   );
   const state = damage.length > 0 ? "damaged" : stateOf(directory, stored);
-  const result = stored ?? resultSoFar(directory, manifest, trace, state);
+  const result = stored ?? (await resultSoFar(directory, manifest, trace, state));
   const alarms = damage.map((what) => `The record is damaged: ${what}. \`porthole runs verify\` checks all of it.`);
   return { ...result, warnings: [...alarms, ...result.warnings], state, tree: treeOf(trace) };
 }
 
-function resultSoFar(directory: string, manifest: Manifest, trace: Trace, state: RunState): RunResult {
+async function resultSoFar(directory: string, manifest: Manifest, trace: Trace, state: RunState): Promise<RunResult> {
   const slicing = readSlicing(directory);
   const slices = numberSlices(slicing);
   const results = resultsIn(trace);
   const { suppress = [], parentRunId = null, failOn } = lastingOptions(manifest.options);
   const { name, fail_on } =
     jobSchema.pick({ name: true, fail_on: true }).loose().safeParse(manifest.job.definition).data ?? {};
+  // A job that had code in it may not be whole without that.
+  const job = await compileJob(manifest.job.definition as unknown as JobDefinition).catch(() => ({
+    interpreter: LITERAL,
+    workers: [],
+  }));
   const floor = failOn ?? fail_on ?? "none";
   const calls = eventsOf(trace, "model-call");
   const since = eventsOf(trace, "run-started").at(-1)?.time ?? manifest.started;
@@ -46,7 +54,7 @@ function resultSoFar(directory: string, manifest: Manifest, trace: Trace, state:
     status: "interrupted",
     fail_on: floor === "none" ? null : floor,
     summary: `This run is ${state}, so it has no summary. What follows is from its trace.`,
-    ...consolidate(results, slices, slicing.findings ?? [], suppress),
+    ...(await consolidate(job, slicing, results, suppress)),
     slices: summarise(slices),
     results,
     inputs: slicing.inputs,

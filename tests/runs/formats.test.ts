@@ -16,7 +16,7 @@ test("format 1 is listed, shown and verified", async () => {
   expect(listRuns(SAMPLES)).toMatchObject([
     { run_id: SAMPLE_ID, job: "triage", state: "complete", tasks: 2, accepted: 2, findings: 2 },
   ]);
-  expect(showRun(directory)).toMatchObject({ ...stored, state: "complete" });
+  expect(await showRun(directory)).toMatchObject({ ...stored, state: "complete" });
   expect(await verify(SAMPLE_ID, { runsDir: SAMPLES, digest: stored.digest })).toMatchObject({
     ok: true,
     checked: { trace_lines: 24, files: 21, answers: 4 },

@@ -78,27 +78,27 @@ describe("show", () => {
     expect(existsSync(join(dir, "report.html"))).toBe(true);
   });
 
-  test("tells a killed run from its trace", () => {
+  test("tells a killed run from its trace", async () => {
     const { directory, killAt, read } = sample();
     const { findings } = JSON.parse(read("result.json"));
     killAt(/"role":"synthesis"/);
-    expect(showRun(directory)).toMatchObject({ state: "unfinished", status: "interrupted", findings });
+    expect(await showRun(directory)).toMatchObject({ state: "unfinished", status: "interrupted", findings });
   });
 
-  test("shows an attempt that was under way, with the tokens that it had spent", () => {
+  test("shows an attempt that was under way, with the tokens that it had spent", async () => {
     const { directory, killAt } = sample();
     killAt(/"attempt-ended","task_id":"s1.triage"/);
-    const [first] = showRun(directory).tree;
+    const [first] = (await showRun(directory)).tree;
     expect(first).toMatchObject({
       verdict: "unfinished",
       attempts: [{ outcome: "unfinished", model: "small:3b", tokens: 120 }],
     });
   });
 
-  test("does not pass off a changed result as the run's", () => {
+  test("does not pass off a changed result as the run's", async () => {
     const { directory, editJson } = sample();
     editJson("result.json", (result) => (result.findings = []));
-    const { state, findings, warnings } = showRun(directory);
+    const { state, findings, warnings } = await showRun(directory);
     expect([state, findings.length, warnings]).toEqual([
       "damaged",
       2,

@@ -1,6 +1,7 @@
 // What review gives to any job: slices of a change, and the analysers' image.
 import type { JobParts } from "../../jobs/parts.js";
 import { needsOf, onOwnSlices } from "./change-workers.js";
+import { changeInterpreter } from "./interpreter.js";
 
 export const reviewParts: Pick<JobParts, "byChange" | "layeredImages"> = {
   layeredImages: new Map([["analysers", async (...on) => (await import("./image.js")).analysersLayers(...on)]]),
@@ -8,6 +9,7 @@ export const reviewParts: Pick<JobParts, "byChange" | "layeredImages"> = {
     const { changeSlicer } = await import("./changes/index.js");
     return {
       workers: onOwnSlices(workers),
+      interpreter: changeInterpreter,
       slicer: changeSlicer({ ...needsOf(workers), ...inputs, diff, windowChars }),
     };
   },
