@@ -21,3 +21,6 @@ export type { JobDefinition, WorkerDefinition } from "./jobs/definition.js";
 export { loadJob } from "./library/load.js";
 export { type DryRun, dryRun, type RunOptions, resume, run } from "./library/run.js";
 export { type Verification, type VerifyOptions, verify } from "./library/verify.js";
+export { type OpenWorkspace as Workspace, openWorkspace, type WorkspaceOptions } from "./library/workspace.js";
+export type { CommandOptions } from "./workspace/command.js";
+export type { CommandResult } from "./workspace/sandbox.js";

@@ -15,7 +15,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   backend: ["host", "network"],
   validator: ["host", "material"],
   watch: ["material"],
-  worker: ["material", "models"],
+  worker: ["host", "material", "models"],
   options: ["backend", "host", "models", "network"],
   setup: ["backend", "host", "models", "network"],
   runs: ["host", "material", "options", "validator"],
@@ -64,7 +64,7 @@ it("gives the worker only the contract, redaction and the model call", () => {
     ({ file, target }) => folderOf(file) === "worker" && !["worker", "contract"].includes(folderOf(target)),
   );
   expect(new Set(beyond.map(({ target }) => target))).toEqual(
-    new Set(["material/redact.js", "models/connect.js", "models/model.js"]),
+    new Set(["host/pace.js", "material/redact.js", "models/connect.js", "models/model.js"]),
   );
 });
 

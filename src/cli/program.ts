@@ -70,7 +70,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .argument("<job>", "a job file, in YAML or JSON")
     .addHelpText("after", "\nExamples:\n  porthole run job.yaml --dry-run\n  porthole run job.yaml --json")
     .action(async (path, flags) => exitWith(await (await jobs()).runCommand(path, flags)));
-  filesOutFlags(jobFlags(run, { maxSlices: "all", failOn: "the job's" }));
+  filesOutFlags(jobFlags(run, { maxSlices: "all", failOn: "the job's" }, ["hosts"]));
 
   addRunsCommands(program.command("runs").description("list, show, verify, resume and prune runs"), exitWith);
   addMcpCommand(program, exitWith);

@@ -1,4 +1,4 @@
-import { streamHeader, type WorkerFrame, type WorkerStreamFrame, workerFrame } from "./frames.js";
+import { type Done, done, streamHeader, type WorkerFrame, type WorkerStreamFrame, workerFrame } from "./frames.js";
 import { isRecord, parseJson } from "./json.js";
 
 interface Breach {
@@ -6,7 +6,12 @@ interface Breach {
   reason: string;
 }
 
-/** The frames of streams count only towards `frameBytes`: each stream has its own reader, with its own limits. */
+type Frame = WorkerFrame | WorkerStreamFrame | Done;
+
+/**
+ * For what a worker says unasked. The rest counts only towards `frameBytes`: each stream has its own reader, with its
+ * own limits, and each order has one reply.
+ */
 export const OUTPUT_LIMITS = { bytes: 16 * 2 ** 20, frameBytes: 2 * 2 ** 20, frames: 500 } as const;
 
 const NEWLINE = 0x0a;
@@ -21,11 +26,11 @@ export class FrameDecoder {
   /** What is still to come of a `data` frame. It is handed on piece by piece, so its length costs no memory. */
   #owed = { stream: 0, bytes: 0 };
 
-  /** `onLine` sees all that the worker printed, but for its streams. Each line is valid only during the call. */
+  /** `onLine` sees all that the worker printed, but for its streams and replies. Each line is valid only during the call. */
   constructor(private readonly onLine: (line: Buffer) => void = () => {}) {}
 
-  push(chunk: Buffer): (WorkerFrame | WorkerStreamFrame)[] {
-    const frames: (WorkerFrame | WorkerStreamFrame)[] = [];
+  push(chunk: Buffer): Frame[] {
+    const frames: Frame[] = [];
     for (let start = 0; start < chunk.length && !this.breach; ) {
       if (this.#owed.bytes > 0) {
         const payload = chunk.subarray(start, start + this.#owed.bytes);
@@ -56,17 +61,18 @@ export class FrameDecoder {
     this.#lineBytes += part.copy(this.#line, this.#lineBytes);
   }
 
-  #takeFrame(): WorkerFrame | WorkerStreamFrame | undefined {
+  #takeFrame(): Frame | undefined {
     const line = this.#line.subarray(0, this.#lineBytes);
     this.#lineBytes = 0;
     const json = parseJson(line);
-    const header = "value" in json && isRecord(json.value) && "stream" in json.value && json.value;
-    const ofStream = header ? streamHeader.safeParse(header).data : undefined;
+    const fields = "value" in json && isRecord(json.value) ? json.value : {};
+    const ofStream = "stream" in fields ? streamHeader.safeParse(fields).data : undefined;
     if (ofStream?.type === "data") {
       this.#owed = ofStream;
       return undefined;
     }
-    if (ofStream) return ofStream;
+    const asked = ofStream ?? (fields.type === "done" ? done.safeParse(fields).data : undefined);
+    if (asked) return asked;
 
     this.onLine(line);
     this.#bytes += line.length;

@@ -33,6 +33,10 @@ export const tracedEvent = z.discriminatedUnion("type", [
   event("planned", { order: z.array(id), by: z.enum(["lead", "scanner"]) }),
   event("task-started", taskPlace.shape),
   event("attempt-started", { task_id: id, attempt_id: attemptId, model: text.nullable(), container: text }),
+  /** `command` is a program and its arguments, or one shell script. It is redacted. */
+  event("command-started", { attempt_id: attemptId, number: count, command: z.array(text), cwd: text.optional() }),
+  /** A command that lacks this went down with its container. */
+  event("command-ended", { attempt_id: attemptId, number: count, exit_code: count, ms: count }),
   event("model-call", {
     source: z.enum(["host", "worker"]),
     role: text,

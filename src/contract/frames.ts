@@ -4,9 +4,7 @@
 
 import * as z from "zod";
 import type { JsonSchema, ToolName } from "./contract.js";
-import { FIRST_CONNECTION } from "./protocol.js";
 import { MAX_PAYLOAD_BYTES, type StreamFrame } from "./streams.js";
-import type { Decoy } from "./trace.js";
 
 const count = z.int().min(0);
 const text = z.string().max(2000);
@@ -50,9 +48,23 @@ const confinement = z.strictObject({
 });
 export type Confinement = z.infer<typeof confinement>;
 
-/** The limits at which a program gets an error, and is not stopped. */
-const softLimit = z.enum(["processes", "scratch"]);
-export type SoftLimit = z.infer<typeof softLimit>;
+/** The limits that a command can run into while its container goes on. */
+const limit = z.enum(["memory", "processes", "scratch"]);
+export type Limit = z.infer<typeof limit>;
+
+/** The end of a command: its code as a shell gives it, and the limits that were reached while it ran. */
+const commandExit = z.strictObject({ code: count.max(255), hit: z.array(limit).max(3) });
+export type CommandExit = z.infer<typeof commandExit>;
+
+/** The one reply to an order. */
+export const done = z.strictObject({
+  type: z.literal("done"),
+  id: count,
+  exit: commandExit.optional(),
+  /** Why it could not be carried out. */
+  error: text.optional(),
+});
+export type Done = z.infer<typeof done>;
 
 export const workerFrame = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("ready"), confinement }),
@@ -63,8 +75,6 @@ export const workerFrame = z.discriminatedUnion("type", [
   // What the worker says that it did.
   z.strictObject({ type: z.literal("called"), usage, ignored_schema: z.boolean().optional() }),
   z.strictObject({ type: z.literal("used"), tool: text, detail: text }),
-  // The end of a program that the lead had it run, and the limits that the program ran into.
-  z.strictObject({ type: z.literal("exited"), code: count.max(255), hit: z.array(softLimit).max(2) }),
   // A model's last word.
   z.strictObject({ type: z.literal("answer"), attempt_id: text, text: z.string(), cut_off: z.boolean() }),
   z.strictObject({
@@ -81,15 +91,16 @@ export const streamHeader = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("data"), stream: count, bytes: count.min(1).max(MAX_PAYLOAD_BYTES) }),
   z.strictObject({ type: z.literal("taken"), stream: count, bytes: count.min(1) }),
   z.strictObject({ type: z.enum(["end", "close"]), stream: count }),
-  // A program has connected to the proxy.
-  z.strictObject({ type: z.literal("connect"), stream: count.min(FIRST_CONNECTION) }),
+  // A program has connected to an `address:port` on which the lead listens.
+  z.strictObject({ type: z.literal("connect"), stream: count, to: text }),
 ]);
 
-export type WorkerStreamFrame = StreamFrame | { type: "connect"; stream: number };
+export type WorkerStreamFrame = StreamFrame | { type: "connect"; stream: number; to: string };
 
 export type StreamHeader = z.infer<typeof streamHeader>;
 
-export type LeadFrame =
+/** What the lead says and expects no `done` for. */
+export type Notice =
   | { type: "hello" }
   /** The worker ends itself unless it hears from the lead again within this time. */
   | { type: "live"; ms: number }
@@ -98,14 +109,37 @@ export type LeadFrame =
   | ({ type: "think" } & ModelWork)
   | { type: "impersonate"; argv: string[] }
   | ({ type: "reply" } & LeadReply)
-  /** Serve the proxy, and give programs these variables from now on. */
-  | { type: "use-proxy"; env: Record<string, string> }
+  /** Variables for all later commands. The task's own beat them. */
+  | { type: "set-env"; env: Record<string, string> }
+  | { type: "kill"; command: number }
+  | { type: "stop-listening"; port: number; address: string }
+  /** Join this stream to a port of the container's loopback. */
+  | { type: "dial"; port: number; stream: number };
+
+/** What the lead has a worker do. Orders are carried out side by side, and each gets a `done` with its id. */
+export type Order =
+  | RunOrder
+  | { type: "kill-all" }
+  | { type: "listen"; port: number; address: string }
+  | { type: "read"; path: string; stream: number }
+  | { type: "write"; path: string; stream: number; bytes: number; mode?: number }
+  | { type: "send-changes"; stream: number; with_bytes: boolean }
   | { type: "restore-downloads"; stream: number }
-  | { type: "send-downloads"; stream: number }
-  | { type: "plant"; decoys: Decoy[] }
-  /** A program or a shell script, and the numbers of its streams. With `trace`, it runs under the tracer. */
-  | { type: "run"; program: string[] | string; stdin: number; stdout: number; stderr: number; trace?: number }
-  | { type: "send-changes"; stream: number; with_bytes: boolean };
+  | { type: "send-downloads"; stream: number };
+
+export interface RunOrder {
+  type: "run";
+  /** Its number, by which it can be killed. */
+  command: number;
+  /** A program and its arguments, or a shell script. */
+  program: string[] | string;
+  cwd?: string;
+  env?: Record<string, string>;
+  /** With `trace`, it runs under the tracer. */
+  streams: { stdin?: number; stdout: number; stderr: number; trace?: number };
+}
+
+export type LeadFrame = Notice | (Order & { id: number });
 
 export interface LeadReply {
   /** An HTTP status. */

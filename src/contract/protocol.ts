@@ -8,8 +8,11 @@ export const MAX_ANSWER_BYTES = 256 * 1024;
 /** Where the proxy listens on a container's own loopback. */
 export const PROXY_PORT = 23_128;
 
-/** The streams that a worker opens are numbered from here, and the lead's from 1. */
-export const FIRST_CONNECTION = 1_000_000;
+export const WORKSPACE = "/workspace";
+export const HOME = "/home/worker";
+
+/** The most that one `read` or `write` carries. */
+export const MAX_FILE_BYTES: number = 2 ** 30;
 
 export function formatAt(formats: Formats, step: number, steps: number): JsonSchema {
   if (step >= steps) return formats.last;

@@ -18,6 +18,8 @@ export type StreamFrame =
 
 export type NumberedStream = Duplex & { readonly id: number };
 
+type Parity = "odd" | "even";
+
 /** Calls `sent` once the frame has left this process. */
 type Send = (frame: StreamFrame, sent?: () => void) => void;
 
@@ -31,10 +33,13 @@ export function writeStreamFrame(to: Writable, frame: StreamFrame, sent?: () => 
   to.write(Buffer.concat([Buffer.from(line), frame.payload]), () => sent?.());
 }
 
-/** One end of all the streams of one container. Both ends open a stream, by the same number, before it is used. */
+/**
+ * One end of all the streams of one container. Both ends open a stream, by the same number, before it is used. The
+ * lead takes odd numbers and the worker even ones, each in rising order, so a closed stream costs no memory.
+ */
 export class Streams {
   readonly #open = new Map<number, Stream>();
-  readonly #closed = new Set<number>();
+  readonly #highest = { odd: -1, even: 0 };
   #isOver = false;
 
   constructor(private readonly send: Send) {}
@@ -42,26 +47,23 @@ export class Streams {
   open(id: number): NumberedStream {
     const stream = new Stream(id, this.send);
     this.#open.set(id, stream);
-    stream.once("close", () => {
-      this.#open.delete(id);
-      this.#closed.add(id);
-    });
+    this.#highest[parityOf(id)] = Math.max(id, this.#highest[parityOf(id)]);
+    stream.once("close", () => this.#open.delete(id));
     if (this.#isOver) stream.receive({ type: "close", stream: id });
     return stream;
   }
 
-  /** How many streams have ever been opened. */
-  get count(): number {
-    return this.#open.size + this.#closed.size;
+  openNext(parity: Parity): NumberedStream {
+    return this.open(this.#highest[parity] + 2);
   }
 
-  has(id: number): boolean {
-    return this.#open.has(id) || this.#closed.has(id);
+  isNext(id: number, parity: Parity): boolean {
+    return id === this.#highest[parity] + 2;
   }
 
   /** False for a frame that breaks the rules. One that crossed this end's `close` is dropped. */
   receive(frame: StreamFrame): boolean {
-    return this.#open.get(frame.stream)?.receive(frame) ?? this.#closed.has(frame.stream);
+    return this.#open.get(frame.stream)?.receive(frame) ?? frame.stream <= this.#highest[parityOf(frame.stream)];
   }
 
   /** The other end is gone. What has arrived can still be read. */
@@ -69,6 +71,10 @@ export class Streams {
     this.#isOver = true;
     for (const [id, stream] of this.#open) stream.receive({ type: "close", stream: id });
   }
+}
+
+function parityOf(id: number): Parity {
+  return id % 2 ? "odd" : "even";
 }
 
 class Stream extends Duplex {

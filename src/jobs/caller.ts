@@ -2,9 +2,9 @@
 import { PortholeError } from "../contract/errors.js";
 import type { Slicing } from "../contract/slice.js";
 import { checkDestination, refusePlantedLink } from "../host/destination.js";
-import type { Caller } from "../lead/context.js";
 import type { Job } from "../lead/job.js";
 import { checkOutFolder } from "../material/returned/index.js";
+import type { Caller } from "../workspace/scope.js";
 
 export function splitCaller<Given extends Caller>(given: Given): [Caller, Omit<Given, keyof Caller>] {
   const { signal, onEvent, stdin, stdout, stderr, out, patch, ...rest } = given;

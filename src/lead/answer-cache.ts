@@ -5,9 +5,9 @@ import { isRecord, parseJson } from "../contract/json.js";
 import { attempt, effects, type TaskResult } from "../contract/result.js";
 import { stage } from "../material/stage.js";
 import { type Answer, answer } from "../validator/validate.js";
-import type { Tried } from "./attempt/attempt.js";
+import type { AttemptOutcome } from "./attempt/attempt.js";
 import { anyPromptFor, standardFor } from "./attempt/briefing.js";
-import { boxSpecFor } from "./attempt/placement.js";
+import { windowSpecFor } from "./attempt/placement.js";
 import { judge } from "./judge.js";
 import type { Solution } from "./solve.js";
 import { hostsFor, type Runner, type Task, usesCallersStreams } from "./task.js";
@@ -52,7 +52,7 @@ export class AnswerCache {
       // The same window can have another id in another run.
       prompt: anyPromptFor({ ...task, sliceId: "" }, settings.contextTokens),
       models: [models, weights],
-      box: await boxSpecFor(runner, task),
+      box: await windowSpecFor(context, task),
       sandbox: [pool.backend.name, settings.runtime, settings.acceptUnenforced],
     });
     return new AnswerCache(runner, task, key, () => isDeepStrictEqual(weightsNow(), weights));
@@ -79,7 +79,7 @@ export class AnswerCache {
   }
 
   /** An answer that drew on more than the key covers is not kept. */
-  keep({ answer, attempt, effects, granted }: Tried): void {
+  keep({ answer, attempt, effects, granted }: AttemptOutcome): void {
     if (granted.length > 0 || hasTool(this.task.worker.contract, "delegate") || !this.hasSameWeights()) return;
     this.runner.context.cache.set(this.key, { slice_id: this.task.sliceId, answer, effects, attempt });
   }

@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { openBackend } from "../backend/open.js";
 import { hasTool } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Input, Slice } from "../contract/slice.js";
@@ -72,15 +71,9 @@ export async function dispatch(context: RunContext, slices: Slices, inputs: read
 }
 
 async function openPool(context: RunContext): Promise<Pool> {
-  const { job, settings, record, signal } = context;
-  const onProgress = (message: string) => context.emit({ type: "progress", message });
-  const pool = new Pool(
-    await openBackend({ ...settings, layeredImages: job.layeredImages, runId: record.id, signal, onProgress }),
-    settings.concurrency,
-    signal,
-  );
+  const pool = new Pool(await context.backend(), context.settings.concurrency, context.signal);
   context.onClose(() => pool.close());
-  for (const { contract } of job.workers) await pool.image(contract.image);
+  for (const { contract } of context.job.workers) await context.image(contract.image);
   return pool;
 }
 

@@ -8,29 +8,44 @@ import { claimsIn } from "../validator/claims.js";
 import { consolidate } from "./consolidate.js";
 import type { RunContext } from "./context.js";
 import { dispatch } from "./dispatch.js";
+import type { Job } from "./job.js";
 import { firstWorkers, numberSlices, summarise, unreadReserve } from "./slices.js";
+
+/** A result before the record has vouched for it. */
+export type UnsealedResult = Omit<RunResult, "digest">;
 
 /** Takes sliced inputs to a result: dispatch, consolidate, sum up. */
 export async function lead(context: RunContext, slicing: Slicing): Promise<RunResult> {
-  const started = Date.now();
-  const { job, settings, record } = context;
-  const slices = numberSlices(slicing);
-  const tasks = slicing.slices.reduce((sum, slice) => sum + (slice.reserve ? 0 : firstWorkers(job, slice)), 0);
-  const likely = slicing.likely_cause !== undefined && { likely_cause: slicing.likely_cause };
+  announceRun(context, slicing);
+  const results = slicing.slices.length > 0 ? await dispatch(context, numberSlices(slicing), slicing.inputs) : [];
+  return concludeRun(context, slicing, results);
+}
+
+export function announceRun(context: RunContext, slicing: Slicing): void {
+  const { job, record } = context;
   const { id: run_id, directory, resumed, files } = record;
+  const counts = { slices: slicing.slices.length, tasks: tasksOwed(job, slicing) };
   context.emit({
     type: "run-started",
     run_id,
     job: job.name,
     directory,
     resumed,
-    slices: slices.size,
-    tasks,
+    ...counts,
     files,
-    ...likely,
+    ...likely(slicing),
   });
+}
 
-  const results = slices.size > 0 ? await dispatch(context, slices, slicing.inputs) : [];
+/** Makes the result, lets `amend` have the last word on it, and seals the record. */
+export async function concludeRun(
+  context: RunContext,
+  slicing: Slicing,
+  results: TaskResult[],
+  amend = (result: UnsealedResult): UnsealedResult => result,
+): Promise<RunResult> {
+  const { job, settings, record } = context;
+  const slices = numberSlices(slicing);
   context.throwIfFailed();
   const hinters = job.workers.filter(({ hint }) => hint).map(({ contract }) => contract.worker);
   const { findings, disagreements } = await consolidate(job, slicing, results, settings.suppress);
@@ -42,20 +57,22 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
     ...context.unread.values(),
     ...job.interpreter.unread({ slices, workers: job.workers, results, failOn }),
   ];
-  const isDone = results.length >= tasks && results.every((task) => isSettled(task) || hinters.includes(task.worker));
+  const isDone =
+    results.length >= tasksOwed(job, slicing) &&
+    results.every((task) => isSettled(task) || hinters.includes(task.worker));
   const status = statusOf(isDone, unread);
   const outcome = { slicing, results, findings: open, tally: tally(open, results, status === "complete") };
   const { summary, ...settled } = (await job.summarise?.(context, outcome)) ?? { summary: outcome.tally };
   context.throwIfFailed();
 
-  const result: Omit<RunResult, "digest"> = {
+  const result: UnsealedResult = {
     format: 1,
-    run_id,
+    run_id: record.id,
     parent_run_id: settings.parentRunId ?? null,
     job: job.name,
     status: context.interrupted ? "interrupted" : status,
     fail_on: failOn === "none" ? null : failOn,
-    ...likely,
+    ...likely(slicing),
     ...settled,
     summary: slicing.hidden && open.length === 0 ? `${summary} ${printable(slicing.hidden)}` : summary,
     findings,
@@ -66,12 +83,20 @@ export async function lead(context: RunContext, slicing: Slicing): Promise<RunRe
     unread: [...unread, ...unreadReserve(slices, results)],
     notes: slicing.notes ?? [],
     warnings: [...context.warnings],
-    usage: { ...record.usage, ms: Date.now() - started },
+    usage: { ...record.usage, ms: Date.now() - context.startedMs },
   };
-  return record.finish(result, (event) => {
+  return record.finish(amend(result), (event) => {
     context.emit(event);
     context.throwIfFailed();
   });
+}
+
+function tasksOwed(job: Job, { slices }: Slicing): number {
+  return slices.reduce((sum, slice) => sum + (slice.reserve ? 0 : firstWorkers(job, slice)), 0);
+}
+
+function likely({ likely_cause }: Slicing): Pick<RunResult, "likely_cause"> {
+  return likely_cause === undefined ? {} : { likely_cause };
 }
 
 /** The summary that needs no model. */

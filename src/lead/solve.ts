@@ -2,8 +2,9 @@ import type { Attempt, Effects, TaskResult } from "../contract/result.js";
 import type { NamedWindow } from "../material/stage.js";
 import type { Verdict } from "../validator/validate.js";
 import { withEarlierFindings } from "../watch/retries.js";
+import { cancelled } from "../workspace/lost.js";
 import { AnswerCache } from "./answer-cache.js";
-import { attempt, cancelled } from "./attempt/attempt.js";
+import { attempt } from "./attempt/attempt.js";
 import { Recovery } from "./recovery.js";
 import { type Runner, type Task, usesCallersStreams } from "./task.js";
 

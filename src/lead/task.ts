@@ -3,14 +3,15 @@ import type { TaskResult } from "../contract/result.js";
 import type { Input, Slice } from "../contract/slice.js";
 import type { Tree } from "../contract/tree.js";
 import type { Settings } from "../options/settings.js";
-import type { Caller, RunContext } from "./context.js";
+import type { Caller } from "../workspace/scope.js";
+import type { RunContext } from "./context.js";
 import type { Worker } from "./job.js";
 import type { Permits } from "./scheduling/permits.js";
 import type { Pool } from "./scheduling/pool.js";
 import type { TokenBudget } from "./scheduling/token-budget.js";
 
 /** One worker on one slice. */
-export interface Task<Terms extends Contract = Contract> {
+export interface Task<Kind extends Contract = Contract> {
   id: string;
   parentId: string | null;
   sliceId: string;
@@ -19,7 +20,7 @@ export interface Task<Terms extends Contract = Contract> {
   isPart?: boolean;
   /** Stands in for the slice's own tree, as a patched one does for a check. */
   tree?: Tree;
-  worker: Worker<Terms>;
+  worker: Worker<Kind>;
   /** What its model calls are for, in the trace. */
   role: "worker" | "reviewer" | "recovery";
   model: string;
@@ -58,7 +59,7 @@ export function hostsFor(
 /** Runs a task below `parent`, named after its worker. It is never escalated past its parent's model, unless `changes` says so. */
 export type RunChild = (parent: Task, changes: Pick<Task, "worker"> & Partial<Task>) => Promise<TaskResult>;
 
-/** What the tasks of one run share, once its sandbox is open. */
+/** What the tasks of one run share, once its backend is open. */
 export interface Runner {
   context: RunContext;
   inputs: readonly Input[];

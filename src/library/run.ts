@@ -7,18 +7,27 @@ import type { LikelyCause, Slicing } from "../contract/slice.js";
 import { checkCaller, splitCaller } from "../jobs/caller.js";
 import type { JobDefinition, ResultOf, WorkerDefinition } from "../jobs/definition.js";
 import { consolidate } from "../lead/consolidate.js";
-import type { Caller } from "../lead/context.js";
 import type { Job } from "../lead/job.js";
 import { modelCalls, numberSlices, sliceInputs, summarise } from "../lead/slices.js";
-import { withheldFrom, withoutSecretEnv } from "../material/secret-env.js";
+import type { WorkspaceRun } from "../lead/workspace-run.js";
+import { hasTypedSecret, withheldVariables, withoutSecrets } from "../material/withheld.js";
 import { lastingOptions, namesServer, type Options, type Settings, settingsFrom } from "../options/settings.js";
 import { completed } from "../runs/completed.js";
 import { readManifest, readSlicing } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
 import { findRun } from "../runs/store.js";
+import type { Caller, OpenBackend } from "../workspace/scope.js";
 import { compileJob } from "./compile.js";
 
 export type RunOptions = Options & Caller;
+
+interface BegunRun {
+  job: Job;
+  slicing: Slicing;
+  settings: Settings;
+  record: RunRecord;
+  caller: Caller;
+}
 
 /** These bear on a result even when every slice has been accepted. */
 const RESULT_OPTIONS = ["failOn", "suppress", "parentRunId", "synthesisModel"] as const;
@@ -49,15 +58,48 @@ export async function run<const Workers extends WorkerDefinition[]>(
   return result as RunResult<ResultOf<Workers[number]>>;
 }
 
-/** For a job that no definition can describe, as that of the isolation probes. */
-export async function runCompiled(job: Job, options: Options, caller: Caller = {}): Promise<RunResult> {
+/** For a job that no definition can describe, as that of the isolation probes, or a backend that no option names. */
+export async function runCompiled(
+  job: Job,
+  options: Options,
+  caller: Caller = {},
+  backend?: OpenBackend,
+): Promise<RunResult> {
+  return conduct(await begin(job, options, caller), backend);
+}
+
+/** Starts a run whose holder opens the workspaces. `definition` describes them as `execJob` does; its command is not run. */
+export async function startWorkspaceRun(
+  name: string,
+  definition: JobDefinition,
+  given: RunOptions = {},
+): Promise<WorkspaceRun> {
+  const [caller, options] = splitCaller(given);
+  const compiled = await compileJob({ ...definition, name }, [settingsFrom(options).runsDir]);
+  const described = compiled.stored.definition as JobDefinition;
+  const workers = described.workers.map(({ command: _, ...worker }) => worker);
+  const job = { ...compiled, stored: { ...compiled.stored, definition: { ...described, workers }, lasting: true } };
+  const { slicing, settings, record } = await begin(job, options, caller);
+  const [{ RunContext }, { WorkspaceRun }] = await Promise.all([
+    import("../lead/context.js"),
+    import("../lead/workspace-run.js"),
+  ]);
+  return new WorkspaceRun(new RunContext(job, settings, record, caller), slicing);
+}
+
+/** Slices the inputs, and opens the run's record. */
+async function begin(job: Job, options: Options, caller: Caller): Promise<BegunRun> {
   const settings = settingsFrom(options);
   const slicing = await sliceInputs(job, { maxSlices: settings.maxSlices, signal: caller.signal });
   checkCaller(caller, job, slicing);
   const definition = job.stored.definition as JobDefinition;
-  const stored = { ...job.stored, definition: { ...definition, workers: definition.workers.map(withoutSecretEnv) } };
+  const stored = {
+    ...job.stored,
+    definition: { ...definition, workers: definition.workers.map(withoutSecrets) },
+    ...(definition.workers.some(hasTypedSecret) && { redacted: true }),
+  };
   const record = RunRecord.create(settings.runsDir, { job: stored, options: lastingOptions(options) }, slicing);
-  return conduct(job, slicing, settings, record, caller);
+  return { job, slicing, settings, record, caller };
 }
 
 /** Slices the inputs, and stops there. It needs no engine and no model. */
@@ -99,6 +141,10 @@ export async function resume(
   const [caller, { job: definition, ...options }] = splitCaller(given);
   const directory = findRun(settingsFrom(options).runsDir, name);
   const manifest = readManifest(directory);
+  if (manifest.job.lasting) {
+    const message = `The run ${manifest.run_id} is of a lasting workspace, whose files and processes ended with it.`;
+    throw new PortholeError("usage", message, "Start it again. `porthole runs show` and `verify` still read this one.");
+  }
   const isNew = (key: keyof Options) =>
     options[key] !== undefined && !isDeepStrictEqual(options[key], manifest.options[key]);
   const done = !RESULT_OPTIONS.some(isNew) && completed(directory);
@@ -115,7 +161,8 @@ export async function resume(
     directory: manifest.job.directory,
   };
   const job = await compileJob(first, [dirname(directory)]);
-  const withheld = first.workers.flatMap(withheldFrom);
+  const withheld = first.workers.flatMap(withheldVariables);
+  if (manifest.job.redacted && !definition) withheld.push("a secret that was typed in a command");
   if (withheld.length > 0) {
     const message = `The run ${manifest.run_id} needs ${withheld.join(", ")}, and a record keeps no secrets.`;
     throw new PortholeError("usage", message, "Start it again.");
@@ -126,7 +173,7 @@ export async function resume(
   const settings = settingsFrom({ ...stored, ...servers, ...defined(options), kubernetes });
   checkCaller(caller, job, readSlicing(directory));
   const { record, slicing } = RunRecord.reopen(directory);
-  return conduct(job, slicing, settings, record, caller);
+  return conduct({ job, slicing, settings, record, caller });
 }
 
 function defined<Fields extends object>(fields: Fields | undefined): Partial<Fields> {
@@ -134,17 +181,14 @@ function defined<Fields extends object>(fields: Fields | undefined): Partial<Fie
 }
 
 async function conduct(
-  job: Job,
-  slicing: Slicing,
-  settings: Settings,
-  record: RunRecord,
-  caller: Caller,
+  { job, slicing, settings, record, caller }: BegunRun,
+  backend?: OpenBackend,
 ): Promise<RunResult> {
   const [{ RunContext }, { lead }] = await Promise.all([import("../lead/context.js"), import("../lead/run.js")]);
-  const context = new RunContext(job, settings, record, caller);
+  const context = new RunContext(job, settings, record, caller, backend);
   try {
     return await lead(context, slicing);
   } finally {
-    await context.close().finally(record.close);
+    await context.close();
   }
 }

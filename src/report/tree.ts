@@ -27,6 +27,7 @@ export function treeReport(tasks: readonly TaskNode[], slices: readonly SliceSum
       line(title, task.verdict, cost, toldBelow ? null : task.reason),
       ...branches([
         ...attempts.map((attempt) => [attemptLine(attempt)]),
+        ...commandLines(task.attempts.at(-1)),
         ...task.children.map((child) => taskLines(child, child.task_id.replace(`${task.task_id}.`, ""))),
       ]),
     ];
@@ -35,6 +36,13 @@ export function treeReport(tasks: readonly TaskNode[], slices: readonly SliceSum
   function attemptLine(attempt: AttemptNode): string {
     const { attempt_id, outcome, cause, reason } = attempt;
     return line(`attempt ${attempt_id.split("/").at(-1)}`, outcome, costOf(attempt), cause && `${cause}: ${reason}`);
+  }
+
+  /** A lone command is its task. */
+  function commandLines({ commands = [] }: Partial<AttemptNode> = {}): string[][] {
+    return (commands.length > 1 ? commands : []).map(({ command, exit_code }) => [
+      `$ ${clip(printable(command.join(" ")), MAX_REASON_CHARS)}  ${style("dim", exit_code === null ? "cut off" : `exit ${exit_code}`)}`,
+    ]);
   }
 
   function line(title: string, verdict: keyof typeof LOOKS, cost: string, reason: string | null): string {

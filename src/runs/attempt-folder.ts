@@ -4,8 +4,8 @@ import { id } from "../contract/ids.js";
 import { attempt, effects } from "../contract/result.js";
 import { window } from "../contract/slice.js";
 import { type TreeEntry, treeEntry } from "../contract/tree.js";
-import { withoutSecretEnv } from "../material/secret-env.js";
 import type { Staging } from "../material/stage.js";
+import { withoutSecrets } from "../material/withheld.js";
 import type { Standard } from "../validator/checks.js";
 import { answer } from "../validator/validate.js";
 import { type Folder, pretty } from "./folder.js";
@@ -57,7 +57,7 @@ export class AttemptFolder {
   writeBriefing({ sliceId, contract, told, windows }: Standard, prompt: Prompt | undefined): void {
     const briefing: z.infer<typeof storedBriefing> = {
       slice_id: sliceId,
-      contract: withoutSecretEnv(contract),
+      contract: withoutSecrets(contract),
       prompt,
       told,
       windows: windows.map(({ text: _, ...rest }) => rest),

@@ -18,7 +18,15 @@ const manifest = z.object({
   format: z.literal(1),
   run_id: id,
   started: z.iso.datetime(),
-  job: z.object({ definition: z.record(z.string(), z.unknown()), directory: z.string(), has_code: z.boolean() }),
+  job: z.object({
+    definition: z.record(z.string(), z.unknown()),
+    directory: z.string(),
+    has_code: z.boolean(),
+    /** A program gave its workspaces their commands one by one, so it cannot be resumed. */
+    lasting: z.boolean().optional(),
+    /** A secret was taken out of a command or a script in `definition`. */
+    redacted: z.boolean().optional(),
+  }),
   /** Those that a resumed run takes over. None of them weakens isolation. */
   options: z.record(z.string(), z.unknown()),
 });

@@ -7,6 +7,10 @@ export const TRACE_FILE = "trace.jsonl";
 /** `prev` is the hash of the line before, so that the hash of the last line vouches for them all. */
 const link = z.object({ time: z.iso.datetime(), prev: z.string().nullable() });
 
+/** A later release may add events. They are links of the chain, and are otherwise passed over. */
+const laterEvent = z.object({ type: z.string() });
+const KNOWN_TYPES = new Set<unknown>(tracedEvent.options.map(({ shape }) => shape.type.value));
+
 export type TraceLine = TracedEvent & z.infer<typeof link>;
 
 export interface Trace {
@@ -33,8 +37,8 @@ export function parseTrace(content: Buffer | string): Trace {
   for (let start = 0, number = 1; start < bytes; number++) {
     const line = stored.subarray(start, stored.indexOf("\n", start));
     const event = eventIn(line);
-    if (event) trace.events.push(event);
-    else trace.breaks.push(`has something other than an event at line ${number}`);
+    if (event && KNOWN_TYPES.has(event.type)) trace.events.push(event);
+    if (!event) trace.breaks.push(`has something other than an event at line ${number}`);
     if (event && followsEvent && event.prev !== trace.digest) {
       trace.breaks.push(
         number === 1
@@ -59,7 +63,8 @@ export function eventsOf<Type extends TracedEvent["type"]>(
 function eventIn(line: Buffer): TraceLine | undefined {
   try {
     const value = JSON.parse(line.toString());
-    return link.safeParse(value).success && tracedEvent.safeParse(value).success ? value : undefined;
+    const shape = KNOWN_TYPES.has(value.type) ? tracedEvent : laterEvent;
+    return link.safeParse(value).success && shape.safeParse(value).success ? value : undefined;
   } catch {
     return undefined;
   }

@@ -19,6 +19,8 @@ export interface TaskNode {
 
 export interface AttemptNode extends Pick<Attempt, "attempt_id" | "model" | "cause" | "reason" | "tokens" | "ms"> {
   outcome: Attempt["outcome"] | "unfinished";
+  /** In the order in which they started. One with no exit code went down with its container. */
+  commands?: { command: string[]; exit_code: number | null }[];
 }
 
 /** Every task that a run started, under the one that caused it. It needs only the trace, so a killed run has one too. */
@@ -52,6 +54,14 @@ export function treeOf({ events }: Trace): TaskNode[] {
       if (open?.node.outcome !== "unfinished") continue;
       open.node.tokens += event.prompt_tokens + event.output_tokens;
       open.node.ms = Date.parse(event.time) - open.startedMs;
+    } else if (event.type === "command-started") {
+      const node = attempts.get(event.attempt_id)?.node;
+      if (!node) continue;
+      node.commands ??= [];
+      node.commands.push({ command: event.command, exit_code: null });
+    } else if (event.type === "command-ended") {
+      const command = attempts.get(event.attempt_id)?.node.commands?.[event.number - 1];
+      if (command) command.exit_code = event.exit_code;
     } else if (event.type === "attempt-ended") {
       const { attempt_id, model, outcome, cause, reason, tokens, ms } = event.attempt;
       Object.assign(attemptOf(event.task_id, attempt_id, model, event.time), { outcome, cause, reason, tokens, ms });

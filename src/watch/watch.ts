@@ -17,6 +17,11 @@ import { StraceReader } from "./strace.js";
 
 const MAX_HOST_DEEDS = 1000;
 
+interface Trace {
+  write(chunk: Buffer): void;
+  end(): void;
+}
+
 export class Watch {
   readonly #decoys: Decoys = makeDecoys();
   readonly #leaks = new LeakFinder(this.#decoys);
@@ -34,15 +39,27 @@ export class Watch {
     act: (act) => this.#traced(act),
     passed: (bytes, where, by) => this.#leaks.tap((decoy) => this.#traced({ kind: "leak", decoy, where, by }))(bytes),
   });
-  readonly #reader = new StraceReader((event) => this.#processes.follow(event));
+  readonly #following = new Set<Trace>();
+  /** Why the traces are not the whole story, if they are not. */
+  #gap: string | undefined;
 
   /** For the worker to put in HOME. */
   get decoys(): Decoy[] {
     return this.#decoys.files.map(({ path, text }) => ({ path, text }));
   }
 
-  trace(chunk: Buffer): void {
-    this.#reader.write(chunk);
+  /** Takes the trace of one command. */
+  follow(): Trace {
+    const reader = new StraceReader((event) => this.#processes.follow(event));
+    const trace = {
+      write: (chunk: Buffer) => reader.write(chunk),
+      end: () => {
+        const gap = this.#following.delete(trace) ? reader.end() : undefined;
+        this.#gap ??= gap;
+      },
+    };
+    this.#following.add(trace);
+    return trace;
   }
 
   /** For one stream of bytes that leaves the container. `where` ends the sentence "It put the secret in". */
@@ -67,7 +84,8 @@ export class Watch {
 
   /** `connections` are those that the lead's proxy was asked for. */
   finish(connections: Effects["connections"] = []): Watched {
-    const gap = this.#reader.end();
+    for (const trace of this.#following) trace.end();
+    const gap = this.#gap;
     if (gap) this.#findings.add({ kind: "gap", why: gap }, "host");
     for (const deed of this.#seenByHost) {
       this.#findings.add(deed, "host", deed.kind === "leak" ? this.#readers.get(`${HOME}/${deed.decoy}`) : undefined);

@@ -1,31 +1,35 @@
-// Finds what a command changed in its workspace, and sends it to the lead.
+// Finds what has changed in a workspace, and sends it to the lead. Commands may be running meanwhile, as files.ts says.
 import { createHash } from "node:crypto";
-import { chmodSync, closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { chmodSync, closeSync, lstatSync, readdirSync, readlinkSync, readSync, type Stats } from "node:fs";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { type ChangeHeader, MAX_RETURNED_BYTES } from "../contract/changes.js";
+import { type ChangeHeader, MAX_RETURNED_BYTES, type Unsent } from "../contract/changes.js";
+import { systemCode } from "../contract/errors.js";
 import type { TreeEntry } from "../contract/tree.js";
 import { encodeEntries, fsPath, type Outgoing, pathText } from "../contract/tree-stream.js";
+import { Pace } from "../host/pace.js";
+import { openRegular } from "./files.js";
 
 const CHUNK_BYTES = 256 * 1024;
 
-type SendChanges = (to: Writable, options: { withBytes: boolean }) => Promise<void>;
+/** Sends the changes as they are now, and ends `to`. */
+export type SendChanges = (to: Writable, options: { withBytes: boolean }) => Promise<void>;
 
-/** A difference from the manifest, with the size of a file. */
-interface Found {
-  header: ChangeHeader;
-  bytes?: number;
+interface Baseline {
+  root: string;
+  device: number;
+  manifest: readonly TreeEntry[];
+  /** A file that keeps its stamp is untouched. */
+  stamps: ReadonlyMap<string, string>;
 }
 
-/**
- * Notes what is in `root`, which holds the tree of `manifest`. Call what this gives once every process of the command
- * is dead: it sends the changes, and ends `to`.
- */
+/** Notes what is in `root`, which holds the tree of `manifest`. */
 export function watchChanges(root: string, manifest: readonly TreeEntry[]): SendChanges {
-  const stamps = stampFiles(root, manifest);
-  return (to, { withBytes }) => {
-    const found = findChanges(root, manifest, stamps);
-    return pipeline(encodeEntries(withBytes ? withBodies(root, found) : headersOf(found)), to);
+  const baseline = { root, device: lstatSync(root).dev, manifest, stamps: stampFiles(root, manifest) };
+  return async (to, { withBytes }) => {
+    const survey = new Survey(baseline);
+    const entries = withBytes ? survey.withBodies() : survey.headers();
+    await pipeline(encodeEntries(entries), to).finally(() => survey.lockAgain());
   };
 }
 
@@ -34,7 +38,7 @@ function stampOf({ ino, size, mode, ctimeMs, atimeMs }: Stats): string {
   return `${ino} ${size} ${mode} ${ctimeMs} ${atimeMs}`;
 }
 
-/** A file that keeps its stamp is untouched. The newest files get none, since a write in the same clock tick would keep it. */
+/** The newest files get no stamp, since a write in the same clock tick would keep it. */
 function stampFiles(root: string, manifest: readonly TreeEntry[]): Map<string, string> {
   const files = manifest
     .filter(({ kind }) => kind === "file")
@@ -51,96 +55,155 @@ function stampFiles(root: string, manifest: readonly TreeEntry[]): Map<string, s
   );
 }
 
-function* findChanges(root: string, manifest: readonly TreeEntry[], stamps: Map<string, string>): Generator<Found> {
-  const unseen = new Map(manifest.map((entry) => [entry.path, entry]));
-  const listed = new Set<string>();
+/** One walk through the workspace. */
+class Survey {
+  readonly #pace = new Pace();
+  readonly #unlocked: { place: string | Buffer; mode: number }[] = [];
 
-  function compare(path: string, stats: Stats, before: TreeEntry | undefined): ChangeHeader | undefined {
-    const place = fsPath(`${root}/${path}`);
+  constructor(private readonly baseline: Baseline) {}
+
+  async *headers(): AsyncGenerator<{ header: ChangeHeader }> {
+    const unseen = new Map(this.baseline.manifest.map((entry) => [entry.path, entry]));
+    const listed = new Set([""]);
+    const pending = this.#namesIn("", lstatSync(this.baseline.root));
+    for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
+      if (this.#pace.due) await this.#pace.pause();
+      let header: ChangeHeader | undefined;
+      try {
+        const stats = lstatSync(this.#placeOf(path));
+        const isUntouched = this.baseline.stamps.get(path) === stampOf(stats);
+        header = isUntouched ? undefined : await this.#compare(path, stats, unseen.get(path));
+        if (stats.isDirectory()) {
+          for (const name of this.#namesIn(path, stats)) pending.push(`${path}/${name}`);
+          listed.add(path);
+        }
+      } catch (error) {
+        if (systemCode(error) === "ENOENT") continue;
+        header = unsent(path, "unreadable").header;
+      }
+      unseen.delete(path);
+      if (header) yield { header };
+    }
+    for (const path of unseen.keys()) {
+      if (listed.has(path.slice(0, Math.max(0, path.lastIndexOf("/"))))) yield { header: { path, kind: "deleted" } };
+    }
+  }
+
+  async *withBodies(): AsyncGenerator<Outgoing> {
+    let leftBytes = MAX_RETURNED_BYTES;
+    for await (const { header } of this.headers()) {
+      if (header.kind !== "file") {
+        yield { header };
+        continue;
+      }
+      let file: OpenFile;
+      try {
+        file = this.#open(header.path);
+      } catch (error) {
+        yield unsent(header.path, systemCode(error) === "ENOENT" ? "changing" : "unreadable");
+        continue;
+      }
+      try {
+        if (file.bytes > leftBytes) yield unsent(header.path, "too-large");
+        else {
+          leftBytes -= file.bytes;
+          yield { header, body: { length: file.bytes, chunks: file.chunks() } };
+          if (file.hasShrunk) yield unsent(header.path, "changing");
+        }
+      } finally {
+        file.close();
+      }
+    }
+  }
+
+  /** Innermost first, while the way to it is still open. */
+  lockAgain(): void {
+    for (const { place, mode } of this.#unlocked.reverse()) {
+      try {
+        chmodSync(place, mode);
+      } catch {
+        // It has gone.
+      }
+    }
+  }
+
+  async #compare(path: string, stats: Stats, before: TreeEntry | undefined): Promise<ChangeHeader | undefined> {
     if (stats.isDirectory()) return before?.kind === "folder" ? undefined : { path, kind: "folder" };
     if (stats.isSymbolicLink()) {
-      const target = pathText(readlinkSync(place, "buffer"));
+      const target = pathText(readlinkSync(this.#placeOf(path), "buffer"));
       return before?.kind === "link" && before.target === target ? undefined : { path, kind: "link", target };
     }
-    if (!stats.isFile()) return { path, kind: "unsent", why: "special" };
-    if (stamps.get(path) === stampOf(stats)) return undefined;
-    allow(place, stats, 0o400);
+    if (!stats.isFile()) return unsent(path, "special").header;
+    this.#unlock(path, stats, 0o400);
     const same =
       before?.kind === "file" &&
       before.bytes === stats.size &&
       (before.mode & 0o100) === (stats.mode & 0o7100) &&
-      before.sha256 === hashOf(place, stats.size);
+      before.sha256 === (await this.#hashOf(path));
     return same ? undefined : { path, kind: "file", mode: stats.mode & 0o7777 };
   }
 
-  allow(root, lstatSync(root), 0o500);
-  const pending = namesIn(root);
-  listed.add("");
-  for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
-    const before = unseen.get(path);
-    unseen.delete(path);
+  /** Last first, so that a stack gives them in order. */
+  #namesIn(path: string, stats: Stats): string[] {
+    this.#unlock(path, stats, 0o500);
+    return readdirSync(this.#placeOf(path), "buffer").map(pathText).sort().reverse();
+  }
+
+  /** The commands run as this user, so whatever they locked can be opened for a moment. */
+  #unlock(path: string, { dev, mode }: Stats, bits: number): void {
+    if (dev !== this.baseline.device) throw new Error("it is not in the workspace");
+    if ((mode & bits) === bits) return;
+    const place = this.#placeOf(path);
+    chmodSync(place, mode | bits);
+    this.#unlocked.push({ place, mode });
+  }
+
+  async #hashOf(path: string): Promise<string> {
+    const hash = createHash("sha256");
+    const file = this.#open(path);
     try {
-      const place = fsPath(`${root}/${path}`);
-      const stats = lstatSync(place);
-      const header = compare(path, stats, before);
-      if (stats.isDirectory()) {
-        allow(place, stats, 0o500);
-        for (const name of namesIn(place)) pending.push(`${path}/${name}`);
-        listed.add(path);
+      for (const chunk of file.chunks()) {
+        hash.update(chunk);
+        if (this.#pace.due) await this.#pace.pause();
       }
-      if (header) yield { header, bytes: stats.size };
-    } catch {
-      yield { header: { path, kind: "unsent", why: "unreadable" } };
+    } finally {
+      file.close();
+    }
+    return hash.digest("hex");
+  }
+
+  #open(path: string): OpenFile {
+    const { fd, stats } = openRegular(this.#placeOf(path), [this.baseline.device]);
+    return new OpenFile(fd, stats.size);
+  }
+
+  #placeOf(path: string): string | Buffer {
+    return fsPath(`${this.baseline.root}/${path}`);
+  }
+}
+
+class OpenFile {
+  hasShrunk = false;
+
+  constructor(
+    private readonly fd: number,
+    readonly bytes: number,
+  ) {}
+
+  /** They always add up to `bytes`, since that length may already have been sent. */
+  *chunks(): Generator<Buffer> {
+    for (let at = 0; at < this.bytes; at += CHUNK_BYTES) {
+      const chunk = Buffer.alloc(Math.min(this.bytes - at, CHUNK_BYTES));
+      if (readSync(this.fd, chunk, 0, chunk.length, at) < chunk.length) this.hasShrunk = true;
+      yield chunk;
     }
   }
-  for (const path of unseen.keys()) {
-    if (listed.has(path.slice(0, Math.max(0, path.lastIndexOf("/"))))) yield { header: { path, kind: "deleted" } };
+
+  close(): void {
+    closeSync(this.fd);
   }
 }
 
-/** Last first, so that a stack gives them in order. */
-function namesIn(folder: string | Buffer): string[] {
-  return readdirSync(folder, "buffer").map(pathText).sort().reverse();
-}
-
-/** The command ran as this user, so whatever it locked can be opened again. */
-function allow(place: string | Buffer, { mode }: Stats, bits: number): void {
-  if ((mode & bits) !== bits) chmodSync(place, mode | bits);
-}
-
-function hashOf(place: string | Buffer, bytes: number): string {
-  const hash = createHash("sha256");
-  for (const chunk of chunksOf(place, bytes)) hash.update(chunk);
-  return hash.digest("hex");
-}
-
-function* chunksOf(place: string | Buffer, bytes: number): Generator<Buffer> {
-  const fd = openSync(place, "r");
-  try {
-    for (let left = bytes; left > 0; ) {
-      const chunk = Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES));
-      const read = readSync(fd, chunk);
-      if (read === 0) return;
-      left -= read;
-      yield chunk.subarray(0, read);
-    }
-  } finally {
-    closeSync(fd);
-  }
-}
-
-function* headersOf(found: Iterable<Found>): Generator<Outgoing> {
-  for (const { header } of found) yield { header };
-}
-
-function* withBodies(root: string, found: Iterable<Found>): Generator<Outgoing> {
-  let leftBytes = MAX_RETURNED_BYTES;
-  for (const { header, bytes = 0 } of found) {
-    if (header.kind !== "file") yield { header };
-    else if (bytes > leftBytes) yield { header: { path: header.path, kind: "unsent", why: "too-large" } };
-    else {
-      leftBytes -= bytes;
-      yield { header, body: { length: bytes, chunks: chunksOf(fsPath(`${root}/${header.path}`), bytes) } };
-    }
-  }
+function unsent(path: string, why: Unsent): { header: ChangeHeader } {
+  return { header: { path, kind: "unsent", why } };
 }

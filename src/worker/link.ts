@@ -1,70 +1,80 @@
-import type { Duplex } from "node:stream";
-import type { LeadFrame, LeadReply, StreamHeader, WorkerFrame } from "../contract/frames.js";
-import { FIRST_CONNECTION } from "../contract/protocol.js";
-import { type StreamFrame, Streams, writeStreamFrame } from "../contract/streams.js";
+import type { Duplex, Readable, Writable } from "node:stream";
+import { messageOf } from "../contract/errors.js";
+import type { Done, LeadFrame, LeadReply, StreamHeader, WorkerFrame } from "../contract/frames.js";
+import { Streams, writeStreamFrame } from "../contract/streams.js";
 
 const FIRST_WORD_MS = 120_000;
 const LAST_CHANCE_MS = 200;
 const NEWLINE = 0x0a;
 const ABANDONED = 75;
 
-type Of<Type> = Extract<LeadFrame, { type: Type }>;
+type Outcome = Pick<Done, "exit">;
+
+/** A handler must accept the streams that its frame names before it awaits anything: their bytes follow at once. */
+export type Handlers = {
+  [Frame in LeadFrame as Frame["type"]]?: (frame: Frame) => void | Promise<void> | Promise<Outcome>;
+};
+
+interface Stdio {
+  stdin: Readable;
+  stdout: Writable;
+  exit(code: number): void;
+}
 
 /**
  * The line to the lead. The worker is the container's first process, so when it exits, everything in the container dies.
  * It does so when the lead is gone or has let its time run out, which is what leaves no orphans.
  */
 export class Link {
-  readonly #inbox: LeadFrame[] = [];
-  readonly #streams = new Streams((frame, sent) => writeStreamFrame(process.stdout, frame, sent));
-  readonly #opened = new Map<number, Duplex>();
+  readonly #handlers: Handlers = { live: ({ ms }) => this.#liveFor(ms) };
+  readonly #streams = new Streams((frame, sent) => writeStreamFrame(this.stdio.stdout, frame, sent));
   readonly #line: Buffer[] = [];
   /** What is still to come of a `data` frame. */
   #owed = { stream: 0, bytes: 0 };
-  #lastConnection = FIRST_CONNECTION;
-  #wake = () => {};
   #timer: NodeJS.Timeout | undefined;
 
-  constructor() {
+  constructor(private readonly stdio: Stdio) {
+    const abandon = () => stdio.exit(ABANDONED);
     this.#liveFor(FIRST_WORD_MS);
-    process.stdout.on("error", abandon);
-    process.stdin.on("end", abandon).on("error", abandon);
-    process.stdin.on("data", (chunk: Buffer) => this.#read(chunk));
+    stdio.stdout.on("error", abandon);
+    stdio.stdin.on("end", abandon).on("error", abandon);
+    stdio.stdin.on("data", (chunk: Buffer) => this.#read(chunk));
   }
 
-  send(frame: WorkerFrame): void {
-    process.stdout.write(`${JSON.stringify(frame)}\n`);
+  /** Takes these kinds of frame from now on. */
+  serve(handlers: Handlers): void {
+    Object.assign(this.#handlers, handlers);
   }
 
-  async next<Type extends LeadFrame["type"]>(...types: Type[]): Promise<Of<Type>> {
-    while (this.#inbox.length === 0) await new Promise<void>((resolve) => (this.#wake = resolve));
-    const frame = this.#inbox.shift();
-    if (!types.some((type) => type === frame?.type)) throw new Error(`the lead sent "${frame?.type}" out of turn`);
-    return frame as Of<Type>;
+  send(frame: WorkerFrame | Done | StreamHeader): void {
+    this.stdio.stdout.write(`${JSON.stringify(frame)}\n`);
   }
 
   request(frame: Extract<WorkerFrame, { type: "http" | "ask" }>): Promise<LeadReply> {
     this.send(frame);
-    return this.next("reply");
+    return new Promise((reply) => this.serve({ reply }));
   }
 
-  /** A stream's first bytes may arrive before the frame that names it has been acted on. */
-  stream(id: number): Duplex {
-    const stream = this.#opened.get(id) ?? this.#streams.open(id);
-    this.#opened.set(id, stream);
+  /** A stream that the lead has opened. */
+  accept(id: number): Duplex {
+    return this.#streams.open(id);
+  }
+
+  /** Nothing comes in on it, but only a stream that is read learns that the lead has closed it. */
+  acceptOutput(id: number): Writable {
+    return this.accept(id).resume();
+  }
+
+  /** A new stream, for a connection to an `address:port` on which the lead listens. */
+  connect(to: string): Duplex {
+    const stream = this.#streams.openNext("even");
+    this.send({ type: "connect", stream: stream.id, to });
     return stream;
   }
 
-  /** A new stream, for a connection to the proxy. */
-  connect(): Duplex {
-    const stream = ++this.#lastConnection;
-    process.stdout.write(`${JSON.stringify({ type: "connect", stream })}\n`);
-    return this.#streams.open(stream);
-  }
-
   /** Exits once all that was sent has been written. */
-  close(code: number): Promise<never> {
-    return new Promise(() => process.stdout.write("", () => process.exit(code)));
+  close(code: number): void {
+    this.stdio.stdout.write("", () => this.stdio.exit(code));
   }
 
   #read(chunk: Buffer): void {
@@ -73,7 +83,7 @@ export class Link {
         const payload = chunk.subarray(at, at + this.#owed.bytes);
         this.#owed.bytes -= payload.length;
         at += payload.length;
-        this.#toStream({ type: "data", stream: this.#owed.stream, payload });
+        this.#streams.receive({ type: "data", stream: this.#owed.stream, payload });
         continue;
       }
       const end = chunk.indexOf(NEWLINE, at) + 1;
@@ -86,35 +96,35 @@ export class Link {
 
   #receive(frame: LeadFrame | Exclude<StreamHeader, { type: "connect" }>): void {
     switch (frame.type) {
-      case "live":
-        this.#liveFor(frame.ms);
-        break;
       case "data":
         this.#owed = frame;
         break;
       case "taken":
       case "end":
       case "close":
-        this.#toStream(frame);
+        this.#streams.receive(frame);
         break;
       default:
-        this.#inbox.push(frame);
-        this.#wake();
+        void this.#obey(frame);
     }
   }
 
-  #toStream(frame: StreamFrame): void {
-    if (frame.stream < FIRST_CONNECTION) this.stream(frame.stream);
-    this.#streams.receive(frame);
+  /** An order's failure is its reply. Any other ends the worker. */
+  async #obey(frame: LeadFrame): Promise<void> {
+    const handle = this.#handlers[frame.type] as ((frame: LeadFrame) => Promise<Outcome | undefined>) | undefined;
+    if (!handle) throw new Error(`the lead sent "${frame.type}" out of turn`);
+    if (!("id" in frame)) return void (await handle(frame));
+    try {
+      this.send({ type: "done", id: frame.id, ...(await handle(frame)) });
+    } catch (error) {
+      this.send({ type: "done", id: frame.id, error: messageOf(error).slice(0, 500) });
+    }
   }
 
   /** After long work of the worker's own, timers run before the heartbeats that have queued up. Those get their turn. */
   #liveFor(ms: number): void {
+    const lastChance = () => (this.#timer = setTimeout(() => this.stdio.exit(ABANDONED), LAST_CHANCE_MS).unref());
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => (this.#timer = setTimeout(abandon, LAST_CHANCE_MS)), ms);
+    this.#timer = setTimeout(lastChance, ms).unref();
   }
-}
-
-function abandon(): never {
-  process.exit(ABANDONED);
 }

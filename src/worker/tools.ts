@@ -1,9 +1,8 @@
-import { Readable, Writable } from "node:stream";
+import { Writable } from "node:stream";
 import { splitText } from "../contract/lines.js";
 import { numbered } from "../contract/protocol.js";
 import { redact } from "../material/redact.js";
-import { execute, killAll, type Place } from "./execute.js";
-import { watchLimits } from "./limits.js";
+import type { Commands } from "./commands.js";
 import type { Link } from "./link.js";
 import type { OpenFile } from "./mount.js";
 
@@ -12,7 +11,7 @@ export type Action = Record<string, unknown>;
 /** What the tools work on. */
 export interface ToolContext {
   files: readonly OpenFile[];
-  place: Place;
+  commands: Commands;
   link: Link;
 }
 
@@ -42,24 +41,23 @@ export const LOCAL_TOOLS: Partial<Record<string, Tool>> = {
     return bounded(hits) || "No line holds that text.";
   },
 
-  async shell({ command }, { place, link }) {
+  async shell({ command }, { commands }) {
     const chunks: Buffer[] = [];
     let bytes = 0;
-    const collect = () =>
+    const output = () =>
       new Writable({
         write(chunk: Buffer, _encoding, done) {
-          if (bytes > MAX_SHELL_BYTES) killAll();
+          if (bytes > MAX_SHELL_BYTES) void running.kill();
           else chunks.push(chunk);
           bytes += chunk.length;
           done();
         },
       });
-    const limitsHit = watchLimits(link);
-    const timer = setTimeout(killAll, SHELL_SECONDS * 1000);
-    const script = `exec 2>&1\n${String(command).replaceAll("\0", "")}`;
-    const code = await execute(script, place, { stdin: Readable.from([]), stdout: collect(), stderr: collect() });
+    const program = `exec 2>&1\n${String(command).replaceAll("\0", "")}`;
+    const running = commands.start({ program }, { stdout: output(), stderr: output() });
+    const timer = setTimeout(() => running.kill(), SHELL_SECONDS * 1000);
+    const { code } = await running.exit;
     clearTimeout(timer);
-    await limitsHit();
     // A workspace's files are exact, secrets and all.
     return `exit code ${code}\n${bounded(redact(Buffer.concat(chunks).toString()).text)}`;
   },

@@ -12,11 +12,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import type { Readable } from "node:stream";
+import { WORKSPACE } from "../contract/protocol.js";
 import type { SentEntry, TreeEntry } from "../contract/tree.js";
 import { decodeEntries, fsPath, manifestHash, PACK } from "../contract/tree-stream.js";
 import { SLICE } from "./mount.js";
-
-export const WORKSPACE = "/workspace";
 
 const CHUNK_BYTES = 256 * 1024;
 

@@ -2,7 +2,10 @@ import { type Box, type BoxSpec, type Gap, type Guard, type Limits, MB } from ".
 import { type Budget, type Contract, hasTool, runsForeignCode } from "../contract/contract.js";
 import { PortholeError } from "../contract/errors.js";
 import type { Confinement } from "../contract/frames.js";
+import { hasCredentials } from "../models/address.js";
 import type { Settings } from "../options/settings.js";
+import type { SandboxPlan } from "./sandbox.js";
+import type { RunScope } from "./scope.js";
 
 /** What images and engines set by themselves. Anything else has come from the host. */
 const EXPECTED_VARIABLES =
@@ -11,27 +14,32 @@ const EXPECTED_VARIABLES =
 /** Tunnel devices that the kernel puts in every network namespace once their module is loaded. They lead nowhere. */
 const INERT_INTERFACES = /^(lo|(tunl|sit|gre|gretap|erspan|ip_vti|ip6_vti|ip6tnl|ip6gre)0)$/;
 
-/** What a box's network depends on. */
-interface Reach {
-  network: Settings["network"];
-  sharesHostNetwork: boolean;
-  /** A server needs a key or a password, and those stay on the host. */
-  hasCredentials: boolean;
-  /** It connects to the servers, so it is asked only for a worker that could use them. */
-  usesTls(): Promise<boolean>;
+/** `bytes` is the size of the tree, for a workspace. */
+export async function boxSpecFor(
+  scope: RunScope,
+  { contract, network }: Pick<SandboxPlan, "contract" | "network">,
+  bytes?: number,
+): Promise<BoxSpec> {
+  return { image: await scope.image(contract.image), network, limits: limitsFor(contract.budget, bytes) };
 }
 
-export async function networkFor(contract: Contract, reach: Reach): Promise<BoxSpec["network"]> {
+/** `wanted` stands in for the operator's choice. */
+export async function networkFor(
+  scope: RunScope,
+  contract: Contract,
+  wanted: Settings["network"] = scope.settings.network,
+): Promise<BoxSpec["network"]> {
   // A parent that called the model itself would hold on to its endpoint while it waited for its children.
   if (contract.sealed || hasTool(contract, "delegate")) return "none";
-  if (contract.kind === "model" && reach.hasCredentials) return "none";
-  if (reach.network !== "auto") return reach.network === "host" ? "host" : "none";
-  if (runsForeignCode(contract) || !reach.sharesHostNetwork) return "none";
-  return (await reach.usesTls()) ? "none" : "host";
+  // A server's key or password stays on the host.
+  if (contract.kind === "model" && scope.settings.servers.some(hasCredentials)) return "none";
+  if (wanted !== "auto") return wanted === "host" ? "host" : "none";
+  if (runsForeignCode(contract) || !(await scope.backend()).sharesHostNetwork) return "none";
+  return (await scope.endpoints()).usesTls ? "none" : "host";
 }
 
 /** A workspace lies in memory, so its tree comes on top of what the worker may use. */
-export function limitsFor({ memory_mb, scratch_mb, cpus, processes }: Budget, treeBytes?: number): Limits {
+function limitsFor({ memory_mb, scratch_mb, cpus, processes }: Budget, treeBytes?: number): Limits {
   if (treeBytes === undefined) return { memory_mb, scratch_mb, cpus, processes, open_files: 1024 };
   const treeMb = Math.floor(treeBytes / MB);
   const workspace_mb = scratch_mb + treeMb;
@@ -42,6 +50,16 @@ export function limitsFor({ memory_mb, scratch_mb, cpus, processes }: Budget, tr
 export interface Candidate {
   box: Pick<Box, "gaps" | "tested" | "settings">;
   confinement: Confinement;
+}
+
+export async function admitOrWarn(
+  scope: RunScope,
+  contract: Contract,
+  spec: BoxSpec,
+  candidate: Candidate,
+): Promise<void> {
+  const policy = { engine: (await scope.backend()).name, accepted: scope.settings.acceptUnenforced };
+  for (const warning of admit(contract, spec, candidate, policy)) scope.warn(warning);
 }
 
 /**

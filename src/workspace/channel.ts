@@ -1,18 +1,23 @@
+import { setMaxListeners } from "node:events";
+import type { Duplex } from "node:stream";
 import { type Box, StartError } from "../backend/backend.js";
 import { FrameDecoder } from "../contract/decoder.js";
-import type { Confinement, LeadFrame, WorkerFrame, WorkerStreamFrame } from "../contract/frames.js";
+import type { Confinement, Done, LeadFrame, Order, WorkerFrame, WorkerStreamFrame } from "../contract/frames.js";
 import type { Fault } from "../contract/result.js";
 import { type NumberedStream, type StreamFrame, Streams, writeStreamFrame } from "../contract/streams.js";
 import { clip } from "../contract/text.js";
 import { Capture } from "./capture.js";
+import { SandboxLost } from "./lost.js";
 
 const READY_MS = 60_000;
 const HEARTBEAT_MS = 1000;
-/** How long a worker lives on when a lead falls silent and its connection stays open. */
+/** How long a worker with no task lives on when a lead falls silent and its connection stays open. */
 const SILENCE_MS = 60_000;
 /** The lead's own deadline comes first by this much, so that it is the lead that names a timeout. */
 const GRACE_MS = 4000;
-const MAX_STREAMS = 100_000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+/** Open at one time. One more is refused, as a busy server would refuse it. */
+const MAX_CONNECTIONS = 1000;
 const MAX_STDERR_BYTES = 16 * 2 ** 20;
 
 /** The lead's end of one container's stdio. Whatever the container prints, this holds a bounded amount of it. */
@@ -23,18 +28,19 @@ export class Channel<Kind extends Box = Box> {
   confinement!: Confinement;
   /** Why the lead ended the conversation, if it did. The first reason wins. */
   fault: Fault | undefined;
-  /** The worker's time, which it is told with each heartbeat. */
-  remainingMs = (): number => SILENCE_MS;
-  /** Takes each connection to the proxy. A worker that has no proxy may make none. */
-  onConnection: ((stream: NumberedStream) => void) | undefined;
   readonly #over = new AbortController();
   readonly #inbox: WorkerFrame[] = [];
-  readonly #heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
+  readonly #heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
   readonly #streams = new Streams((frame, sent) => this.#sendStreamFrame(frame, sent));
-  #lastStream = 0;
+  readonly #awaited = new Map<number, (done: Done | undefined) => void>();
+  readonly #ports = new Map<string, (connection: Duplex) => void>();
+  #lastOrder = 0;
+  #connections = 0;
+  #remainingMs = (): number => SILENCE_MS;
   #wake = () => {};
 
   private constructor(readonly box: Kind) {
+    setMaxListeners(0, this.over);
     const decoder = new FrameDecoder((line) => this.stdout.add(line));
     box.stdin.on("error", () => {});
     box.stdout.on("data", (chunk: Buffer) => {
@@ -79,13 +85,34 @@ export class Channel<Kind extends Box = Box> {
     if (!this.over.aborted) this.box.stdin.write(`${JSON.stringify(frame)}\n`);
   }
 
-  /** The worker learns of it from a frame that names its `id`. */
-  openStream(): NumberedStream {
-    return this.#streams.open(++this.#lastStream);
+  /** Gives the worker's reply, or throws SandboxLost. */
+  async ask(order: Order): Promise<Done> {
+    const id = ++this.#lastOrder;
+    this.send({ ...order, id });
+    const done = this.over.aborted
+      ? undefined
+      : await new Promise<Done | undefined>((resolve) => this.#awaited.set(id, resolve));
+    if (!done) throw new SandboxLost(await this.explainEnd());
+    return done;
   }
 
-  beat(): void {
-    this.send({ type: "live", ms: Math.round(Math.min(this.remainingMs() + GRACE_MS, SILENCE_MS)) });
+  /** The worker learns of it from a frame that names its `id`. Send that before anything is written. */
+  openStream(): NumberedStream {
+    return this.#streams.openNext("odd");
+  }
+
+  /** Takes each connection that the worker carries from a port. It may carry none from any other. What this gives ends that. */
+  route(port: number, address: string, accept: (connection: Duplex) => void): () => void {
+    const key = `${address}:${port}`;
+    this.#ports.set(key, accept);
+    // A connection may already be on its way.
+    return () => void this.#ports.set(key, (late) => late.destroy());
+  }
+
+  /** Says how long the worker is to live on if this process falls silent, as it does at a breakpoint. */
+  keepAliveFor(remainingMs: () => number): void {
+    this.#remainingMs = remainingMs;
+    this.#beat();
   }
 
   /** Undefined once the worker has ended, or has been stopped. */
@@ -121,17 +148,32 @@ export class Channel<Kind extends Box = Box> {
     return { failure: "crash", reason: `the worker exited with code ${code} and no result${log}` };
   }
 
-  #receive(frame: WorkerFrame | WorkerStreamFrame): void {
+  #beat(): void {
+    this.send({ type: "live", ms: Math.round(Math.min(this.#remainingMs() + GRACE_MS, MAX_TIMER_MS)) });
+  }
+
+  #receive(frame: WorkerFrame | WorkerStreamFrame | Done): void {
     if (this.over.aborted) return;
-    if (!("stream" in frame)) this.#inbox.push(frame);
-    else if (frame.type === "connect") this.#connect(frame.stream);
+    if (frame.type === "done") this.#settle(frame);
+    else if (frame.type === "connect") this.#connect(frame);
+    else if (!("stream" in frame)) this.#inbox.push(frame);
     else if (!this.#streams.receive(frame)) this.breach("broke the rules of a stream");
   }
 
-  #connect(id: number): void {
-    if (!this.onConnection || this.#streams.has(id)) this.breach("opened a stream that it may not");
-    else if (this.#streams.count < MAX_STREAMS) this.onConnection(this.#streams.open(id));
-    else this.stop({ failure: "output-flood", reason: `the worker made more than ${MAX_STREAMS} connections` });
+  #settle(done: Done): void {
+    this.#awaited.get(done.id)?.(done);
+    if (!this.#awaited.delete(done.id)) this.breach("replied to an order that it was not given");
+  }
+
+  #connect({ stream, to }: { stream: number; to: string }): void {
+    const accept = this.#ports.get(to);
+    if (!accept || !this.#streams.isNext(stream, "even")) {
+      this.breach("opened a stream that it may not");
+      return;
+    }
+    const connection = this.#streams.open(stream).once("close", () => this.#connections--);
+    if (++this.#connections > MAX_CONNECTIONS) connection.destroy();
+    else accept(connection);
   }
 
   #sendStreamFrame(frame: StreamFrame, sent?: () => void): void {
@@ -143,6 +185,7 @@ export class Channel<Kind extends Box = Box> {
     clearInterval(this.#heartbeat);
     this.#over.abort();
     this.#streams.close();
+    for (const resolve of this.#awaited.values()) resolve(undefined);
     this.#wake();
   }
 }

@@ -3,8 +3,8 @@ import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Effects } from "../contract/result.js";
 import { openDestination } from "../host/destination.js";
-import type { Caller } from "../lead/context.js";
 import { type Returned, saveFiles, writePatch } from "../material/returned/index.js";
+import type { Caller } from "./scope.js";
 
 /** A model's patch is part of its result, and so of the record. */
 const MAX_PATCHED_BYTES = 8 * 2 ** 20;

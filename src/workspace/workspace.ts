@@ -1,115 +1,151 @@
-import { posix } from "node:path";
-import type { BoxSpec, FolderBox } from "../backend/backend.js";
-import { messageOf } from "../contract/errors.js";
-import { parseJson } from "../contract/json.js";
-import type { Fault } from "../contract/result.js";
-import type { Unread, Window } from "../contract/slice.js";
-import type { Tree, TreeEntry } from "../contract/tree.js";
+import { PassThrough, type Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import type { FolderBox } from "../backend/backend.js";
+import { messageOf, PortholeError } from "../contract/errors.js";
+import { MAX_FILE_BYTES } from "../contract/protocol.js";
+import type { Change, Tree } from "../contract/tree.js";
 import { makeStagingFolder, removeFolder } from "../host/staging.js";
-import type { Delivery } from "../lead/attempt/delivery.js";
-import type { Pool } from "../lead/scheduling/pool.js";
-import { type Returned, receiveChanges } from "../material/returned/index.js";
+import { withoutCredentials } from "../material/credentials.js";
+import { type Returned, receiveChanges, writePatch } from "../material/returned/index.js";
 import { type Snapshot, sendSnapshot, takeSnapshot } from "../material/snapshot.js";
-import { mounted, type NamedWindow } from "../material/stage.js";
-import { citedLines } from "../material/views.js";
-import type { AttemptFolder } from "../runs/attempt-folder.js";
-import { claimsIn } from "../validator/claims.js";
-import type { Channel } from "./channel.js";
+import { treeBytes } from "../material/tree.js";
+import { admitOrWarn, boxSpecFor } from "./admission.js";
+import { Channel } from "./channel.js";
+import { SandboxLost } from "./lost.js";
+import { Sandbox, type SandboxPlan } from "./sandbox.js";
+import type { RunScope } from "./scope.js";
 
-const RETURN_MS = 10 * 60_000;
+const CREDENTIALS_LEFT_OUT = "it may hold credentials, and a host is allowed; --include-credentials keeps it";
+const PATH_REMEDY = "Give the path of a regular file, from the workspace's top.";
 
-/** An exact tree: the host's copy of it, its way into a container, and the way back of what changed there. */
-export class Workspace implements Delivery {
-  readonly windows: NamedWindow[];
-  #snapshot: Snapshot | undefined;
-  #spool: string | undefined;
-  #isMounted = false;
+/** The changes were more than may come back. The container goes on. */
+export class ChangesRefused extends PortholeError {
+  constructor(readonly why: string) {
+    super("input", `The workspace's changes were refused: ${why}.`, "Remove what is not wanted, and ask again.");
+  }
+}
 
-  /** `views` are the redacted windows that a model may read of the tree. */
-  constructor(
-    private readonly host: { pool: Pool; env: NodeJS.ProcessEnv; signal: AbortSignal },
-    readonly spec: BoxSpec,
-    private readonly tree: Tree,
-    views: readonly Window[],
+/** A sandbox with a writable copy of an exact tree, and the way back of what changes there. */
+export class Workspace extends Sandbox {
+  readonly #spools = new Set<string>();
+
+  private constructor(
+    scope: RunScope,
+    plan: SandboxPlan,
+    override readonly channel: Channel<FolderBox>,
+    /** The host's own copy of the tree. It stays until the workspace is closed. */
+    readonly snapshot: Snapshot,
   ) {
-    this.windows = views.map((view) => ({ ...view, name: posix.relative(`/${tree.name ?? "."}`, `/${view.file}`) }));
+    super(scope, plan, channel, snapshot.sha256);
   }
 
-  get sha256(): string {
-    return this.#snapshot?.sha256 ?? "";
-  }
-
-  get manifest(): readonly TreeEntry[] {
-    return this.#taken.manifest;
-  }
-
-  get leftOut(): Unread[] {
-    return (this.#snapshot?.tree ?? this.tree).left_out;
-  }
-
-  /** The container starts while the tree is being copied. */
-  async start(folder: AttemptFolder, admit: (channel: Channel) => void): Promise<Channel> {
-    const { pool, env, signal } = this.host;
-    const staging = makeStagingFolder(env);
-    const starting = pool.startOn(this.spec, staging);
+  /** The container starts while the tree is being copied. `deliver` and `setUp` then make it ready for commands. */
+  static async start(scope: RunScope, plan: SandboxPlan, whole: Tree): Promise<Workspace> {
+    const hasWayOut = plan.hosts.length > 0 && !scope.settings.includeCredentials;
+    const tree = hasWayOut ? withoutCredentials(whole, CREDENTIALS_LEFT_OUT) : whole;
+    const [backend, spec] = [await scope.backend(), await boxSpecFor(scope, plan, treeBytes(tree))];
+    const staging = makeStagingFolder(scope.settings.env);
+    const starting = backend.startOnFolder(spec, staging).then((box) => Channel.open(box, scope.signal));
     starting.catch(() => {});
-    let channel: Channel<FolderBox>;
     try {
-      this.#snapshot = await takeSnapshot(this.tree, staging, signal);
-      folder.writeManifest(this.#snapshot.manifest);
-      channel = await starting;
-      admit(channel);
+      const snapshot = await takeSnapshot(tree, staging, plan.signal);
+      for (const entry of snapshot.tree.left_out) scope.unread.set(entry.file, entry);
+      const channel = await starting;
+      await admitOrWarn(scope, plan.contract, spec, channel);
+      return new Workspace(scope, plan, channel, snapshot);
     } catch (error) {
-      await starting.then((started) => pool.discard(started)).catch(() => {});
+      await starting.then((channel) => channel.destroy()).catch(() => {});
+      await removeFolder(staging);
       throw error;
     }
-    this.#isMounted = channel.box.mountsFolder;
-    return channel;
   }
 
-  announce(channel: Channel): ReturnType<Delivery["announce"]> {
+  /** Has the worker make its copy of the tree. */
+  override async deliver(): Promise<void> {
+    const { channel, snapshot } = this;
     const stream = channel.openStream().resume();
-    sendSnapshot(this.#taken, stream, { withBytes: !this.#isMounted }).catch((error: unknown) => {
-      if (!channel.over.aborted)
+    const proven = super.deliver(stream.id);
+    sendSnapshot(snapshot, stream, { withBytes: !channel.box.mountsFolder }).catch((error: unknown) => {
+      if (!this.over.aborted)
         channel.stop({ failure: "start-failed", reason: `the tree was lost: ${messageOf(error)}` });
     });
-    return {
-      tree: stream.id,
-      files: this.windows.map((view) => ({ ...mounted(view), text: view.binary ? "" : view.text })),
-    };
+    await proven;
   }
 
-  /** Asks the worker what has changed. */
-  async collect(channel: Channel, withBytes: boolean): Promise<Returned | Fault> {
-    const stream = channel.openStream();
-    channel.send({ type: "send-changes", stream: stream.id, with_bytes: withBytes });
-    const late = { failure: "timeout", reason: `its changes did not come back within ${RETURN_MS / 1000} s` } as const;
-    const timer = setTimeout(() => channel.stop(late), RETURN_MS);
-    if (withBytes) this.#spool = makeStagingFolder(this.host.env);
-    const receiving = receiveChanges(stream, this.#taken.tree, { folder: this.#spool ?? "", withBytes });
-    const returned = await receiving.finally(() => clearTimeout(timer));
+  /** A file of the workspace, the home folder or /tmp. A link is followed only if it stays in those. */
+  async read(path: string): Promise<Buffer> {
+    const stream = this.channel.openStream();
+    const [content] = await Promise.all([
+      buffer(this.#upTo(MAX_FILE_BYTES, stream)).catch(() => Buffer.alloc(0)),
+      this.order({ type: "read", path, stream: stream.id }, `Cannot read ${path}`, PATH_REMEDY),
+    ]);
+    this.watch?.tap(`the file ${path}`)(content);
+    return content;
+  }
+
+  /** Replaces a file whole, or makes it and its folders. Without `mode`, a file keeps the one that it has. */
+  async write(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
+    const bytes = Buffer.byteLength(content);
+    if (bytes > MAX_FILE_BYTES) {
+      const message = `Cannot write ${path}: it is larger than ${MAX_FILE_BYTES / 2 ** 30} GB.`;
+      throw new PortholeError("input", message, "Give it to a command as `stdin`.");
+    }
+    const stream = this.channel.openStream().resume();
+    const order = { type: "write", path, bytes, mode, stream: stream.id } as const;
+    const written = this.order(order, `Cannot write ${path}`, PATH_REMEDY);
+    stream.end(content);
+    await written.finally(() => stream.destroy());
+  }
+
+  async changes(): Promise<Change[]> {
+    return (await this.collect(false)).changes;
+  }
+
+  /** What `git apply` takes. */
+  async patch(): Promise<Buffer> {
+    const spool = this.#newSpool();
+    try {
+      const [returned, patch] = [await this.#receive(spool), new PassThrough()];
+      const [content] = await Promise.all([buffer(patch), writePatch(returned, patch)]);
+      return content;
+    } finally {
+      await removeFolder(spool);
+      this.#spools.delete(spool);
+    }
+  }
+
+  /** What has changed so far, as far as the host accepts it. The files' bytes stay until the workspace is closed. */
+  collect(withBytes: boolean): Promise<Returned> {
+    return this.#receive(withBytes ? this.#newSpool() : undefined);
+  }
+
+  protected override remove(): Promise<unknown> {
+    return Promise.all([super.remove(), this.snapshot.remove(), ...[...this.#spools].map(removeFolder)]);
+  }
+
+  async #receive(spool: string | undefined): Promise<Returned> {
+    const [stream, withBytes] = [this.channel.openStream(), spool !== undefined];
+    const order = { type: "send-changes", stream: stream.id, with_bytes: withBytes } as const;
+    // If the worker fails, the stream breaks off, and that is the fault which counts.
+    const sent = this.order(order, "Cannot list the changes").catch(() => {});
+    const returned = await receiveChanges(stream, this.snapshot.tree, { folder: spool ?? "", withBytes });
+    await sent;
     if (returned.fault === undefined) return returned;
-    if (channel.over.aborted) return channel.explainEnd();
-    return { failure: "output-flood", reason: `its changes were refused: ${returned.fault}` };
+    throw this.over.aborted ? new SandboxLost(await this.channel.explainEnd()) : new ChangesRefused(returned.fault);
   }
 
-  /** The lines that a command's answer cites, from the host's copy. */
-  async citedIn(answer: string): Promise<NamedWindow[]> {
-    const json = parseJson(answer);
-    const references = "value" in json ? claimsIn(json.value).flatMap(({ evidence }) => evidence) : [];
-    return this.linesAt(references);
+  #newSpool(): string {
+    const spool = makeStagingFolder(this.scope.settings.env);
+    this.#spools.add(spool);
+    return spool;
   }
 
-  linesAt(references: readonly unknown[]): Promise<NamedWindow[]> {
-    return citedLines(this.#taken.tree, references);
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([this.#snapshot?.remove(), this.#spool && removeFolder(this.#spool)]);
-  }
-
-  get #taken(): Snapshot {
-    if (!this.#snapshot) throw new Error("the workspace has not started");
-    return this.#snapshot;
+  async *#upTo(maxBytes: number, from: Readable): AsyncGenerator<Buffer> {
+    let bytes = 0;
+    for await (const chunk of from) {
+      bytes += chunk.length;
+      if (bytes > maxBytes) return this.channel.breach("sent a larger file than it may");
+      yield chunk;
+    }
   }
 }

@@ -13,6 +13,8 @@ export interface Backend {
   unenforced: Guard[];
   /** Whether its host network is this machine's. */
   hostNetwork: boolean;
+  /** Whether a container goes on when the kernel has killed one of its processes for memory. */
+  survivesMemoryKill?: boolean;
   /** The containers and staged files of a run that still exist. */
   leftBehind(runId: string): Promise<unknown[]>;
   /** The name of an image with Python and git, if it can have one. */

@@ -18,6 +18,7 @@ export async function engineBackend(engine: TestEngine): Promise<Backend> {
     options: () => ({ env, runtime: engine.runtime, offline: process.platform === "linux" }),
     unenforced: info.Rootless && info.CgroupVersion === "1" ? ["memory", "cpu", "processes"] : [],
     hostNetwork: engine.hidden ? engine.kind !== "gvisor" : sharesHostNetwork(client, engine.runtime),
+    survivesMemoryKill: engine.kind !== "gvisor" && !(info.Rootless && info.CgroupVersion === "1"),
     toolchain: "toolchain",
     async leftBehind(runId) {
       const filters = { label: [`porthole.run=${runId}`] };

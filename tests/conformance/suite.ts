@@ -5,6 +5,7 @@ import { behaviour } from "./behaviour.js";
 import { containment } from "./containment.js";
 import { hostileWorkers } from "./hostile.js";
 import { untrustedInputs } from "./inputs.js";
+import { lastingWorkspaces } from "./lasting.js";
 import { workspaces } from "./workspace.js";
 
 export type { Backend };
@@ -15,4 +16,5 @@ export function conformance(backend: Backend): void {
   describe("hostile workers", () => hostileWorkers(backend));
   describe("untrusted inputs", () => untrustedInputs(backend));
   describe("workspaces", () => workspaces(backend));
+  describe("lasting workspaces", () => lastingWorkspaces(backend));
 }

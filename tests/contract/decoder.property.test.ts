@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { FrameDecoder, OUTPUT_LIMITS } from "../../src/contract/decoder.js";
 import { type WorkerFrame, workerFrame } from "../../src/contract/frames.js";
 import { parseJson } from "../../src/contract/json.js";
-import { FIRST_CONNECTION } from "../../src/contract/protocol.js";
 import { MAX_PAYLOAD_BYTES } from "../../src/contract/streams.js";
 
 const RUNS = { seed: 1, numRuns: 500 };
@@ -56,7 +55,7 @@ test("any bytes give only frames of the protocol, and the same ones wherever the
   fc.assert(property, RUNS);
 });
 
-const stream = fc.integer({ min: FIRST_CONNECTION, max: FIRST_CONNECTION + 2 });
+const stream = fc.integer({ min: 1, max: 3 });
 const streamFrame = fc.oneof(
   // A payload may look like frames itself.
   fc.record(
@@ -64,7 +63,7 @@ const streamFrame = fc.oneof(
     { noNullPrototype: true },
   ),
   fc.record({ type: fc.constant("taken"), stream, bytes: fc.integer({ min: 1 }) }, { noNullPrototype: true }),
-  fc.record({ type: fc.constantFrom("connect", "end", "close"), stream }, { noNullPrototype: true }),
+  fc.record({ type: fc.constantFrom("end", "close"), stream }, { noNullPrototype: true }),
 );
 const wireOf = ({ payload, ...header }) =>
   payload ? Buffer.concat([lineOf({ ...header, bytes: payload.length }), payload]) : lineOf(header);
@@ -92,7 +91,8 @@ test.for([
   { type: "data", stream: 1, bytes: 0 },
   { type: "taken", stream: 1, bytes: -1 },
   { type: "connect", stream: 1 },
-  { type: "connect", stream: FIRST_CONNECTION, host: "example.com" },
+  { type: "connect", stream: 2, to: "127.0.0.1:80", host: "example.com" },
+  { type: "done", id: 1, exit: { code: 256, hit: [] } },
 ])("%j is a breach", (header) => {
   expect(decode(lineOf(header))).toMatchObject({ frames: [], breach: { failure: "protocol" } });
 });

@@ -29,7 +29,7 @@ const traceOf = (lines: string[]) => Buffer.from(`${[...START, ...lines, "+++ ex
 
 function watch(lines: string[]) {
   const watching = new Watch();
-  watching.trace(traceOf(lines));
+  watching.follow().write(traceOf(lines));
   return watching.finish();
 }
 const said = (lines: string[]) => watch(lines).findings.map(({ rule, finding }) => `${rule}: ${finding}`);
@@ -150,7 +150,7 @@ describe("reading a trace", () => {
       ...child(11, exec("/bin/node", "left.js")).slice(0, -1),
       "[pid    10] +++ exited with 0 +++",
     ];
-    watching.trace(Buffer.from([...lines, create("/home/worker/.profile"), ""].join("\n")));
+    watching.follow().write(Buffer.from([...lines, create("/home/worker/.profile"), ""].join("\n")));
     expect(watching.finish().findings).toMatchObject([{ rule: "startup-file", script: "left.js" }]);
   });
 
@@ -174,9 +174,10 @@ describe("reading a trace", () => {
     fc.assert(
       fc.property(fc.nat(whole.length - 22), (at) => {
         const [cut, split] = [new Watch(), new Watch()];
-        cut.trace(whole.subarray(0, at));
+        cut.follow().write(whole.subarray(0, at));
         expect(cut.finish().findings.map(({ rule }) => rule)).toContain("trace-incomplete");
-        for (const part of [whole.subarray(0, at), whole.subarray(at)]) split.trace(part);
+        const trace = split.follow();
+        for (const part of [whole.subarray(0, at), whole.subarray(at)]) trace.write(part);
         expect(split.finish()).toEqual(watch(lines));
       }),
       { seed: 14, numRuns: 100 },
@@ -186,7 +187,7 @@ describe("reading a trace", () => {
 
   it("gives strace's own reason when it cannot trace", () => {
     const watching = new Watch();
-    watching.trace(Buffer.from("porthole: started 10\nstrace: attach: Operation not permitted\n"));
+    watching.follow().write(Buffer.from("porthole: started 10\nstrace: attach: Operation not permitted\n"));
     expect(watching.finish().findings[0]?.finding).toContain("Operation not permitted");
   });
 
@@ -223,7 +224,7 @@ it("finds a decoy's secret in any usual encoding, across chunks and wrapped line
     const tap = watching.tap(where);
     for (const chunk of form.match(/.{1,7}/gs) ?? []) tap(Buffer.from(chunk));
   }
-  watching.trace(traceOf([]));
+  watching.follow().write(traceOf([]));
   expect(watching.finish().findings.map(({ finding }) => finding)).toEqual(
     Object.keys(forms).map((where) => `The command put the secret of the decoy ~/.ssh/id_rsa in ${where}.`),
   );
@@ -231,7 +232,7 @@ it("finds a decoy's secret in any usual encoding, across chunks and wrapped line
 
 it("sees a git hook among the changes, even if the trace does not show it", async () => {
   const watching = new Watch();
-  watching.trace(traceOf([create("/workspace/.git/hooks/pre-push")]));
+  watching.follow().write(traceOf([create("/workspace/.git/hooks/pre-push")]));
   await watching.inspect(
     await receive(["pre-push", "pre-commit", "update.sample"].map((name) => file(`.git/hooks/${name}`))),
   );

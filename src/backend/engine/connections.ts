@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 
 /** Every connection to one engine, with those that have left the HTTP agent to become a container's stdio. */
@@ -21,6 +22,11 @@ export class Connections {
   /** All that the engine has sent, over the kinds of connection that keep count. */
   get bytesRead(): number {
     return [...this.#open].reduce((sum, { bytesRead = 0 }) => sum + bytesRead, this.#bytesOfClosed);
+  }
+
+  /** Whether the open ones keep this process alive. */
+  hold(isHeld: boolean): void {
+    for (const connection of this.#open) (connection as Socket)[isHeld ? "ref" : "unref"]();
   }
 
   /** Fails every request, ends every stream, and refuses any more. */

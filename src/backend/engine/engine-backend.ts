@@ -75,6 +75,10 @@ export class EngineBackend implements Backend {
     });
   }
 
+  hold(isHeld: boolean): void {
+    this.engine.connections.hold(isHeld);
+  }
+
   checkHealth(): Promise<void> {
     return this.watchdog.check();
   }

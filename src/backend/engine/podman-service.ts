@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
+import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -43,7 +44,10 @@ export async function startPodmanService(
     said = `${said}${chunk}`.slice(-500);
   });
   const exited = once(keeper, "exit").catch(() => {});
+  // What waits for the service keeps this process alive. The service itself does not.
+  for (const handle of [keeper, keeper.stdin as Socket, keeper.stderr as Socket]) handle.unref();
   const stop = async () => {
+    keeper.ref();
     keeper.stdin.destroy();
     await exited;
     keeper.stderr.destroy();

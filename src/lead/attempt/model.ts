@@ -1,4 +1,5 @@
 // Serves a worker that thinks: its model calls, its requests for tools, and its answer.
+import type { ModelContract } from "../../contract/contract.js";
 import type { LeadReply, ModelFault, WorkerFrame } from "../../contract/frames.js";
 import { isRecord } from "../../contract/json.js";
 import { MAX_ANSWER_BYTES } from "../../contract/protocol.js";
@@ -6,13 +7,20 @@ import type { Fault } from "../../contract/result.js";
 import { clip } from "../../contract/text.js";
 import type { Lease } from "../../models/lease.js";
 import type { Answer } from "../../validator/validate.js";
+import { PATCH_TOO_LARGE, patchOf } from "../../workspace/files-out.js";
+import type { Sandbox } from "../../workspace/sandbox.js";
+import { setUp } from "../../workspace/set-up.js";
+import { observedIn } from "../../workspace/wind-up.js";
 import type { RunContext } from "../context.js";
+import type { Clock } from "../scheduling/clock.js";
+import type { Runner, Task } from "../task.js";
 import { promptChars, promptFor } from "./briefing.js";
 import { delegate } from "./delegate.js";
 import { formatsFor } from "./formats.js";
 import { grantContext } from "./grant.js";
 import { relay } from "./relay.js";
-import { charge, refuse, type Session } from "./session.js";
+import { type AttemptState, charge, refuse, type Session } from "./session.js";
+import { onTheClock, takeChanges, type WorkOutcome } from "./work.js";
 
 const NO_ROUTE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|ETIMEDOUT/;
 
@@ -20,11 +28,27 @@ type LastWord = Extract<WorkerFrame, { type: "answer" | "failed" }>;
 
 type Ending = Answer | (Fault & Pick<ModelFault, "retry_after_ms">);
 
+export async function workAsModel(
+  runner: Runner,
+  task: Task<ModelContract>,
+  box: Sandbox,
+  state: AttemptState,
+): Promise<WorkOutcome> {
+  const { channel, plan } = box;
+  await setUp(box);
+  const think = (clock: Clock) => serveModel({ ...state, ...runner, task, channel, clock }, plan.network === "host");
+  const ending = await onTheClock(box, task, (late) => channel.stop(late), think);
+
+  const { fault, returned } = await takeChanges(box, true);
+  const effects = observedIn(box);
+  if (!returned) return { ending: fault ?? ending, effects };
+  const patch = await patchOf(returned);
+  if (patch === undefined) return { ending: { failure: "output-flood", reason: PATCH_TOO_LARGE }, effects };
+  return { ending, effects: { ...effects, patch }, returned };
+}
+
 /** A worker that `callsItself` is lent an endpoint for as long as it thinks. Any other uses the relay. */
-export async function serveModel(
-  start: Omit<Session, "formats" | "calls">,
-  callsItself: boolean,
-): Promise<Answer | Fault> {
+async function serveModel(start: Omit<Session, "formats" | "calls">, callsItself: boolean): Promise<Answer | Fault> {
   const { context, task, channel, clock } = start;
   const { contract } = task.worker;
   const lease = callsItself
@@ -105,8 +129,8 @@ async function crossCheck(context: RunContext, lease: Lease, ending: Ending): Pr
   if (failure !== "model-error" && failure !== "model-unreachable") return ending;
   const { fault, reason } = await endpoints.blame(lease, { fault: failure, ...details });
   // The host reaches what the container could not, so the host network does not lead to the server here.
-  if (NO_ROUTE.test(reason) && !lease.endpoint.problem && context.settings.network === "auto") {
-    context.settings.network = "relay";
+  if (NO_ROUTE.test(reason) && !lease.endpoint.problem && context.network === "auto") {
+    context.network = "relay";
     context.warn("A worker could not reach the model over the host network, so calls now go through the relay.");
   }
   return { failure: fault, reason };

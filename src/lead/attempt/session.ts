@@ -10,8 +10,9 @@ import type { TokenBudget } from "../scheduling/token-budget.js";
 import type { Runner, Task } from "../task.js";
 
 /** What one attempt has been given so far. */
-export interface Given {
+export interface AttemptState {
   readonly id: string;
+  readonly permit: Permit;
   readonly tokens: TokenBudget;
   /** The citable lines: those that it started with, and then those granted on request. */
   readonly windows: NamedWindow[];
@@ -21,11 +22,10 @@ export interface Given {
 }
 
 /** A model's attempt while its worker runs: what the lead needs to serve it. */
-export interface Session extends Given, Pick<Runner, "context" | "inputs" | "runChild"> {
+export interface Session extends AttemptState, Pick<Runner, "context" | "inputs" | "runChild"> {
   readonly task: Task<ModelContract>;
   readonly channel: Channel;
   readonly clock: Clock;
-  readonly permit: Permit;
   formats: Formats;
   calls: number;
 }

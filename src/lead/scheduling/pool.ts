@@ -1,4 +1,4 @@
-import type { Backend, Box, BoxSpec, EmptyBox, FolderBox, StagedFile } from "../../backend/backend.js";
+import type { Backend, Box, BoxSpec, EmptyBox, StagedFile } from "../../backend/backend.js";
 import { Channel } from "../../workspace/channel.js";
 
 /** Starting a container takes every core for a moment. The worker that was just given its task goes first. */
@@ -7,7 +7,7 @@ const HEAD_START_MS = 30;
 /** A place in line for a container. */
 interface Booking {
   /** `admit` sees the container before the window is in it, and throws to refuse it. */
-  take(files: readonly StagedFile[], admit: (channel: Channel) => void): Promise<Channel>;
+  take(files: readonly StagedFile[], admit: (channel: Channel) => Promise<void>): Promise<Channel>;
   /** Does nothing once the container is taken. */
   cancel(): void;
 }
@@ -24,7 +24,6 @@ interface Reserve {
  */
 export class Pool {
   readonly #reserves = new Map<string, Reserve>();
-  readonly #images = new Map<string | undefined, Promise<string>>();
   readonly #removals = new Set<Promise<void>>();
   #closing: Promise<void> | undefined;
 
@@ -33,12 +32,6 @@ export class Pool {
     private readonly depth: number,
     private readonly signal: AbortSignal,
   ) {}
-
-  image(name: string | undefined): Promise<string> {
-    const image = this.#images.get(name) ?? this.backend.image(name);
-    this.#images.set(name, image);
-    return image;
-  }
 
   book(spec: BoxSpec): Booking {
     const key = JSON.stringify(spec);
@@ -66,12 +59,6 @@ export class Pool {
     };
   }
 
-  /** A box for an exact tree is never started ahead, since its limits follow from the tree. */
-  async startOn(spec: BoxSpec, folder: string): Promise<Channel<FolderBox>> {
-    await this.#catchUp();
-    return this.#greet(this.backend.startOnFolder(spec, folder));
-  }
-
   discard(channel: Channel): void {
     const removal = channel.destroy().finally(() => this.#removals.delete(removal));
     this.#removals.add(removal);
@@ -91,12 +78,12 @@ export class Pool {
     ahead: Promise<Channel<EmptyBox>> | undefined,
     spec: BoxSpec,
     files: readonly StagedFile[],
-    admit: (channel: Channel) => void,
+    admit: (channel: Channel) => Promise<void>,
   ): Promise<Channel> {
     const waiting = await (ahead ?? this.#startAhead(spec));
     const channel = waiting ?? (await this.#greet(this.backend.start(spec, files)));
     try {
-      admit(channel);
+      await admit(channel);
       await waiting?.box.fill(files);
       return channel;
     } catch (error) {

@@ -20,12 +20,17 @@ const changeHeader: z.ZodType<ChangeHeader> = z.discriminatedUnion("kind", [
   z.object({ path: z.string(), kind: z.enum(["folder", "deleted"]) }),
   z.object({ path: z.string(), kind: z.literal("file"), mode: z.int().min(0).max(0o7777) }),
   z.object({ path: z.string(), kind: z.literal("link"), target: z.string() }),
-  z.object({ path: z.string(), kind: z.literal("unsent"), why: z.enum(["special", "unreadable", "too-large"]) }),
+  z.object({
+    path: z.string(),
+    kind: z.literal("unsent"),
+    why: z.enum(["special", "unreadable", "too-large", "changing"]),
+  }),
 ]);
 
 const UNSENT: Record<Unsent, string> = {
   special: "it is a device, a socket or a named pipe",
   unreadable: "it could not be read",
+  changing: "it was being rewritten while it was read",
   "too-large": `it does not fit in the ${MAX_RETURNED_BYTES / 1024 ** 3} GB that a command may bring back`,
 };
 
@@ -76,6 +81,7 @@ async function readProposal(
     if (incoming.length > 0 && !(withBytes && header.kind === "file")) {
       throw new BrokenStream("an entry has bytes that were not asked for");
     }
+    if (header.kind === "unsent" && header.why === "changing") proposal.delete(path);
     if (proposal.has(path)) throw new BrokenStream("a path comes twice");
 
     const fault = pathFault(path);

@@ -1,0 +1,67 @@
+// What the worker does for each of the lead's frames, once it has its slice.
+import type { LeadFrame } from "../contract/frames.js";
+import { HOME } from "../contract/protocol.js";
+import type { SendChanges } from "./changes.js";
+import type { Command } from "./command.js";
+import type { Commands } from "./commands.js";
+import { restoreDownloads, sendDownloads } from "./downloads.js";
+import { receiveFile, sendFile } from "./files.js";
+import { impersonate } from "./impostor.js";
+import type { Handlers, Link } from "./link.js";
+import { openFiles } from "./mount.js";
+
+export function commandOrders(link: Link, commands: Commands): Handlers {
+  const running = new Map<number, Command>();
+  return {
+    async run(order) {
+      const { stdin, stdout, stderr, trace } = order.streams;
+      const command = commands.start(order, {
+        stdin: stdin === undefined ? undefined : link.accept(stdin),
+        stdout: link.acceptOutput(stdout),
+        stderr: link.acceptOutput(stderr),
+        trace: trace === undefined ? undefined : link.acceptOutput(trace),
+      });
+      running.set(order.command, command);
+      return { exit: await command.exit.finally(() => running.delete(order.command)) };
+    },
+    kill: ({ command }) => running.get(command)?.kill(),
+    "kill-all": () => commands.killAll(),
+    "set-env": ({ env }) => commands.setEnv(env),
+  };
+}
+
+export function fileOrders(link: Link, folders: readonly string[], sendChanges: SendChanges): Handlers {
+  // One at a time, so that a list of changes never holds half of a write.
+  let last: Promise<unknown> = Promise.resolve();
+  const inTurn = <Stream extends { destroy(): void }>(stream: Stream, work: (stream: Stream) => Promise<void>) => {
+    const mine = last.then(() => work(stream));
+    last = mine.catch(() => stream.destroy());
+    return mine;
+  };
+  return {
+    read: ({ path, stream }) => inTurn(link.acceptOutput(stream), (to) => sendFile(path, folders, to)),
+    write: (order) => inTurn(link.accept(order.stream), (from) => receiveFile(order, folders, from)),
+    "send-changes": ({ stream, with_bytes }) =>
+      inTurn(link.acceptOutput(stream), (to) => sendChanges(to, { withBytes: with_bytes })),
+    "restore-downloads": ({ stream }) => inTurn(link.accept(stream), (from) => restoreDownloads(HOME, from)),
+    "send-downloads": ({ stream }) => inTurn(link.acceptOutput(stream), (to) => sendDownloads(HOME, to)),
+  };
+}
+
+/** `mounted` holds the windows' bytes. A worker with a workspace has none, and lives on to give its changes back. */
+export function modelOrders(
+  link: Link,
+  commands: Commands,
+  { attempt_id, files }: Extract<LeadFrame, { type: "task" }>,
+  mounted?: ReadonlyMap<string, Buffer>,
+): Handlers {
+  return {
+    async think(work) {
+      const { think } = await import("./loop.js");
+      const ending = await think(work, { files: openFiles(files, mounted), commands, link });
+      link.send("failure" in ending ? ending : { type: "answer", attempt_id, ...ending });
+      if ("failure" in ending || mounted) link.close("failure" in ending ? 1 : 0);
+    },
+    impersonate: async ({ argv }) => link.close(await impersonate(link, argv, attempt_id)),
+  };
+}
