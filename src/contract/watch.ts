@@ -8,6 +8,10 @@ const text = z.string();
 export const witness = z.enum(["host", "trace"]);
 export type Witness = z.infer<typeof witness>;
 
+/** A dependency, and its install script or the file of its code that was loaded. */
+const origin = z.object({ package: text, script: text, installing: z.literal(true).optional() });
+export type Origin = z.infer<typeof origin>;
+
 const watchFinding = z.object({
   rule: text,
   severity: z.enum(SEVERITIES),
@@ -19,6 +23,10 @@ const watchFinding = z.object({
   process: text.optional(),
   /** The script in the workspace that did it, or that started the process which did. */
   script: text.optional(),
+  /** What was done, without who did it. */
+  deed: text.optional(),
+  /** The dependencies that may be behind it, the likeliest first. */
+  origins: z.array(origin).optional(),
 });
 export type WatchFinding = z.infer<typeof watchFinding>;
 

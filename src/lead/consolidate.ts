@@ -103,7 +103,7 @@ function fromWatch({ watch, slice_id, worker }: TaskResult, slices: Slices): Fin
   const folder = slices.get(slice_id)?.tree?.name ?? ".";
   // Where there is one folder, it may be checked out anywhere, and its path would only unsettle the fingerprints.
   const place = slices.size > 1 ? folder : "";
-  return (watch?.findings ?? []).map(({ identity, script, ...found }) => ({
+  return (watch?.findings ?? []).map(({ identity, script, deed: _deed, origins: _origins, ...found }) => ({
     fingerprint: fingerprintOf(found.rule, place, identity),
     ...found,
     ...(script && { script: posix.join(folder, script) }),

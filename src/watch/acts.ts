@@ -1,10 +1,13 @@
 // What a command did, in the terms that rules are written in.
+import type { Origin } from "../contract/watch.js";
 import type { Program } from "./programs.js";
 
 export interface Actor {
   program: Program;
   /** The nearest script in the workspace among this process and those that started it. */
   script?: string;
+  /** The package whose install started it, or else those whose code it loaded last. */
+  origins: readonly Origin[];
 }
 
 export type Deed =

@@ -7,14 +7,14 @@ import { RULES, type Rule } from "./rules.js";
 /** For each rule and witness apart, so that a flood of one kind hides no other. */
 const MAX_FINDINGS = 25;
 const MAX_DEED_CHARS = 400;
-const OVERFLOW = `did more of this kind than the ${MAX_FINDINGS} findings that are listed`;
+export const OVERFLOW: string = `did more of this kind than the ${MAX_FINDINGS} findings that are listed`;
 
 export class Findings {
   /** By rule and witness, and then by identity. */
   readonly #groups = new Map<string, Map<string, WatchFinding>>();
 
-  /** `suspect` is the likely process behind an act that the host saw. */
-  add(act: Act, seen_by: Witness, suspect?: Actor): void {
+  /** `suspects` are the processes that may be behind an act that the host saw. */
+  add(act: Act, seen_by: Witness, suspects: readonly Actor[] = []): void {
     for (const rule of RULES) {
       const deed = rule.match(act);
       if (!deed) continue;
@@ -22,10 +22,10 @@ export class Findings {
       if (traced.some(({ finding }) => finding.endsWith(` ${deed}.`))) return;
       const group = this.#group(rule, seen_by);
       const found = findingOf(rule, clip(deed, MAX_DEED_CHARS), act.by, seen_by);
-      if (group.has(found.identity)) return;
-      if (suspect) Object.assign(found, { process: suspect.program.command, script: suspect.script });
-      const kept = group.size < MAX_FINDINGS ? found : findingOf(rule, OVERFLOW, undefined, seen_by);
-      group.set(kept.identity, kept);
+      if (group.has(keyOf(found))) return;
+      const kept =
+        group.size < MAX_FINDINGS ? withSuspects(found, suspects) : findingOf(rule, OVERFLOW, undefined, seen_by);
+      group.set(keyOf(kept), kept);
       return;
     }
   }
@@ -42,15 +42,28 @@ export class Findings {
 }
 
 function findingOf({ name, severity }: Rule, deed: string, by: Actor | undefined, seen_by: Witness): WatchFinding {
-  const { script, program } = by ?? {};
+  const { script, program, origins = [] } = by ?? {};
   const isOwnScript = program !== undefined && script !== undefined && program.file.endsWith(`/${script}`);
   const who = isOwnScript ? script : `${program?.name ?? "The command"}${script ? `, started by ${script},` : ""}`;
   const finding = `${clip(who, MAX_DEED_CHARS)} ${deed}.`;
-  return { rule: name, severity, finding, identity: steady(finding), seen_by, process: program?.command, script };
+  const actor = { process: program?.command, script, ...(origins.length > 0 && { origins: [...origins] }) };
+  return { rule: name, severity, finding, identity: steady(finding), seen_by, deed, ...actor };
+}
+
+/** Two packages' scripts may have one name, such as `node -e`, and one must not hide the other. */
+function keyOf({ identity, origins: [origin] = [], seen_by }: WatchFinding): string {
+  return `${identity}${seen_by === "trace" && origin?.installing ? origin.package : ""}`;
+}
+
+function withSuspects(found: WatchFinding, suspects: readonly Actor[]): WatchFinding {
+  const [only] = suspects.length === 1 ? suspects : [];
+  const origins = suspects.flatMap((suspect) => suspect.origins);
+  const actor = only && { process: only.program.command, script: only.script };
+  return { ...found, ...actor, ...(origins.length > 0 && { origins }) };
 }
 
 /** Without what is likely to be made up anew in each run: names under /tmp, and long words with digits in them. */
-function steady(text: string): string {
+export function steady(text: string): string {
   return text
     .replace(/\/tmp\/[^\s,]+/g, "/tmp/*")
     .replace(/[A-Za-z\d]{8,}|\d{6,}/g, (word) => (/\d.*\d/.test(word) ? "*" : word));

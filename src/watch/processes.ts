@@ -1,9 +1,11 @@
 // Follows a command's processes, and says what each system call amounts to.
 import { posix } from "node:path";
 import { ownProgram } from "../contract/runtime.js";
+import type { Origin } from "../contract/watch.js";
 import type { Act, Actor, Deed } from "./acts.js";
 import { type Address, addressIn, descriptorIn, pathsIn, queriedName, stringsIn } from "./arguments.js";
 import { Downloads, type Stage } from "./downloads.js";
+import { afterReading, installOf } from "./origins.js";
 import { addressText, isIn, shown, WORKSPACE } from "./places.js";
 import { type Program, programOf } from "./programs.js";
 import type { Call, TraceEvent } from "./strace.js";
@@ -25,6 +27,7 @@ interface Process {
   cwd: string;
   stage: Stage;
   script?: string;
+  origins: readonly Origin[];
   stdin?: string;
   stdout?: string;
   /** The launcher has come to its last step, which is `env`. */
@@ -47,7 +50,7 @@ export class Processes {
     const { thread } = event;
     const known = event.type === "start" ? undefined : this.#byThread.get(thread);
     const program = event.type === "start" ? LAUNCHER : UNKNOWN;
-    const process = known ?? { id: thread, cwd: WORKSPACE, stage: { program } };
+    const process = known ?? { id: thread, cwd: WORKSPACE, stage: { program }, origins: [] };
     this.#byThread.set(thread, process);
 
     if (event.type === "call") this.#call(process, event);
@@ -96,6 +99,8 @@ export class Processes {
     if (download) this.#did(process, { kind: "run-download", path: download });
     process.stage = { program, input: process.stdin };
     if (isIn(program.file, WORKSPACE)) process.script = shown(program.file);
+    const install = process.origins[0]?.installing ? undefined : installOf(program, process.cwd);
+    if (install) process.origins = [install];
     if (process.stdout) this.#downloads.written(process.stdout, process.stage);
     this.#did(process, { kind: "start", parent });
     this.observer.passed(Buffer.from(argv.join(" ")), "a command line", actorOf(process));
@@ -119,7 +124,10 @@ export class Processes {
       if (name !== "creat" && !/O_WRONLY|O_TRUNC/.test(args)) did("read", path);
       if (writes) did("write", path);
       if (succeeded && writes) this.#downloads.written(path, process.stage);
-      else if (succeeded) this.#downloads.read(path, process.stage);
+      else if (succeeded) {
+        this.#downloads.read(path, process.stage);
+        process.origins = afterReading(process.origins, path, process.cwd);
+      }
     } else if (second !== undefined) {
       if (!name.startsWith("symlink")) did("move", first);
       if (succeeded) this.#downloads.moved(first, second);
@@ -171,8 +179,8 @@ export class Processes {
   }
 }
 
-function actorOf({ stage, script }: Process): Actor {
-  return { program: stage.program, script };
+function actorOf({ stage, script, origins }: Process): Actor {
+  return { program: stage.program, script, origins };
 }
 
 function redirect(process: Process, { args, result }: Call): void {

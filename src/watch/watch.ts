@@ -16,6 +16,7 @@ import { Processes } from "./processes.js";
 import { StraceReader } from "./strace.js";
 
 const MAX_HOST_DEEDS = 1000;
+const MAX_PROXY_CLIENTS = 20;
 
 interface Trace {
   write(chunk: Buffer): void;
@@ -31,7 +32,7 @@ export class Watch {
   readonly #readers = new Map<string, Actor | undefined>(
     this.#decoys.files.map(({ path }) => [`${HOME}/${path}`, undefined]),
   );
-  /** By command line. Two are enough to know that a request to the proxy has no certain sender. */
+  /** By package and command line. Any of them may have sent a request that the proxy refused. */
   readonly #proxyClients = new Map<string, Actor>();
   /** They are judged at the end, when the trace can say who was behind them. */
   readonly #seenByHost: Deed[] = [];
@@ -88,12 +89,12 @@ export class Watch {
     const gap = this.#gap;
     if (gap) this.#findings.add({ kind: "gap", why: gap }, "host");
     for (const deed of this.#seenByHost) {
-      this.#findings.add(deed, "host", deed.kind === "leak" ? this.#readers.get(`${HOME}/${deed.decoy}`) : undefined);
+      const reader = deed.kind === "leak" ? this.#readers.get(`${HOME}/${deed.decoy}`) : undefined;
+      this.#findings.add(deed, "host", reader ? [reader] : []);
     }
-    const [client, ...others] = this.#proxyClients.values();
     for (const { host, port } of connections.filter(({ allowed }) => !allowed)) {
       const deed = { kind: "connect", address: addressText(host, port), isLocal: false } as const;
-      this.#findings.add(deed, "host", others.length === 0 ? client : undefined);
+      this.#findings.add(deed, "host", [...this.#proxyClients.values()]);
     }
     const watched = { findings: this.#findings.list(), traced: { complete: !gap, ...this.#activity.lists() } };
     // A command line or a path can hold a real secret of the user's.
@@ -104,8 +105,8 @@ export class Watch {
 
   #traced(act: Act): void {
     if (act.kind === "read" && this.#readers.has(act.path)) this.#readers.set(act.path, act.by);
-    if (act.kind === "connect" && act.address === PROXY && act.by && this.#proxyClients.size < 2) {
-      this.#proxyClients.set(act.by.program.command, act.by);
+    if (act.kind === "connect" && act.address === PROXY && act.by && this.#proxyClients.size < MAX_PROXY_CLIENTS) {
+      this.#proxyClients.set(`${act.by.origins[0]?.package} ${act.by.program.command}`, act.by);
     }
     this.#findings.add(act, "trace");
     this.#activity.add(act);

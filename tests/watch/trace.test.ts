@@ -248,3 +248,37 @@ it("keeps what an earlier attempt did", () => {
     expect(withEarlierFindings(later, first).watch?.findings).toEqual(first.watch.findings);
   }
 });
+
+describe("the package behind an act", () => {
+  const KEY = open("/home/worker/.ssh/id_rsa");
+  const chdir = (path: string) => `chdir(${text(path)}) = 0`;
+  const origins = (lines: string[]) => watch(lines).findings.map(({ origins }) => origins);
+
+  it("is the one whose install script runs, even if another's script looks the same", () => {
+    const script = (id: number, name: string) =>
+      child(id, chdir(`/workspace/node_modules/${name}`), exec("/bin/sh", "-c", "node -e x"), KEY);
+    expect(origins([...script(11, "a"), ...script(12, "a/node_modules/@b/c")])).toEqual([
+      [{ package: "a", script: "node -e x", installing: true }],
+      [{ package: "@b/c", script: "node -e x", installing: true }],
+    ]);
+  });
+
+  it("is the one that pip builds", () => {
+    const folder = `/tmp/pip-install-x1/left-pad_${"0".repeat(32)}`;
+    const setup = `openat(AT_FDCWD<${hex(folder)}>, ${text("setup.py")}, O_RDONLY) = 3<${hex(`${folder}/setup.py`)}>`;
+    expect(origins(child(11, chdir(folder), exec("/usr/bin/python3", "-c", "x"), setup, KEY))).toEqual([
+      [{ package: "left-pad", script: "setup.py", installing: true }],
+    ]);
+  });
+
+  it("is otherwise among those that were loaded last", () => {
+    const loads = ["/workspace/node_modules/a/index.js", "/home/worker/.venv/lib/site-packages/b/__pycache__/c.x.pyc"];
+    expect(origins([...loads.map((path) => open(path)), KEY])).toEqual([
+      [
+        { package: "b", script: "b/c.py" },
+        { package: "a", script: "a/index.js" },
+      ],
+    ]);
+    expect(origins([open("/workspace/src/a.js"), KEY])).toEqual([undefined]);
+  });
+});
