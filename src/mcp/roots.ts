@@ -1,7 +1,7 @@
 import { realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { openGit } from "../apps/review/changes/git.js";
 import { PortholeError } from "../contract/errors.js";
+import { openGit } from "../host/git.js";
 import { checkoutAround, isUnder } from "../host/paths.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { compileJob } from "../library/compile.js";

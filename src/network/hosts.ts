@@ -1,5 +1,7 @@
 // Which destinations the operator has allowed, and the address that each may be reached at.
-import { BlockList, isIP } from "node:net";
+import { lookup } from "node:dns/promises";
+import { isIP } from "node:net";
+import ipaddr from "ipaddr.js";
 import { PortholeError } from "../contract/errors.js";
 
 export interface Destination {
@@ -24,30 +26,10 @@ type Decision =
 
 const USUAL_PORTS = [80, 443];
 
-/** This machine, its own networks, and what is no single machine's. An IPv4 range also covers its mapped IPv6 form. */
-const NOT_PUBLIC = [
-  "0.0.0.0/8",
-  "10.0.0.0/8",
-  "100.64.0.0/10",
-  "127.0.0.0/8",
-  "169.254.0.0/16",
-  "172.16.0.0/12",
-  "192.0.0.0/24",
-  "192.168.0.0/16",
-  "198.18.0.0/15",
-  // Azure's own service address, which lies among public ones.
-  "168.63.129.16/32",
-  "224.0.0.0/3",
-  "::/96",
-  "64:ff9b:1::/48",
-  "2001::/32",
-  "2002::/16",
-  "fc00::/7",
-  "fe80::/9",
-  "ff00::/8",
-];
-const LOOPBACK = ["127.0.0.0/8", "::1/128"];
-const NAT64 = "64:ff9b::";
+/** Azure's own service address, which lies among public ones. */
+const AZURE = "168.63.129.16";
+/** Set aside for examples, so they are on nobody's private network. */
+const EXAMPLES = ["192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32"];
 
 export function parseRule(text: string): HostRule {
   const [, wildcard = "", rest = ""] = /^(\*\.)?(.*)$/s.exec(text) ?? [];
@@ -89,7 +71,7 @@ export async function decide(rules: readonly HostRule[], to: Destination, resolv
 }
 
 export function isLoopback(host: string): boolean {
-  return host === "localhost" || (isIP(host) !== 0 && isIn(LOOPBACK, host));
+  return host === "localhost" || (isIP(host) !== 0 && ipaddr.process(host).range() === "loopback");
 }
 
 export function authorityOf({ host, port }: Destination): string {
@@ -107,22 +89,26 @@ function flagFor(to: Destination): string {
 }
 
 /** A network with only IPv6 reaches IPv4 through the NAT64 prefix, so there the address behind it counts. */
-function isPublic(address: string): boolean {
-  const behind = address.startsWith(NAT64) ? `::ffff:${address.slice(NAT64.length)}` : address;
-  return isIP(behind) !== 0 && !isIn(NOT_PUBLIC, behind);
+export function isPublic(address: string): boolean {
+  if (isIP(address) === 0) return false;
+  const parsed = ipaddr.process(address);
+  if (parsed.kind() === "ipv6" && isIn("64:ff9b::/96", address))
+    return isPublic(parsed.toByteArray().slice(12).join("."));
+  const isRouted = parsed.range() === "unicast" && (parsed.kind() === "ipv4" || isIn("2000::/3", address));
+  return (isRouted && parsed.toString() !== AZURE) || EXAMPLES.some((range) => isIn(range, address));
+}
+
+/** False if `range` is not written as 10.0.0.0/8 is. */
+export function isIn(range: string, address: string): boolean {
+  if (!ipaddr.isValidCIDR(range) || isIP(address) === 0) return false;
+  const [parsed, subnet] = [ipaddr.process(address), ipaddr.parseCIDR(range)];
+  return parsed.kind() === subnet[0].kind() && parsed.match(subnet);
+}
+
+export async function resolveHere(name: string): Promise<string[]> {
+  return (await lookup(name, { all: true })).map(({ address }) => address);
 }
 
 function usualSpelling(address: string): string {
   return parseAuthority(isIP(address) === 6 ? `[${address}]` : address)?.host ?? address;
-}
-
-function familyOf(address: string): "ipv4" | "ipv6" {
-  return isIP(address) === 6 ? "ipv6" : "ipv4";
-}
-
-function isIn(ranges: readonly string[], address: string): boolean {
-  const list = new BlockList();
-  for (const [start = "", bits] of ranges.map((range) => range.split("/")))
-    list.addSubnet(start, Number(bits), familyOf(start));
-  return list.check(address, familyOf(address));
 }

@@ -1,10 +1,9 @@
 // The host's end of a container's proxy. Each connection that a program makes inside arrives here as a stream.
-import { lookup } from "node:dns/promises";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex, Readable } from "node:stream";
 import { messageOf, systemCode } from "../contract/errors.js";
-import { type Destination, decide, type HostRule, parseAuthority, type Resolver } from "./hosts.js";
-import { openRequest, openTunnel, type Route, routeTo } from "./upstream.js";
+import { type Destination, decide, type HostRule, parseAuthority, type Resolver, resolveHere } from "./hosts.js";
+import { headersToShow, openRequest, openTunnel, Refusal, type Route, routeTo } from "./upstream.js";
 
 const MB = 2 ** 20;
 
@@ -12,7 +11,7 @@ const MB = 2 ** 20;
 const PROXY_LIMITS = { open: 256, requests: 20_000, received_mb: 16_384, sent_mb: 256, idle_s: 300 };
 
 /** These concern one hop, and are not passed on. */
-const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect)$/;
+const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect|max-forwards)$/;
 
 /** One try to reach a destination, as the host saw it. */
 export interface Connection extends Destination {
@@ -50,7 +49,8 @@ export class HostProxy {
     this.#server.on("connect", (request, client, head) => void this.#tunnel(request, client, head));
   }
 
-  accept(client: Duplex): void {
+  /** With `to`, the client believes that it has reached that destination itself, and speaks no proxy's protocol. */
+  accept(client: Duplex, to?: Destination): void {
     client.on("error", () => {});
     if (this.#clients.size >= this.#limits.open) {
       this.options.onLimit(`${this.#limits.open} connections were open, so another was refused`);
@@ -58,7 +58,8 @@ export class HostProxy {
       return;
     }
     this.#clients.add(client.once("close", () => this.#clients.delete(client)));
-    this.#server.emit("connection", client);
+    if (to) this.#join(client, to).catch(() => client.destroy());
+    else this.#server.emit("connection", client);
   }
 
   /** Ends every connection. Later ones are still recorded, and are refused for this reason. */
@@ -69,22 +70,28 @@ export class HostProxy {
 
   async #tunnel(request: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
     const { host, port = 443 } = parseAuthority(request.url ?? "") ?? {};
-    const watch = this.#watch(client);
     try {
       if (host === undefined) throw new Refusal(400, "that is no host and port");
       this.options.tap?.(host)(Buffer.from(request.url ?? ""));
-      const server = await openTunnel(await this.#route({ host, port }, "https", watch.signal), watch.signal);
-      client.write("HTTP/1.1 200 Connection established\r\n\r\n");
       client.unshift(head);
-      server.once("error", () => client.destroy());
-      watch.count(client, "sent").pipe(server);
-      watch.count(server, "received").pipe(client);
+      await this.#join(client, { host, port }, "HTTP/1.1 200 Connection established\r\n\r\n");
     } catch (error) {
       const { status, text } = replyTo(error);
       client
         .resume()
         .end(`HTTP/1.1 ${status} Refused by porthole\r\nContent-Length: ${Buffer.byteLength(text)}\r\n\r\n${text}`);
     }
+  }
+
+  async #join(client: Duplex, to: Destination, greeting?: string): Promise<void> {
+    const watch = this.#watch(client);
+    const server = await openTunnel(await this.#route(to, "https", watch.signal), watch.signal);
+    if (greeting) client.write(greeting);
+    server.once("error", () => client.destroy());
+    const tap = greeting ? undefined : this.options.tap?.(to.host);
+    if (tap) client.on("data", tap);
+    watch.count(client, "sent").pipe(server);
+    watch.count(server, "received").pipe(client);
   }
 
   async #forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -103,6 +110,8 @@ export class HostProxy {
     tap?.(head);
     if (tap) request.pause().on("data", tap);
     try {
+      // Its answer repeats the request, with whatever a proxy on the way was told.
+      if (request.method === "TRACE") throw new Refusal(405, "TRACE is not passed on");
       const obstacle =
         url.protocol === "http:" ? undefined : `a plain request cannot ask for ${url.protocol}//; use CONNECT`;
       const route = await this.#route({ host, port }, "http", watch.signal, obstacle);
@@ -111,11 +120,12 @@ export class HostProxy {
       onward.on("error", fail).on("response", (answer) => {
         try {
           // Node refuses a file name beyond ASCII in a header that follows the length.
-          const { "content-length": length, ...headers } = endToEnd(answer.headers);
+          const { "content-length": length, ...headers } = endToEnd(headersToShow(route, answer));
           response.writeHead(Number(answer.statusCode), { ...headers, ...(length && { "content-length": length }) });
           watch.count(answer.on("error", fail), "received").pipe(response);
-        } catch {
-          response.destroy();
+        } catch (error) {
+          answer.destroy();
+          fail(error);
         }
       });
       watch.count(request, "sent").pipe(onward);
@@ -184,15 +194,6 @@ export class HostProxy {
   }
 }
 
-class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
 function replyTo(error: unknown): { status: number; text: string } {
   // A system error's message names addresses of this machine's network.
   const text = `porthole: ${systemCode(error) ?? messageOf(error)}.\n`;
@@ -201,8 +202,4 @@ function replyTo(error: unknown): { status: number; text: string } {
 
 function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
-}
-
-async function resolveHere(name: string): Promise<string[]> {
-  return (await lookup(name, { all: true })).map(({ address }) => address);
 }

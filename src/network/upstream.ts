@@ -4,7 +4,10 @@ import { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, req
 import { connect, isIP, type Socket } from "node:net";
 import querystring from "node:querystring";
 import { connect as connectTls } from "node:tls";
-import { authorityOf, type Destination, isLoopback, parseAuthority } from "./hosts.js";
+import { authorityOf, type Destination, isIn, isLoopback, parseAuthority } from "./hosts.js";
+
+/** Node gives up on each address but the last after this long. Its own 250 ms fail a slow link. */
+const ADDRESS_PATIENCE_MS = 3000;
 
 /** An allowed destination, and the addresses that were checked for it. */
 export interface Route extends Destination {
@@ -18,7 +21,7 @@ export function routeTo(to: Destination, addresses: string[], scheme: "http" | "
   const proxy = setting(`${scheme}_proxy`) || setting("all_proxy");
   const exceptions = setting("no_proxy").split(/[\s,]+/);
   // The proxy's loopback is not this machine's.
-  const isDirect = !proxy || addresses.some(isLoopback) || exceptions.some((entry) => covers(entry, to));
+  const isDirect = !proxy || addresses.some(isLoopback) || exceptions.some((entry) => covers(entry, to, addresses));
   if (isDirect) return { ...to, addresses, via: undefined };
   const url = proxy.includes("://") ? proxy : `http://${proxy}`;
   if (/^https?:/i.test(url) && URL.canParse(url)) return { ...to, addresses, via: new URL(url) };
@@ -51,6 +54,28 @@ export function openRequest(
   return request({ createConnection: () => dial(route, signal), method, path, headers });
 }
 
+/**
+ * The headers of an answer that may enter a container. Throws for an error that came by way of this machine's proxy,
+ * since it may be the proxy's own page, with its address and the login that it was sent.
+ */
+export function headersToShow({ via }: Route, { statusCode = 0, headers }: IncomingMessage): IncomingHttpHeaders {
+  if (!via) return headers;
+  if (statusCode >= 400) throw new Refusal(statusCode === 407 ? 502 : statusCode, `the answer was ${statusCode}`);
+  const isOfProxy = ([name, value]: [string, unknown]) =>
+    /^(via|forwarded|cache-status|x-(cache|squid|forwarded|proxy).*)$/.test(name) || String(value).includes(via.host);
+  return Object.fromEntries(Object.entries(headers).filter((header) => !isOfProxy(header)));
+}
+
+/** What a program inside is told in place of an answer. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 function dial({ host, port, addresses, via }: Route, signal: AbortSignal): Socket {
   const open = (): Socket => {
     if (via) {
@@ -66,6 +91,7 @@ function dial({ host, port, addresses, via }: Route, signal: AbortSignal): Socke
       port,
       allowHalfOpen: true,
       autoSelectFamily: true,
+      autoSelectFamilyAttemptTimeout: ADDRESS_PATIENCE_MS,
       lookup: (_name, _options, done) => setImmediate(done, null, checked),
     });
   };
@@ -74,8 +100,9 @@ function dial({ host, port, addresses, via }: Route, signal: AbortSignal): Socke
   return socket.on("error", () => {});
 }
 
-/** An entry of NO_PROXY stands for a name and all below it. */
-function covers(entry: string, { host, port }: Destination): boolean {
+/** An entry of NO_PROXY stands for a name and all below it, or for a range of addresses. */
+function covers(entry: string, { host, port }: Destination, addresses: string[]): boolean {
+  if (addresses.some((address) => isIn(entry, address))) return true;
   const exception = parseAuthority(entry.replace(/^\*?\./, ""));
   if (!exception) return entry === "*";
   return (exception.port ?? port) === port && `.${host}`.endsWith(`.${exception.host}`);

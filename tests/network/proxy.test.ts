@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { parseRule } from "../../src/network/hosts.js";
 import { type Connection, HostProxy, type ProxyOptions } from "../../src/network/proxy.js";
+import { routeTo } from "../../src/network/upstream.js";
 
 async function portOf(server: Server): Promise<number> {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -103,6 +104,35 @@ test.for([
   },
 );
 
+test("the host's own proxy stays unseen", async () => {
+  const port = await portOf(
+    createHttpServer(({ url, headers }, response) => {
+      const status = Number(url.split("/").pop());
+      response.writeHead(status, { via: "squid" }).end(status === 200 ? "page" : headers["proxy-authorization"]);
+    }),
+  );
+  const { get } = await proxyFor(["a.test"], {
+    env: { http_proxy: `me:pw@127.0.0.1:${port}` },
+    resolve: async () => [],
+  });
+  expect(await Promise.all([200, 407, 503].map((status) => get(`http://a.test/${status}`)))).toEqual([
+    "200 page",
+    "502 porthole: the answer was 407.\n",
+    "503 porthole: the answer was 503.\n",
+  ]);
+});
+
+test("NO_PROXY takes names and ranges", () => {
+  const via = (host: string, address: string) =>
+    routeTo({ host, port: 443 }, [address], "https", { https_proxy: "p.test", no_proxy: "10.0.0.0/8, .b.test" }).via
+      ?.host;
+  expect([via("a.test", "10.1.1.1"), via("x.b.test", "11.1.1.1"), via("a.test", "11.1.1.1")]).toEqual([
+    undefined,
+    undefined,
+    "p.test",
+  ]);
+});
+
 test("a name that does not resolve, and a server that is not there, are the client's errors", async () => {
   const gone = await site();
   gone.server.close();
@@ -148,7 +178,7 @@ test("a server's odd reply reaches the client or ends its connection, and never 
   );
   const { get } = await proxyFor([`127.0.0.1:${port}`]);
   expect(await get(`http://127.0.0.1:${port}/`)).toBe("200 ok");
-  await expect(get(`http://127.0.0.1:${port}/`)).rejects.toThrow();
+  expect(await get(`http://127.0.0.1:${port}/`)).toMatch(/^502/);
 });
 
 test("requests that share one connection count as open, and end with the hosts", async () => {

@@ -1,5 +1,5 @@
 import { PortholeError } from "../../../contract/errors.js";
-import type { Git } from "./git.js";
+import type { Git } from "../../../host/git.js";
 
 const BATCH_BYTES = 16 * 2 ** 20;
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { PortholeError } from "../../../contract/errors.js";
-import type { Git } from "./git.js";
+import type { Git } from "../../../host/git.js";
 
 export interface Entry {
   file: string;

@@ -2,9 +2,9 @@
 import { posix } from "node:path";
 import type { Input, Slice } from "../../../contract/slice.js";
 import type { ListedEntry, Tree, TreeRef } from "../../../contract/tree.js";
+import { openGit } from "../../../host/git.js";
 import { readFound } from "../../../material/content.js";
 import { openBlobs } from "./blobs.js";
-import { openGit } from "./git.js";
 
 const MAX_FILES = 200;
 const MAX_BYTES = 4 * 2 ** 20;

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import type { Git } from "../../../host/git.js";
 import { readFound } from "../../../material/content.js";
-import type { Git } from "./git.js";
 
 /**
  * Tracked files whose working copy is not what HEAD holds. `git status` would run the checkout's filters, so this

@@ -3,8 +3,8 @@ import { constants } from "node:fs";
 import { access, realpath, stat } from "node:fs/promises";
 import { devNull } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
-import { PortholeError } from "../../../contract/errors.js";
-import { checkoutAround, isUnder } from "../../../host/paths.js";
+import { PortholeError } from "../contract/errors.js";
+import { checkoutAround, isUnder } from "./paths.js";
 
 interface GitResult {
   ok: boolean;
