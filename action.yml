@@ -18,7 +18,7 @@ inputs:
   ollama:
     description: An Ollama server that has the models. The default is OLLAMA_HOST, or this machine.
   openai:
-    description: The base of an OpenAI-style server, in place of Ollama. Its key, if it needs one, is OPENAI_API_KEY.
+    description: The base of an OpenAI-style server, in place of Ollama. Its key, if it needs one, is OPENAI_API_KEY, with its address in OPENAI_BASE_URL.
   lead-model:
     description: The model that gives second opinions.
   worker-model:

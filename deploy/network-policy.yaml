@@ -9,8 +9,8 @@ spec:
       - { key: porthole.run, operator: Exists }
   policyTypes: [Ingress, Egress]
 ---
-# Each run tests the policy above with a listening canary. Another canary must reach it, and a Pod with a worker's
-# labels must not. The listener admits both, so that only the worker's own seal can make the difference.
+# Each run tests the policy above with a listening canary, which hangs up on whoever connects. Another canary must reach
+# it, and no worker's Pod may. The listener admits all, so that only the worker's own seal can make the difference.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -20,11 +20,7 @@ spec:
     matchLabels: { porthole.role: canary }
   policyTypes: [Ingress, Egress]
   ingress:
-    - from:
-        - podSelector:
-            matchExpressions:
-              - { key: porthole.run, operator: Exists }
-      ports:
+    - ports:
         - port: 8080
   egress:
     - to:

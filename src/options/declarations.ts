@@ -72,7 +72,7 @@ const OPTIONS = {
     group: "servers",
     value: { is: "texts" },
     placeholder: "url",
-    help: "an OpenAI-style server, such as http://127.0.0.1:8080/v1; its key is OPENAI_API_KEY",
+    help: "an OpenAI-style server, such as http://127.0.0.1:8080/v1; OPENAI_BASE_URL says whose key OPENAI_API_KEY is",
     from: ANYWHERE,
   },
   leadModel: { ...model, group: "servers", help: "plans, sums up and takes escalations", default: DEFAULT_MODELS.lead },

@@ -59,7 +59,9 @@ function ports(policies: V1NetworkPolicy[], direction: "Ingress" | "Egress", pod
       : (spec?.ingress ?? []).map(({ _from, ports }) => ({ to: _from, ports })),
   );
   return rules
-    .filter(({ to }) => peer.metadata?.namespace === namespace && to?.some((one) => selects(one.podSelector, peer)))
+    .filter(
+      ({ to }) => !to || (peer.metadata?.namespace === namespace && to.some((one) => selects(one.podSelector, peer))),
+    )
     .flatMap((rule) => rule.ports?.map(({ port }) => port) ?? []);
 }
 

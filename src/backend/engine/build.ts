@@ -2,10 +2,15 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { pack } from "tar-fs";
-import { type Engine, reasonOf } from "./client.js";
+import { architectureOf, type Engine, reasonOf } from "./client.js";
 
 /** A pull that says nothing for this long is taken to have no way to its registry. */
 const SILENCE_MS = 60_000;
+/** Once the registry has answered. Podman says nothing while it unpacks. */
+const UNPACKING_MS = 20 * 60_000;
+
+const NO_SUCH_PLATFORM =
+  /no match(ing)? (manifest|for platform)|no image found in|does not (match|provide) the specified platform/i;
 
 export interface Build {
   folder: string;
@@ -45,14 +50,37 @@ export async function build(engine: Engine, job: Build, abortSignal: AbortSignal
   await follow(await engine.docker.buildImage(Readable.from(context), options as object));
 }
 
-export async function pull({ docker }: Engine, name: string, signal: AbortSignal): Promise<void> {
-  const silence = new AbortController();
-  const timer = setTimeout(() => silence.abort(), SILENCE_MS);
+/** For the engine's own architecture, or else for amd64: many images have no other, and engines on Arm often emulate it. */
+export async function pull({ docker, info }: Engine, name: string, signal: AbortSignal): Promise<void> {
+  const own = architectureOf(info);
   try {
-    const events = await docker.pull(name, { abortSignal: AbortSignal.any([signal, silence.signal]) });
-    await follow(events, () => timer.refresh());
+    await pullFor(docker, name, own, signal);
   } catch (error) {
-    throw new Error(silence.signal.aborted ? "the registry did not answer" : reasonOf(error));
+    if (own === "amd64" || !NO_SUCH_PLATFORM.test(reasonOf(error))) throw error;
+    await pullFor(docker, name, "amd64", signal);
+  }
+}
+
+async function pullFor(
+  docker: Engine["docker"],
+  name: string,
+  architecture: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const silence = new AbortController();
+  let timer = setTimeout(() => silence.abort("the registry did not answer"), SILENCE_MS);
+  const heard = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => silence.abort("the pull has stalled"), UNPACKING_MS);
+  };
+  try {
+    const abortSignal = AbortSignal.any([signal, silence.signal]);
+    await follow(
+      await docker.pull(name, { ...(architecture && { platform: `linux/${architecture}` }), abortSignal }),
+      heard,
+    );
+  } catch (error) {
+    throw new Error(silence.signal.reason ?? reasonOf(error));
   } finally {
     clearTimeout(timer);
   }

@@ -14,6 +14,7 @@ interface EngineInfo {
   Name?: string;
   ServerVersion?: string;
   OSType?: string;
+  Architecture?: string;
   OperatingSystem?: string;
   KernelVersion?: string;
   DockerRootDir?: string;
@@ -145,6 +146,11 @@ export async function remove(target: { remove(options: object): Promise<unknown>
       await new Promise((resolve) => setTimeout(resolve, 100));
     }
   }
+}
+
+/** As images name it. Docker gives the kernel's word, and Podman that of images. */
+export function architectureOf({ Architecture = "" }: EngineInfo): string {
+  return { x86_64: "amd64", aarch64: "arm64", armv7l: "arm" }[Architecture] ?? Architecture;
 }
 
 export function hasSecurityOption({ SecurityOptions }: EngineInfo, name: string): boolean {

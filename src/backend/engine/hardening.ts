@@ -6,7 +6,7 @@ import { type BoxSpec, MB, WORKER } from "../backend.js";
 import { LOWEST_PORT_SYSCTL, nodeCommand, sharedMemoryKb, USER, writableFolders } from "../container.js";
 import type { Engine } from "./client.js";
 import { type Mount, SLICE } from "./delivery.js";
-import { stacksAppArmor, usesGvisor } from "./traits.js";
+import { injectedVariables, stacksAppArmor, usesGvisor } from "./traits.js";
 
 const SEALED_FOLDER = "ro,noexec,nosuid,nodev,size=4k,mode=755";
 const CPU_PERIOD_US = 100_000;
@@ -35,6 +35,7 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
   const podman = engine.brand === "Podman";
   const gvisor = usesGvisor(engine, order.runtime);
   const stacks = stacksAppArmor(engine, order.runtime);
+  const unsets = injectedVariables(engine).flatMap((name) => ["-u", name]);
   const nproc = gvisor ? limits.processes : podman && PODMAN_NPROC;
   const ulimits = { nofile: limits.open_files, core: 0, msgqueue: 0, ...(nproc && { nproc }) };
   // An image's volumes would be writable and unbounded, and so would the folders that Podman adds to a read-only root.
@@ -50,7 +51,12 @@ export function hardened(engine: Engine, order: Order, mount: Mount): Docker.Con
   return {
     Image: order.spec.image,
     Labels: order.labels,
-    Entrypoint: [...(stacks ? FORGO_PRIVILEGES : []), ...nodeCommand(limits, gvisor), WORKER],
+    Entrypoint: [
+      ...(unsets.length > 0 ? [...ownProgram("env"), ...unsets] : []),
+      ...(stacks ? FORGO_PRIVILEGES : []),
+      ...nodeCommand(limits, gvisor),
+      WORKER,
+    ],
     Cmd: [],
     User: `${USER}:${USER}`,
     WorkingDir: SLICE,

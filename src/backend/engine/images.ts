@@ -10,7 +10,7 @@ import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
 import type { BackendOptions } from "../backend.js";
 import type { Layer } from "../layers.js";
 import type { Build } from "./build.js";
-import { dial, type Engine, reasonOf, statusOf } from "./client.js";
+import { architectureOf, dial, type Engine, reasonOf, statusOf } from "./client.js";
 import {
   BASE_RECIPES,
   type Context,
@@ -129,11 +129,21 @@ export class Images {
     const refuse = (why: string, remedy: string) =>
       new PortholeError("image", `The image ${JSON.stringify(name)} ${why}.`, remedy);
     if (!IMAGE_NAME.test(name)) throw refuse("has no valid name", 'Use "toolchain", or a name such as node:22-slim.');
-    return this.obtain(name).catch((error) => {
+    const image = await this.obtain(name).catch((error) => {
       if (error instanceof PortholeError) throw error;
       const remedy = `Check the name, or fetch it yourself with \`${this.engine.brand.toLowerCase()} pull ${name}\`.`;
       throw refuse(`is not on this engine, and cannot be pulled: ${printable(reasonOf(error))}`, remedy);
     });
+    if (this.isForeign(image)) {
+      this.options.onProgress?.(
+        `${name} is for ${image.Architecture}, so its programs run only if the engine emulates that`,
+      );
+    }
+    return image;
+  }
+
+  private isForeign({ Architecture }: Inspected): boolean {
+    return Architecture !== (architectureOf(this.engine.info) || Architecture);
   }
 
   /** No build can turn off an ONBUILD step or drop a volume, so an image that has one in the way gives only its files. */
@@ -185,7 +195,8 @@ export class Images {
 
   private async extendOfficial(official: string, tag: string): Promise<void> {
     if (this.options.offline) throw new Error("the run is offline");
-    await this.obtain(official);
+    // The worker's own programs come from it, and could not be traced under emulation.
+    await this.obtain(official, (present) => !this.isForeign(present));
     this.options.onProgress?.("Adding Python and git to the base image");
     await this.build(contextOf(["images/Containerfile.base"]), { tag, args: { BASE_IMAGE: official }, online: true });
   }
@@ -229,9 +240,9 @@ export class Images {
     }
   }
 
-  private async obtain(name: string): Promise<Inspected> {
+  private async obtain(name: string, serves: (present: Inspected) => boolean = () => true): Promise<Inspected> {
     const present = await this.find(name);
-    if (present) return present;
+    if (present && serves(present)) return present;
     if (this.options.offline) throw new Error("the run is offline");
     this.options.onProgress?.(`Pulling ${name}`);
     const { pull } = await import("./build.js");

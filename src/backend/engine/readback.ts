@@ -5,7 +5,7 @@ import { type Box, type Gap, type Guard, MB } from "../backend.js";
 import { type Engine, hasSecurityOption } from "./client.js";
 import { SLICE } from "./delivery.js";
 import type { Order } from "./hardening.js";
-import { stacksAppArmor, usesGvisor } from "./traits.js";
+import { injectedVariables, stacksAppArmor, usesGvisor } from "./traits.js";
 
 /** Set by the engines themselves, with nothing of the host in them. */
 const ENGINE_VARIABLES = ["PATH", "HOME", "HOSTNAME", "TERM", "container"];
@@ -56,7 +56,7 @@ export function readBack(
     return !(applied !== null && applied > 0 && applied <= asked) && `${brand} did not apply the ${what} limit`;
   };
   const strayMounts = mounts.filter((mount) => mount !== slice && String(mount.Type) !== "tmpfs");
-  const allowed = [...ENGINE_VARIABLES, ...namesOf(image.Env)];
+  const allowed = [...ENGINE_VARIABLES, ...injectedVariables(engine), ...namesOf(image.Env)];
   const strayVariables = settings.environment.filter((name) => !allowed.includes(name));
   // Where the container forbids them itself, only the kernel can say so, and the worker asks it.
   const allowsPrivileges = !stacksAppArmor(engine, runtime) && !settings.security_options.some(forbidsPrivileges);

@@ -20,6 +20,12 @@ export function stacksAppArmor(engine: Described, runtime?: string): boolean {
   return hasSecurityOption(engine.info, "apparmor") && /\bcrun\b/.test(nameAndPath(engine, runtime));
 }
 
+/** What the engine puts into every container, whatever is asked. The container's first process drops them. */
+export function injectedVariables({ info }: Described): string[] {
+  const names = info.OperatingSystem === "OrbStack" ? ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] : [];
+  return names.flatMap((name) => [name, name.toUpperCase()]);
+}
+
 function nameAndPath({ info }: Described, runtime = info.DefaultRuntime ?? ""): string {
   return `${runtime} ${info.Runtimes?.[runtime]?.path}`;
 }

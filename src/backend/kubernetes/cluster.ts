@@ -37,16 +37,22 @@ export class Cluster {
   }
 
   /**
-   * Gives a request a time limit, and repeats it when it is throttled. The run's end cuts a wait short but never a
+   * Gives a request a time limit, and repeats it when it is throttled or its credentials are stale. The run's end cuts a wait short but never a
    * request, so that what was created is known, and removals still go out.
    */
   async call<T>(request: (options: ConfigurationOptions) => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       const waitMs = this.#quietUntil - Date.now();
       if (waitMs > 0) await sleep(waitMs, undefined, { signal: this.signal }).catch(() => {});
+      const { credentials } = this.target;
+      await credentials?.refresh();
       try {
         return await request(timeLimited());
       } catch (error) {
+        if (credentials && statusOf(error) === 401 && tries === 1) {
+          credentials.expire();
+          continue;
+        }
         if (!(error instanceof ApiException) || error.code !== 429) throw error;
         const seconds = Math.min(Number(error.headers["retry-after"]) || 1, MAX_RETRY_AFTER_S);
         this.#quietUntil = Math.max(this.#quietUntil, Date.now() + seconds * 1000);
@@ -60,6 +66,7 @@ export class Cluster {
     try {
       return printable((await this.call((options) => api.getCode({}, options))).gitVersion);
     } catch (cause) {
+      if (cause instanceof PortholeError) throw cause;
       const message = `Cannot use the cluster at ${this.target.server}: ${reasonOf(cause)}`;
       throw new PortholeError("engine", message, "Check that `kubectl version` reaches it.", { cause });
     }

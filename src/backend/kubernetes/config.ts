@@ -1,13 +1,16 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
 import { messageOf, PortholeError } from "../../contract/errors.js";
+import { Credentials } from "./credentials.js";
 
 export interface Target {
   config: KubeConfig;
   server: string;
   namespace: string;
+  /** For a user whose credentials come from a plugin. */
+  credentials?: Credentials;
 }
 
 /** Chooses as kubectl does: KUBECONFIG, then ~/.kube/config, then a Pod's own account. It never guesses an address. */
@@ -32,8 +35,8 @@ export function findTarget(env: NodeJS.ProcessEnv, wanted: { context?: string; n
 
   if (wanted.context) config.setCurrentContext(wanted.context);
   const context = config.getContextObject(config.currentContext);
-  const server = config.getCurrentCluster()?.server;
-  if (!context || !server) {
+  const cluster = config.getCurrentCluster();
+  if (!context || !cluster?.server) {
     const known = config.contexts.map(({ name }) => name).join(", ") || "none";
     const lack = config.currentContext ? `no cluster for the context "${config.currentContext}"` : "no current context";
     throw new PortholeError(
@@ -42,13 +45,22 @@ export function findTarget(env: NodeJS.ProcessEnv, wanted: { context?: string; n
       `Choose one with --kube-context. It has: ${known}.`,
     );
   }
-  return { config, server, namespace: wanted.namespace ?? (context.namespace?.trim() || "default") };
+  const user = config.getCurrentUser();
+  return {
+    config,
+    server: cluster.server,
+    namespace: wanted.namespace ?? (context.namespace?.trim() || "default"),
+    credentials: user?.exec ? new Credentials(user, cluster, env) : undefined,
+  };
 }
 
 function read(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
     config.loadFromFile(path, { onInvalidEntry: "filter" });
+    for (const { exec } of config.users) {
+      if (/[\\/]/.test(exec?.command ?? "")) exec.command = resolve(dirname(path), exec.command);
+    }
     return config;
   } catch (cause) {
     // The rest of a YAML error quotes the file, which holds credentials.

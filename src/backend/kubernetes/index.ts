@@ -4,24 +4,20 @@ import { setMaxListeners } from "node:events";
 import { PortholeError } from "../../contract/errors.js";
 import { ownerId } from "../../host/owner.js";
 import { stagingRoot, sweepFolders } from "../../host/staging.js";
-import {
-  type Backend,
-  type BackendOptions,
-  type Box,
-  type BoxSpec,
-  type FolderBox,
-  type Gap,
-  type StagedFile,
-  WORKER,
-} from "../backend.js";
+import type { Backend, BackendOptions, Box, BoxSpec, FolderBox, Gap, Guard, StagedFile } from "../backend.js";
 import type { Overrides } from "../engine/recipe.js";
-import { TESTED, testGuards } from "./canary.js";
 import { Cluster } from "./cluster.js";
 import { findTarget } from "./config.js";
+import { gatedWorker, passGate } from "./gate.js";
 import { inspectImage, referenceFor, type WorkerImage } from "./images.js";
 import { type Launched, Launcher, type LauncherOptions } from "./launcher.js";
 import { additions, CONTAINER } from "./manifests.js";
+import { attainableLimit, testProcessLimit } from "./process-limit.js";
+import { Seal } from "./seal.js";
 import { containerOf } from "./status.js";
+
+/** These are up to the cluster's plugin and its kubelets, and do not show from inside. */
+const TESTED: readonly Guard[] = ["network", "processes"];
 
 export interface KubernetesOptions extends BackendOptions, Overrides, Pick<LauncherOptions, "patienceMs"> {
   kubernetes: { context?: string; namespace?: string; image?: string };
@@ -50,13 +46,16 @@ class KubernetesBackend implements Backend {
   readonly #images = new Map<string, WorkerImage>();
   /** By the process limit that was asked for. */
   readonly #trials = new Map<number, Promise<Gap[]>>();
+  readonly #seal: Seal;
 
   constructor(
     readonly name: string,
     private readonly launcher: Launcher,
     private readonly options: KubernetesOptions & { image: string },
     private readonly stop: AbortController,
-  ) {}
+  ) {
+    this.#seal = new Seal(launcher);
+  }
 
   async image(name?: string): Promise<string> {
     const reference = referenceFor(this.options.image, name);
@@ -73,16 +72,15 @@ class KubernetesBackend implements Backend {
     }
     const image = this.#images.get(id);
     if (!image) throw new Error(`${id} did not come from this sandbox's image()`);
-    const gaps = await this.#tested(image, limits.processes);
-    const { pod, ...box } = await this.launcher.launch({
-      ...image,
-      role: "worker",
-      args: [WORKER],
-      limits,
-      hostNames,
-      files,
-    });
-    return { ...box, settings: settingsOf(pod), gaps: [...gaps, ...additions(pod)], tested: TESTED };
+    const process_limit = attainableLimit(limits.processes, this.name);
+    const processGaps = await this.#testProcesses(image, process_limit);
+    const proof = await this.#seal.prepare(image);
+    const order = { ...image, role: "worker" as const, args: gatedWorker(), limits, hostNames, files };
+    const launched = await this.launcher.launch(order);
+    const { stdout, gaps } = await passGate(launched, proof);
+    const { pod, ...box } = launched;
+    const settings = { ...settingsOf(pod), process_limit };
+    return { ...box, stdout, settings, gaps: [...gaps, ...processGaps, ...additions(pod)], tested: TESTED };
   }
 
   async startOnFolder(spec: BoxSpec): Promise<FolderBox> {
@@ -94,11 +92,11 @@ class KubernetesBackend implements Backend {
     return this.launcher.close();
   }
 
-  #tested(image: WorkerImage, processes: number): Promise<Gap[]> {
+  #testProcesses(image: WorkerImage, processes: number): Promise<Gap[]> {
     let trial = this.#trials.get(processes);
     if (!trial) {
-      this.options.onProgress?.("Testing the cluster's network policy and process limit");
-      trial = testGuards(this.launcher, image, processes);
+      this.options.onProgress?.(`Testing the cluster's network policy, and its limit of ${processes} processes`);
+      trial = testProcessLimit(this.launcher, image, processes);
       this.#trials.set(processes, trial);
     }
     return trial;

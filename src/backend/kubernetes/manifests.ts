@@ -22,8 +22,16 @@ const DEADLINE_S = 24 * 3600;
 /** A worker mostly waits for a model, so it reserves a small part of the CPU that it may use. */
 const RESERVED_CPU_SHARE = 0.1;
 
-export interface Order extends Pick<BoxSpec, "hostNames"> {
+const ARCHITECTURE_LABEL = "kubernetes.io/arch";
+
+export interface PodImage {
+  /** What Pods ask for. */
   image: string;
+  /** The nodes that it runs on, such as "arm64". */
+  architecture?: string | undefined;
+}
+
+export interface Order extends PodImage, Pick<BoxSpec, "hostNames"> {
   /** The NetworkPolicy in deploy/ seals a worker, and lets canaries reach each other. */
   role: "worker" | "canary";
   /** What Node is started with. */
@@ -40,6 +48,7 @@ export interface Placement {
 /** `name` is that of the Pod, and of the Secret that holds its files. */
 export function podSpec(name: string, order: Order, { runtime, offline }: Placement): V1PodSpec {
   const { memory_mb, cpus } = order.limits;
+  const { architecture } = order;
   const folders = writableFolders(order.limits);
   const millicores = (count: number) => `${Math.ceil(count * 1000)}m`;
   return {
@@ -47,6 +56,9 @@ export function podSpec(name: string, order: Order, { runtime, offline }: Placem
     activeDeadlineSeconds: DEADLINE_S,
     terminationGracePeriodSeconds: 1,
     runtimeClassName: runtime,
+    nodeSelector: { "kubernetes.io/os": "linux", ...(architecture && { [ARCHITECTURE_LABEL]: architecture }) },
+    // GKE keeps Pods off its Arm nodes unless they say that they can run there.
+    tolerations: architecture === "arm64" ? [{ key: ARCHITECTURE_LABEL, value: architecture }] : undefined,
     automountServiceAccountToken: false,
     enableServiceLinks: false,
     dnsPolicy: "None",

@@ -1,53 +1,65 @@
-// Pods that run a few lines of porthole's own in the worker's image, to learn what the API cannot tell.
-import { createInterface } from "node:readline";
+// A few lines of porthole's own that run in a Pod and answer questions, to learn what the API cannot tell.
 import type { V1Pod } from "@kubernetes/client-node";
 import { StartError } from "../backend.js";
-import type { Launcher } from "./launcher.js";
-import type { Order } from "./manifests.js";
+import type { Launched, Launcher } from "./launcher.js";
+import type { Order, PodImage } from "./manifests.js";
 
 const ANSWER_MS = 60_000;
 const MAX_TRIES = 3;
 
+/** Calls the function `answer` in a Pod. */
+export type Ask = (question?: unknown) => Promise<unknown>;
+
 export interface Probe {
   pod: V1Pod;
-  /** Calls the probe's function in its Pod. */
-  ask(question?: unknown): Promise<unknown>;
+  ask: Ask;
   destroy(): Promise<void>;
 }
 
-/** `source` is a script that defines the function `answer`. */
+/** Node's arguments for a Pod that answers questions. `source` defines `answer`, and may use `say` and `questions`. */
+export function answering(source: string): string[] {
+  const script = `${source}
+    const say = process.stdout.write.bind(process.stdout);
+    const questions = require("readline").createInterface({ input: process.stdin })
+      .on("line", async (line) => say(JSON.stringify(await answer(JSON.parse(line))) + "\\n"))
+      .on("close", () => process.exit());`;
+  return ["--eval", script];
+}
+
+/** Questions take turns. The Pod says nothing unasked, so no more is read than the answer. */
+export function asker({ stdin, stdout, destroy }: Launched): Ask {
+  let last: Promise<unknown> = Promise.resolve();
+  async function ask(question: unknown): Promise<unknown> {
+    const timer = setTimeout(destroy, ANSWER_MS);
+    let line = "";
+    try {
+      stdin.write(`${JSON.stringify(question)}\n`);
+      for await (const chunk of stdout.iterator({ destroyOnReturn: false })) {
+        line += chunk;
+        if (line.endsWith("\n")) break;
+      }
+      return JSON.parse(line);
+    } catch (cause) {
+      throw new StartError("start-failed", "a Pod gave no answer as it started", { cause });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+  return (question = null) => {
+    last = last.catch(() => {}).then(() => ask(question));
+    return last;
+  };
+}
+
 export async function startProbe(
   launcher: Launcher,
-  order: Pick<Order, "image" | "role">,
+  order: PodImage & Pick<Order, "role">,
   source: string,
 ): Promise<Probe> {
-  const script = `${source}
-    require("readline").createInterface({ input: process.stdin })
-      .on("line", async (line) => console.log(JSON.stringify(await answer(JSON.parse(line)))))
-      .on("close", () => process.exit());`;
   const limits = { memory_mb: 128, cpus: 1, scratch_mb: 1, open_files: 1024 };
-  const { pod, stdin, stdout, stderr, destroy } = await launcher.launch({
-    ...order,
-    args: ["--eval", script],
-    limits,
-    files: [],
-  });
-  stderr.resume();
-  const lines = createInterface({ input: stdout })[Symbol.asyncIterator]();
-  return {
-    pod,
-    destroy,
-    async ask(question = null) {
-      const timer = setTimeout(destroy, ANSWER_MS);
-      stdin.write(`${JSON.stringify(question)}\n`);
-      const line = await lines.next().finally(() => clearTimeout(timer));
-      try {
-        return JSON.parse(line.value);
-      } catch (cause) {
-        throw new StartError("start-failed", "a Pod of porthole's own gave no answer", { cause });
-      }
-    },
-  };
+  const launched = await launcher.launch({ ...order, args: answering(source), limits, files: [] });
+  launched.stderr.resume();
+  return { pod: launched.pod, destroy: launched.destroy, ask: asker(launched) };
 }
 
 /** A probe can be evicted like any Pod. One that found no room has already waited for it. */
@@ -60,4 +72,17 @@ export async function persist<T>(trial: () => Promise<T>): Promise<T> {
       if (!passing || tries === MAX_TRIES) throw error;
     }
   }
+}
+
+/** Gives one answer from a Pod of its own. */
+export function askOnce(
+  launcher: Launcher,
+  image: PodImage,
+  source: string,
+  question?: unknown,
+): Promise<{ pod: V1Pod; answer: unknown }> {
+  return persist(async () => {
+    const probe = await startProbe(launcher, { ...image, role: "worker" }, source);
+    return { pod: probe.pod, answer: await probe.ask(question).finally(probe.destroy) };
+  });
 }

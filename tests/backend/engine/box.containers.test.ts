@@ -160,3 +160,28 @@ test("where the engine is crun under AppArmor, the container forbids itself new 
   expect(await sh("grep NoNewPrivs /proc/self/status")).toBe("NoNewPrivs:\t1");
   expect(box.gaps.map(({ guard }) => guard)).not.toContain("privileges");
 });
+
+test.each([
+  ["OrbStack", false],
+  ["Debian", true],
+])("a proxy that the engine on %s puts into every container gets in: %s", async (OperatingSystem, getsIn) => {
+  const [engine] = engines;
+  const real = await clientOf(engine);
+  const injecting = (request, done) =>
+    real.docker.modem.dial(
+      request.path === "/containers/create"
+        ? { ...request, options: { ...request.options, Env: ["HTTP_PROXY=http://127.0.0.1:1"] } }
+        : request,
+      done,
+    );
+  const docker = Object.create(real.docker, {
+    modem: { value: Object.create(real.docker.modem, { dial: { value: injecting } }) },
+  });
+  const info = { ...real.info, OperatingSystem };
+  const sandbox = new EngineBackend({ ...real, docker, info, close: async () => {} }, optionsFor(engine));
+  onTestFinished(() => sandbox.close());
+  const { box, js } = talkTo(await sandbox.start({ image: await sandbox.image(), network: "none", limits }, []));
+
+  expect(await js("return 'HTTP_PROXY' in process.env")).toBe(getsIn);
+  expect(box.gaps.some(({ guard }) => guard === "environment")).toBe(getsIn);
+});

@@ -1,9 +1,9 @@
 // What a healthy cluster will not do on demand, against a scripted API server. The rest is in tests/kubernetes.
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { type WebSocket, WebSocketServer } from "ws";
@@ -14,26 +14,29 @@ import { Lease } from "../../../src/backend/kubernetes/lease.js";
 import { openBackend } from "../../../src/backend/open.js";
 import { project } from "../../rig/project.js";
 
-function kubeconfig(name: string, server: string, namespace?: string): string {
+function kubeconfig(name: string, server: string, namespace?: string, exec?: object): string {
   const path = join(project().dir, "config");
   const config = {
     clusters: [{ name, cluster: { server, "insecure-skip-tls-verify": true } }],
-    contexts: [{ name, context: { cluster: name, namespace } }],
+    users: [{ name, user: { exec } }],
+    contexts: [{ name, context: { cluster: name, user: name, namespace } }],
     "current-context": name,
   };
   writeFileSync(path, JSON.stringify(config));
   return path;
 }
 
-async function apiServer(listener: RequestListener) {
+async function apiServer(listener: RequestListener, exec?: object) {
   const server = createServer((request, response) =>
     listener(request, response.setHeader("content-type", "application/json")),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
-  const env = { KUBECONFIG: kubeconfig("test", `http://127.0.0.1:${(server.address() as AddressInfo).port}`) };
+  const env = {
+    KUBECONFIG: kubeconfig("test", `http://127.0.0.1:${(server.address() as AddressInfo).port}`, undefined, exec),
+  };
   const open = (image?: string) => openBackend({ runId: "test", env, backend: "kubernetes", kubernetes: { image } });
-  return { server, open, cluster: new Cluster(findTarget(env, {}), new AbortController().signal) };
+  return { env, server, open, cluster: new Cluster(findTarget(env, {}), new AbortController().signal) };
 }
 
 test("the context and namespace are chosen as kubectl chooses them", () => {
@@ -112,4 +115,35 @@ test("a lead that slept through its lease takes a new one", async () => {
   vi.setSystemTime(Date.now() + 120_000);
   onTestFinished(() => void vi.useRealTimers());
   expect(await owner()).toBe("job-2");
+});
+
+test("a credential plugin beside the kubeconfig runs once for many requests, and again when its token is refused", async () => {
+  let valid = "Bearer token-1";
+  const apiVersion = "client.authentication.k8s.io/v1";
+  const { cluster, env } = await apiServer(
+    ({ headers }, response) => response.writeHead(headers.authorization === valid ? 200 : 401).end("{}"),
+    { apiVersion, command: "./login", env: [{ name: "PREFIX", value: "token" }] },
+  );
+  const plugin = join(dirname(env.KUBECONFIG), "login");
+  const script = `#!/bin/sh
+    echo "$KUBERNETES_EXEC_INFO" >> "$0.log"; runs=0; while read -r _; do runs=$((runs + 1)); done < "$0.log"
+    echo '{"status":{"token":"'$PREFIX-$runs'"}}'`;
+  writeFileSync(plugin, script, { mode: 0o755 });
+  await Promise.all([cluster.pod("a"), cluster.pod("b")]);
+  await cluster.pod("c");
+  expect(JSON.parse(readFileSync(`${plugin}.log`, "utf8"))).toMatchObject({ apiVersion, spec: { interactive: false } });
+  valid = "Bearer token-2";
+  expect(await cluster.pod("d")).toBeDefined();
+});
+
+test.each([
+  [{ command: "absent-plugin", installHint: "Get it." }, "absent-plugin is not installed", "Get it."],
+  [{ command: "/bin/sh", args: ["-c", "echo session expired >&2; read -r _"] }, "failed: session expired", "Log in"],
+  [{ command: "/bin/echo", args: ["hunter2"] }, "/bin/echo printed no ExecCredential.", "Log in"],
+])("the credential plugin %j has its failure named", async (exec, message, remedy) => {
+  const { open } = await apiServer((_, response) => response.end("{}"), exec);
+  await expect(open("worker")).rejects.toMatchObject({
+    message: expect.stringContaining(message),
+    remedy: expect.stringContaining(remedy),
+  });
 });
