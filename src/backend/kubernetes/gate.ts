@@ -15,7 +15,7 @@ export function gatedWorker(worker: string = WORKER): string[] {
     function becomeWorker(key) {
       const cipher = require("crypto").createCipheriv("${CIPHER}", Buffer.from(key, "hex"), Buffer.alloc(16));
       process.stdout.write = (chunk, ...rest) => say(cipher.update(chunk), rest.find((one) => typeof one === "function"));
-      questions.removeAllListeners("close").close();
+      hangUp();
       require(${JSON.stringify(worker)});
       process.stdin.resume();
       return true;

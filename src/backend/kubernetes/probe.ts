@@ -16,13 +16,14 @@ export interface Probe {
   destroy(): Promise<void>;
 }
 
-/** Node's arguments for a Pod that answers questions. `source` defines `answer`, and may use `say` and `questions`. */
+/** Node's arguments for a Pod that answers questions. `source` defines `answer`, and may call `say` and `hangUp`. */
 export function answering(source: string): string[] {
   const script = `${source}
     const say = process.stdout.write.bind(process.stdout);
     const questions = require("readline").createInterface({ input: process.stdin })
       .on("line", async (line) => say(JSON.stringify(await answer(JSON.parse(line))) + "\\n"))
-      .on("close", () => process.exit());`;
+      .on("close", process.exit);
+    const hangUp = () => questions.off("close", process.exit).close();`;
   return ["--eval", script];
 }
 
