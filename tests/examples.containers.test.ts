@@ -43,6 +43,17 @@ it("projects: the coordinator starts a child for each project", async () => {
   expect(results[0].children).toMatchObject([{ accepted: true }, { accepted: true }]);
 });
 
+it("workspace: calls a server before and after a timeout, and prints the patch", async () => {
+  const { env, dir } = project({}, engine);
+  const { stdout } = await promisify(execFile)(process.execPath, [resolve("examples/workspace/session.mjs")], {
+    cwd: dir,
+    env,
+  });
+  expect(stdout).toMatch(
+    /^The server says: Helo\n.* 124\n.*now says: Hello\ndiff --git a\/greeting.txt .*-Helo\n\+Hello\n$/s,
+  );
+});
+
 it("library: prints typed results", async () => {
   const { env, dir } = project({}, engine);
   const ollama = await ollamaFor();

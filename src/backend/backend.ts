@@ -28,6 +28,8 @@ export interface Backend {
    * is blamed for its silence or its end.
    */
   checkHealth?(): Promise<void>;
+  /** Whether the boxes that are running keep this process alive, as they do at first. */
+  hold?(isHeld: boolean): void;
   /** Destroys every box that is left, and stops whatever was started for the run. */
   close(): Promise<void>;
 }
@@ -51,6 +53,8 @@ export interface BoxSpec {
   image: string;
   network: "host" | "none";
   limits: Limits;
+  /** It is removed as soon as it ends, even if its lead has died. Why it ended may then not be known. */
+  removesItself?: boolean;
   /** Names for /etc/hosts, each with a loopback address. With them, the container may also listen on ports below 1024. */
   hostNames?: Record<string, string>;
 }

@@ -57,7 +57,7 @@ export function writableFolders({
   ];
 }
 
-/** Enough for a test suite or a database where there is one, and elsewhere for the semaphores of Python's multiprocessing. */
-export function sharedMemoryKb({ workspace_mb, service_mb }: Pick<Limits, "workspace_mb" | "service_mb">): number {
-  return (workspace_mb ?? service_mb) === undefined ? 256 : 64 * 1024;
+/** As much as /tmp for a test suite or a database, and elsewhere enough for the semaphores of Python's multiprocessing. */
+export function sharedMemoryKb(limits: Pick<Limits, "scratch_mb" | "workspace_mb" | "service_mb">): number {
+  return (limits.workspace_mb ?? limits.service_mb) === undefined ? 256 : limits.scratch_mb * 1024;
 }

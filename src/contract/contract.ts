@@ -7,7 +7,7 @@ export type ToolName = (typeof TOOLS)[number];
 /** All that a worker may do, and what it owes. Every default is filled in. */
 export type Contract = CommandContract | ModelContract;
 
-interface Terms {
+interface ContractBase {
   worker: string;
   image?: string;
   /** It gets the slice's exact tree, in a writable copy, and not its windows. */
@@ -26,7 +26,7 @@ interface Terms {
   on_failure: "retry" | "partial" | "fail";
 }
 
-export interface CommandContract extends Terms {
+export interface CommandContract extends ContractBase {
   kind: "command";
   command: string[];
   /** A shell script that runs first. */
@@ -39,7 +39,7 @@ export interface CommandContract extends Terms {
   watch?: boolean;
 }
 
-export interface ModelContract extends Terms {
+export interface ModelContract extends ContractBase {
   kind: "model";
   task: string;
   /** A role, or a model's name. */

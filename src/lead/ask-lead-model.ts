@@ -20,7 +20,7 @@ interface Question<T> {
 /** A model call that the lead makes itself. An unusable answer gets one more try, with the reason. */
 export async function askLeadModel<T>(context: RunContext, question: Question<T>): Promise<Judged<T>> {
   const { role, format } = question;
-  const model = context.settings.models[role];
+  const model = context.models[role];
   const endpoints = await context.endpoints();
   endpoints.digest(model);
   const weights = endpoints.weights(model);

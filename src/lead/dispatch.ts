@@ -2,11 +2,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { hasTool } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Input, Slice } from "../contract/slice.js";
-import { ROLES } from "../models/roles.js";
-import type { Settings } from "../options/settings.js";
 import { findingsOf } from "./consolidate.js";
 import type { RunContext } from "./context.js";
-import type { Job } from "./job.js";
 import { plan } from "./plan.js";
 import { runTask } from "./run-task.js";
 import { Permits } from "./scheduling/permits.js";
@@ -79,14 +76,13 @@ async function openPool(context: RunContext): Promise<Pool> {
 
 /** Settles which model has each role, and finds a missing one before any work is done. */
 async function checkModels(context: RunContext): Promise<void> {
-  const { job, settings } = context;
-  if (neededModels(job, settings).size === 0) return;
+  if (neededModels(context).size === 0) return;
+  await context.chooseModels();
   const endpoints = await context.endpoints();
-  for (const role of ROLES) settings.models[role] = endpoints.choose(settings.models[role]);
-  for (const model of neededModels(job, settings)) endpoints.digest(model);
+  for (const model of neededModels(context)) endpoints.digest(model);
 }
 
-function neededModels(job: Job, { models, maxEscalations }: Settings): Set<string> {
+function neededModels({ job, models, settings: { maxEscalations } }: RunContext): Set<string> {
   const thinkers = job.workers.flatMap(({ contract }) => (contract.kind === "model" ? [contract] : []));
   const mayEscalate = thinkers.length > 0 && (maxEscalations > 0 || job.recovery.diagnose);
   const needed = [

@@ -45,8 +45,8 @@ export interface Outcome {
 
 export type Summary = Pick<RunResult, "summary" | "cause">;
 
-export interface Worker<Terms extends Contract = Contract> {
-  contract: Terms;
+export interface Worker<Kind extends Contract = Contract> {
+  contract: Kind;
   output: Output | undefined;
   /** The user's own checks, which run after the validator's. */
   checks: UserCheck[];

@@ -26,7 +26,7 @@ export async function plan(context: RunContext, slices: Slices): Promise<string[
 async function askLead(context: RunContext, instruction: string, slices: Slices): Promise<string[] | undefined> {
   const candidates = summarise(slices).slice(0, MAX_CANDIDATES);
   const ids = candidates.map(({ slice_id }) => slice_id);
-  context.emit({ type: "progress", message: `Planning with ${context.settings.models.lead}` });
+  context.emit({ type: "progress", message: `Planning with ${context.models.lead}` });
   const planned = await askLeadModel(context, {
     role: "lead",
     system: instruction,

@@ -28,7 +28,7 @@ export async function secondOpinion(runner: Runner, first: Solution): Promise<Re
   for (let round = 1; solution.verdict.accepted; round++) {
     const { task, verdict, granted } = solution;
     const { contract } = task.worker;
-    const model = reviewerFor(context.settings.models, task.model);
+    const model = reviewerFor(context.models, task.model);
     if (model === task.model)
       context.warn(
         `Second opinions come from ${model}, which also gave the first. Name another with --reviewer-model.`,

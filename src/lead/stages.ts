@@ -26,7 +26,7 @@ export async function runSlice(runner: Runner, sliceId: string, slice: Slice): P
     swarms.set(swarmName, swarm);
 
     const input = Object.fromEntries(earlier.map((results) => [results[0]?.worker, resultOf(results)]));
-    const { models } = context.settings;
+    const { models } = context;
     const task: Task = {
       id: `${sliceId}.${worker.contract.worker}`,
       parentId: null,

@@ -148,10 +148,12 @@ export class OpenWorkspace {
   #rest(): void {
     const why = `it was idle for ${this.#idleSeconds} s, which \`idleSeconds\` raises`;
     this.#idleTimer = setTimeout(() => this.#end(why), this.#idleSeconds * 1000).unref();
+    void this.#run.context.hold(false);
   }
 
   #wake(): void {
     clearTimeout(this.#idleTimer);
+    void this.#run.context.hold(true);
   }
 
   #end(why: string): void {

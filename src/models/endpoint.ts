@@ -10,7 +10,7 @@ const WATCH_MS = 2000;
 const RACE_MS = 1000;
 
 /** A place in one server's queue, for a call or for a worker that makes its own calls. */
-export interface Place {
+export interface QueuePlace {
   /** Resolves when the calls ahead of this one have left it a slot. Time before that is time in the server's queue. */
   readonly turn: Promise<void>;
   /** Fires when the endpoint is found dead. */
@@ -22,13 +22,13 @@ export interface Place {
 }
 
 interface Holder {
-  place: Place;
+  place: QueuePlace;
   since: number;
   start(): void;
   abort: AbortController;
 }
 
-interface Terms {
+interface EndpointOptions {
   slots: number;
   /** How long an outage is waited out. */
   waitMs: number;
@@ -59,7 +59,7 @@ export class Endpoint {
 
   constructor(
     readonly server: Server,
-    private readonly terms: Terms,
+    private readonly options: EndpointOptions,
   ) {
     this.name = withoutCredentials(server.url);
     this.title = `${server.api === "ollama" ? "Ollama" : "The server"} at ${this.name}`;
@@ -74,7 +74,7 @@ export class Endpoint {
   }
 
   get #slots(): number {
-    return this.takesTurns ? 1 : this.terms.slots;
+    return this.takesTurns ? 1 : this.options.slots;
   }
 
   transport(signal: AbortSignal): Transport {
@@ -112,10 +112,10 @@ export class Endpoint {
     const wasUp = this.problem === undefined;
     this.problem = problem;
     this.busy = retryAfterMs !== undefined;
-    this.outage ??= new Outage(this.terms.waitMs);
+    this.outage ??= new Outage(this.options.waitMs);
     this.outage.postpone(retryAfterMs);
     if (!this.busy) for (const holder of [...this.#holders]) holder.abort.abort();
-    if (wasUp) this.terms.onDown(this);
+    if (wasUp) this.options.onDown(this);
   }
 
   /** Notes a call that succeeded. One that was taken before an outage began says nothing about its end. */
@@ -125,10 +125,10 @@ export class Endpoint {
   }
 
   /** Calls beyond the slots are sent all the same: the server queues them, and so never idles between two. */
-  enqueue(): Place {
+  enqueue(): QueuePlace {
     const abort = new AbortController();
     let start = () => {};
-    const place: Place = {
+    const place: QueuePlace = {
       turn: new Promise((resolve) => (start = resolve)),
       lost: abort.signal,
       release: () => this.#release(holder),

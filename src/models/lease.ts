@@ -1,5 +1,5 @@
 import type { Route } from "../contract/frames.js";
-import type { Endpoint, Place } from "./endpoint.js";
+import type { Endpoint, QueuePlace } from "./endpoint.js";
 import { LONG_CALL_MS, type ModelSpeeds } from "./speed.js";
 
 /** Where what the operator should know goes. A warning stays in the run's result. */
@@ -10,7 +10,7 @@ export interface Messages {
 
 /** The use of one model on one endpoint, for a call or for a worker that makes its own calls. */
 export class Lease {
-  readonly place: Place;
+  readonly place: QueuePlace;
   /** Whether it is the only call of the run that the server has. */
   readonly alone: boolean;
   #startedMs = Date.now();

@@ -73,13 +73,13 @@ type Rule = z.infer<typeof rule>;
 type SarifFindings = Required<z.infer<typeof COMMAND_OUTPUTS.sarif>>;
 
 /** `path` leads from the top of the command's files, if it lies among them. */
-export interface Place {
+export interface SarifPlace {
   path: string;
   line: number;
 }
 
 /** Looks places up in the host's copy. What it gives turns a place into a citation, if there is such a line. */
-export type Locate = (places: Place[]) => Promise<(place: Place) => string | undefined>;
+export type Locate = (places: SarifPlace[]) => Promise<(place: SarifPlace) => string | undefined>;
 
 /** A result that the tool marks as suppressed is kept, since the mark comes from the material. */
 export async function readSarif(
@@ -150,7 +150,7 @@ function wordsOf({ message }: Result, rule: Rule | undefined): string {
 }
 
 /** A location with no region means the whole file, and stands at its first line. */
-function placeOf({ physicalLocation }: z.infer<typeof location>, run: Run): Place | undefined {
+function placeOf({ physicalLocation }: z.infer<typeof location>, run: Run): SarifPlace | undefined {
   const given = physicalLocation?.artifactLocation;
   const { uri, uriBaseId } = (given?.uri ? given : run.artifacts[given?.index ?? -1]?.location) ?? {};
   if (!uri) return undefined;

@@ -17,10 +17,11 @@ const INERT_INTERFACES = /^(lo|(tunl|sit|gre|gretap|erspan|ip_vti|ip6_vti|ip6tnl
 /** `bytes` is the size of the tree, for a workspace. */
 export async function boxSpecFor(
   scope: RunScope,
-  { contract, network }: Pick<SandboxPlan, "contract" | "network">,
+  { contract, network, isLasting }: Pick<SandboxPlan, "contract" | "network" | "isLasting">,
   bytes?: number,
 ): Promise<BoxSpec> {
-  return { image: await scope.image(contract.image), network, limits: limitsFor(contract.budget, bytes) };
+  const limits = limitsFor(contract.budget, bytes);
+  return { image: await scope.image(contract.image), network, limits, ...(isLasting && { removesItself: true }) };
 }
 
 /** `wanted` stands in for the operator's choice. */

@@ -6,6 +6,7 @@ import type { Unread } from "../contract/slice.js";
 import { DEFAULT_ENDPOINT, ollamaServer, type Server } from "../models/address.js";
 import { Endpoints } from "../models/endpoints.js";
 import { probe } from "../models/probe.js";
+import { type Models, ROLES } from "../models/roles.js";
 import type { Settings } from "../options/settings.js";
 import type { RunRecord } from "../runs/record.js";
 import { startPrivateOllama } from "../setup/ollama.js";
@@ -35,6 +36,7 @@ export class RunScope {
   readonly #cleanUps: (() => unknown)[] = [];
   readonly #images = new Map<string | undefined, Promise<string>>();
   #backend: Promise<Backend> | undefined;
+  #models: Models | undefined;
   #endpoints: Promise<Endpoints> | undefined;
   #failure: { error: unknown } | undefined;
 
@@ -111,6 +113,22 @@ export class RunScope {
   endpoints(): Promise<Endpoints> {
     this.#endpoints ??= this.#connect();
     return this.#endpoints;
+  }
+
+  /** Which model has each role: as the operator named them, until `chooseModels` has asked the servers. */
+  get models(): Readonly<Models> {
+    return this.#models ?? this.settings.models;
+  }
+
+  async chooseModels(): Promise<void> {
+    const endpoints = await this.endpoints();
+    const chosen = ROLES.map((role) => [role, endpoints.choose(this.settings.models[role])]);
+    this.#models = Object.fromEntries(chosen);
+  }
+
+  /** Whether the run's containers keep this process alive. */
+  async hold(isHeld: boolean): Promise<void> {
+    (await this.#backend)?.hold?.(isHeld);
   }
 
   onClose(cleanUp: () => unknown): void {

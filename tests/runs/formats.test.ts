@@ -45,3 +45,9 @@ test("a newer format is not taken for damage", async () => {
   reseal();
   await expect(verify(directory)).rejects.toMatchObject({ remedy: "Upgrade porthole." });
 });
+
+test("an event from a later release is a link of the chain, and no damage", async () => {
+  const { directory, reseal } = sample();
+  reseal((event) => event.type === "planned" && Object.assign(event, { type: "foreseen" }));
+  expect(await verify(directory)).toMatchObject({ ok: true, checked: { trace_lines: 23 } });
+});

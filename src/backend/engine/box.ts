@@ -29,8 +29,10 @@ export async function startBox(
   let destroyed: Promise<void> | undefined;
   const destroy = () => {
     destroyed ??= (async () => {
-      socket?.destroy();
+      // A worker ends with its connection, and an engine that is then removing it by itself cannot be waited for.
+      if (!order.spec.removesItself) socket?.destroy();
       await Promise.allSettled([remove(container), filling]);
+      socket?.destroy();
       await delivery.remove();
     })();
     return destroyed;

@@ -92,6 +92,8 @@ export class Launcher {
   }
 
   private async createWith(order: Order, delivery: Delivery): Promise<Created> {
-    return { ...(await create(this.engine.docker, hardened(this.engine, order, delivery.mount))), delivery };
+    const options = hardened(this.engine, order, delivery.mount);
+    const HostConfig = { ...options.HostConfig, AutoRemove: order.spec.removesItself };
+    return { ...(await create(this.engine.docker, { ...options, HostConfig })), delivery };
   }
 }

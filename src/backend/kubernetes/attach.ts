@@ -1,4 +1,5 @@
 // The client's own Attach has no back-pressure and no time limit, and cannot tell an exit from a dropped connection.
+import type { Socket } from "node:net";
 import { type Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { ApiException } from "@kubernetes/client-node";
@@ -19,6 +20,8 @@ export interface Attachment {
   stderr: Readable;
   /** Whether the server said that the container's output was complete. */
   complete(): boolean;
+  /** Whether it keeps this process alive. */
+  hold(isHeld: boolean): void;
   close(): void;
 }
 
@@ -45,6 +48,8 @@ export function attach(cluster: Cluster, pod: string): Promise<Attachment> {
 function streamsOf(socket: WebSocket): Attachment {
   const outputs = new Outputs(socket);
   let complete = false;
+  let connection: Socket | undefined;
+  socket.on("upgrade", (response) => (connection = response.socket));
 
   socket.on("message", (message: Buffer) => {
     const [number, payload] = [message[0], message.subarray(1)];
@@ -60,5 +65,6 @@ function streamsOf(socket: WebSocket): Attachment {
     final: (done) => socket.send(Buffer.of(CLOSE, STDIN), () => done()),
   });
   const { stdout, stderr } = outputs;
-  return { stdin, stdout, stderr, complete: () => complete, close: () => socket.terminate() };
+  const hold = (isHeld: boolean) => void connection?.[isHeld ? "ref" : "unref"]();
+  return { stdin, stdout, stderr, hold, complete: () => complete, close: () => socket.terminate() };
 }

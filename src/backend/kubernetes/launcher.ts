@@ -2,10 +2,10 @@ import { randomBytes } from "node:crypto";
 import type { V1Pod, V1PodSpec, V1Secret } from "@kubernetes/client-node";
 import { type Box, StartError } from "../backend.js";
 import { type Attachment, attach } from "./attach.js";
+import { PodCapacity } from "./capacity.js";
 import { type Cluster, statusOf } from "./cluster.js";
 import { Lease } from "./lease.js";
 import { type Order, type Placement, podSpec, windowSecret } from "./manifests.js";
-import { Room } from "./room.js";
 import { exitOf, running } from "./status.js";
 
 const PATIENCE_MS = 60_000;
@@ -25,8 +25,9 @@ export interface Launched extends Pick<Box, "id" | "stdin" | "stdout" | "stderr"
 /** Starts Pods, and sees to it that each is removed. */
 export class Launcher {
   readonly #lease: Lease;
-  readonly #room: Room;
+  readonly #capacity: PodCapacity;
   readonly #starts = new Set<Promise<unknown>>();
+  readonly #attachments = new Set<Attachment>();
   readonly #live = new Set<() => Promise<void>>();
 
   constructor(
@@ -34,7 +35,7 @@ export class Launcher {
     private readonly options: LauncherOptions,
   ) {
     this.#lease = new Lease(cluster, options.runId);
-    this.#room = new Room(options.patienceMs ?? PATIENCE_MS, options.signal);
+    this.#capacity = new PodCapacity(options.patienceMs ?? PATIENCE_MS, options.signal);
   }
 
   /** If it fails, nothing of the Pod is left. */
@@ -42,6 +43,10 @@ export class Launcher {
     const start = this.#launch(order).finally(() => this.#starts.delete(start));
     this.#starts.add(start);
     return start;
+  }
+
+  hold(isHeld: boolean): void {
+    for (const attachment of this.#attachments) attachment.hold(isHeld);
   }
 
   /** Call it once the signal has fired. */
@@ -56,13 +61,13 @@ export class Launcher {
     options.signal.throwIfAborted();
     const name = `porthole-${order.role}-${randomBytes(6).toString("hex")}`;
     const secret = windowSecret(order.files);
-    await this.#room.enter(() => this.#create(name, order.role, podSpec(name, order, options), secret));
+    await this.#capacity.enter(() => this.#create(name, order.role, podSpec(name, order, options), secret));
 
     let attachment: Attachment | undefined;
     let leave: (() => void) | undefined;
     let destroyed: Promise<void> | undefined;
     const destroy = () => {
-      attachment?.close();
+      if (attachment && this.#attachments.delete(attachment)) attachment.close();
       destroyed ??= this.#remove(name, secret).then(() => {
         this.#live.delete(destroy);
         leave?.();
@@ -71,12 +76,13 @@ export class Launcher {
     };
     this.#live.add(destroy);
     try {
-      const pod = await running(cluster, name, this.#room, options.signal);
+      const pod = await running(cluster, name, this.#capacity, options.signal);
       attachment = await attach(cluster, name).catch((cause) => {
         const gone = [400, 404].includes(statusOf(cause) ?? 0);
         throw gone ? new StartError("evicted", "the Pod was gone before the lead could attach", { cause }) : cause;
       });
-      if (order.role === "worker") leave = this.#room.occupy();
+      this.#attachments.add(attachment);
+      if (order.role === "worker") leave = this.#capacity.occupy();
       const { stdin, stdout, stderr, complete } = attachment;
       let exit: ReturnType<Box["exit"]> | undefined;
       return {

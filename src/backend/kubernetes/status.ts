@@ -4,9 +4,9 @@ import type { V1ContainerStatus, V1Pod } from "@kubernetes/client-node";
 import { PortholeError } from "../../contract/errors.js";
 import { clip, printable } from "../../contract/text.js";
 import { type Exit, StartError } from "../backend.js";
+import type { PodCapacity } from "./capacity.js";
 import type { Cluster } from "./cluster.js";
 import { CONTAINER } from "./manifests.js";
-import type { Room } from "./room.js";
 
 /** Long enough to pull a large image. */
 const START_MS = 300_000;
@@ -21,7 +21,7 @@ export function containerOf(pod: V1Pod): V1ContainerStatus | undefined {
   return pod.status?.containerStatuses?.find(({ name }) => name === CONTAINER);
 }
 
-export async function running(cluster: Cluster, name: string, room: Room, signal: AbortSignal): Promise<V1Pod> {
+export async function running(cluster: Cluster, name: string, room: PodCapacity, signal: AbortSignal): Promise<V1Pod> {
   const since = Date.now();
   let scheduled: number | undefined;
   let pull: { since: number; reason: string } | undefined;

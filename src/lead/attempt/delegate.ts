@@ -64,7 +64,7 @@ function childFor(session: Session, wanted: z.infer<typeof errand>, tokens: numb
   if (beyond !== undefined) return `a child may not have the tool ${JSON.stringify(beyond)}`;
   const tools = offered.filter((tool) => (wanted.tools ?? ["read", "search"]).includes(tool));
 
-  const { models } = context.settings;
+  const { models } = context;
   const cheapest = task.model === models.lead ? models.worker : task.model;
   const model = wanted.model ? modelFor(models, wanted.model) : cheapest;
   if (model !== cheapest && model !== task.model) return `a child may not use the model ${model}`;

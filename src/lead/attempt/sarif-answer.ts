@@ -3,7 +3,7 @@ import type { Fault } from "../../contract/result.js";
 import type { NamedWindow } from "../../material/stage.js";
 import { citedLines } from "../../material/views.js";
 import { lookUpIn } from "../../validator/citations.js";
-import { type Locate, type Place, readSarif } from "../../validator/sarif.js";
+import { type Locate, readSarif, type SarifPlace } from "../../validator/sarif.js";
 import type { Answer } from "../../validator/validate.js";
 import type { Sandbox } from "../../workspace/sandbox.js";
 import { Workspace } from "../../workspace/workspace.js";
@@ -23,7 +23,7 @@ export async function answerFromSarif(
 function locatorOf(box: Sandbox, given: readonly NamedWindow[]): Locate {
   // A window's first line is line 1 to the tool.
   const starts = new Map(given.map(({ name, start_line }) => [name, start_line]));
-  const referenceTo = ({ path, line }: Place) => `${path}:${line + (starts.get(path) ?? 1) - 1}`;
+  const referenceTo = ({ path, line }: SarifPlace) => `${path}:${line + (starts.get(path) ?? 1) - 1}`;
   return async (places) => {
     const windows = box instanceof Workspace ? await citedLines(box.snapshot.tree, places.map(referenceTo)) : given;
     const lookUp = lookUpIn(windows);

@@ -39,9 +39,10 @@ describe.each(engines)("$kind", (engine) => {
       fits("/workspace", 17),
       fits("~worker", 7),
       fits("~worker", 9),
-      fits("/dev/shm", 32),
+      fits("/dev/shm", 7),
+      fits("/dev/shm", 9),
     ];
-    expect(await sh(sizes.join("; "))).toBe("0\n1\n0\n1\n0");
+    expect(await sh(sizes.join("; "))).toBe("0\n1\n0\n1\n0\n1");
     expect(await sh("stat -c '%u %a' /workspace /home/worker")).toBe("65532 755\n65532 755");
     expect(await sh("cp /bin/echo /workspace && /workspace/echo ran; ulimit -Hn; ulimit -Hc")).toBe("ran\n4096\n0");
     expect(box.gaps.map(({ guard }) => guard)).not.toContain("filesystem");

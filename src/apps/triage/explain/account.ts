@@ -60,7 +60,7 @@ export async function askForAccount(
   const asked = (Object.keys(all) as SummaryField[]).filter((field) => !(field in settled));
   const told = shown.map(describe).join("\n");
 
-  context.emit({ type: "progress", message: `Summing up with ${context.settings.models.synthesis}` });
+  context.emit({ type: "progress", message: `Summing up with ${context.models.synthesis}` });
   const written = await askLeadModel(context, {
     role: "synthesis",
     system: summaryPrompt(subject, asked),

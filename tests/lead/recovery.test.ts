@@ -1,10 +1,9 @@
-import { describe, expect, inject, it } from "vitest";
-import { z } from "zod";
-import { exitCodeOf, verify } from "../../src/index.js";
+import { describe, expect, it } from "vitest";
+import { exitCodeOf } from "../../src/index.js";
 import { HANG, httpError, LEAD, WORKER } from "../rig/ollama.js";
-import { ollamaFor, project } from "../rig/project.js";
+import { ollamaFor } from "../rig/project.js";
+import { scriptedProject } from "../rig/scripted-backend.js";
 
-const [engine] = inject("engines");
 const lines = Array.from({ length: 60 }, (_, index) => `line ${index + 1}\n`).join("");
 const files = {
   "in/a.txt": lines,
@@ -26,7 +25,7 @@ describe("context on demand", () => {
     const ollama = await ollamaFor(
       ({ step, fit }) => steps[step - 1] ?? { ...fit, evidence: ["a.txt:31", "in/notes.md:1"] },
     );
-    const { run, eventsOf } = project(files, engine);
+    const { run, eventsOf } = scriptedProject(files);
     const { results } = await run(job({ tools: ["context"], scope: ["*.md"] }), { ollama: [ollama.url] });
 
     expect(results).toMatchObject([
@@ -48,7 +47,7 @@ describe("context on demand", () => {
 describe("recovery", () => {
   it("retries a transient fault on the same model, until its budget is spent", async () => {
     const ollama = await ollamaFor(() => httpError(500, "the runner crashed"));
-    const { run, eventsOf } = project(files, engine);
+    const { run, eventsOf } = scriptedProject(files);
     const { results } = await run(job({}, { recovery: { retries: 2 } }), { ollama: [ollama.url] });
 
     expect(results).toMatchObject([
@@ -61,7 +60,7 @@ describe("recovery", () => {
     const ollama = await ollamaFor(({ last }) =>
       /line 1\n.*line 4/s.test(last) ? httpError(400, "the input length exceeds the context length") : undefined,
     );
-    const { results, status } = await project(files, engine).run(job(), { ollama: [ollama.url] });
+    const { results, status } = await scriptedProject(files).run(job(), { ollama: [ollama.url] });
 
     expect(status).toBe("complete");
     expect(results).toMatchObject([
@@ -72,7 +71,7 @@ describe("recovery", () => {
 
   it("does not send what cannot possibly fit, and says what to do about a slice too long to split", async () => {
     const ollama = await ollamaFor();
-    const { run } = project({ "in/long.txt": lines.repeat(12), "in/vast.txt": lines.repeat(1000) }, engine);
+    const { run } = scriptedProject({ "in/long.txt": lines.repeat(12), "in/vast.txt": lines.repeat(1000) });
     const { results } = await run(job({}, { slices: { by: "file" } }), { ollama: [ollama.url], contextTokens: 512 });
 
     expect(results).toMatchObject([
@@ -84,7 +83,7 @@ describe("recovery", () => {
 
   it("widens the window of a worker that may have more lines, and cites one that it lacks", async () => {
     const ollama = await ollamaFor(({ fit }) => ({ ...fit, evidence: ["a.txt:20"] }));
-    const { run } = project(files, engine);
+    const { run } = scriptedProject(files);
     const [may, mayNot] = [
       await run(job({ tools: ["context"] }), { ollama: [ollama.url] }),
       await run(job(), { ollama: [ollama.url] }),
@@ -102,7 +101,7 @@ describe("recovery", () => {
       if (kind === "recovery") return { diagnosis: "structural", advice: "Start at line 1" };
       return model === WORKER ? giveUp : fit;
     });
-    const { results } = await project(files, engine).run(unclear, { ollama: [ollama.url] });
+    const { results } = await scriptedProject(files).run(unclear, { ollama: [ollama.url] });
 
     expect(results).toMatchObject([
       { accepted: true, attempts: [{ cause: "gave-up" }, { model: LEAD }], children: [{ worker: "recovery" }] },
@@ -113,7 +112,7 @@ describe("recovery", () => {
 
   it("contains a failure of the recovery worker", async () => {
     const ollama = await ollamaFor(({ kind }) => (kind === "recovery" ? httpError(500, "no") : giveUp));
-    const { results } = await project(files, engine).run(unclear, { ollama: [ollama.url] });
+    const { results } = await scriptedProject(files).run(unclear, { ollama: [ollama.url] });
 
     expect(results).toMatchObject([{ accepted: false, needs_person: true, children: [{ accepted: false }] }]);
     expect(ollama.chats).toHaveLength(2);
@@ -126,7 +125,7 @@ describe("a contract", () => {
     ["fail", undefined],
   ])("with on_failure: %s is not tried again after it breaks its word limit", async (on_failure, partial) => {
     const ollama = await ollamaFor(({ fit }) => ({ ...fit, finding: "far too many words" }));
-    const { results } = await project(files, engine).run(job({ on_failure, constraints: { max_words: 3 } }), {
+    const { results } = await scriptedProject(files).run(job({ on_failure, constraints: { max_words: 3 } }), {
       ollama: [ollama.url],
     });
 
@@ -135,59 +134,6 @@ describe("a contract", () => {
     ]);
     expect(results[0].partial?.finding).toBe(partial?.finding);
   });
-
-  it("holds a result to a zod schema, and to the user's own checks: a function, and a command in its own container", async () => {
-    const codes = ["x", "A1", "B2", "C3"];
-    const ollama = await ollamaFor(() => ({ code: codes.shift() }));
-    const worker = {
-      output: z.object({
-        code: z
-          .string()
-          .regex(/^[A-Z]\d$/)
-          .max(5000),
-      }),
-      checks: [({ code }) => (code === "A1" ? "A1 is taken" : undefined), { command: ["sh", "-c", "! grep B2 >&2"] }],
-    };
-    const { results } = await project(files, engine).run(job(worker), { ollama: [ollama.url], maxEscalations: 3 });
-
-    expect(results[0].result).toEqual({ code: "C3" });
-    expect(results[0].attempts.map(({ reason }) => reason)).toEqual([
-      expect.stringContaining("code: Invalid string"),
-      "check 1: A1 is taken",
-      expect.stringMatching(/^check 2: .*B2/),
-      null,
-    ]);
-    expect(JSON.stringify(ollama.chats[0].body.format)).not.toMatch(/pattern|5000/);
-  });
-});
-
-describe("a check", () => {
-  it("that cannot start is no verdict on the answer, and costs no stronger model", async () => {
-    const ollama = await ollamaFor();
-    const user = project(files, engine);
-    const { results } = await user.run(job({ checks: [{ command: ["no-such-check"] }] }), { ollama: [ollama.url] });
-
-    expect(results).toMatchObject([
-      {
-        reason: expect.stringMatching(/could not be run.*not found/),
-        attempts: [{ outcome: "failed", cause: "check-broken" }],
-      },
-    ]);
-    expect(await verify(undefined, user)).toMatchObject({ ok: true });
-  });
-
-  it("can open the line that a result cites, and that result may have a field named tool", async () => {
-    const ollama = await ollamaFor(({ step }) =>
-      step === 1 ? { tool: "search", text: "line" } : { tool: "shell", evidence: ["a.txt:31"] },
-    );
-    const open = `set -- $(sed 's/.*\\["\\(.*\\):\\(.*\\)"\\].*/\\1 \\2/'); test "$(sed -n $2p $1)" = "line 31"`;
-    const output = z.object({ tool: z.string(), evidence: z.array(z.string()) });
-    const worker = { tools: ["search"], budget: { steps: 2 }, output, checks: [{ command: ["sh", "-c", open] }] };
-    const slices = { by: "list", list: [{ file: "in/a.txt", start_line: 30, end_line: 33 }] };
-    const { results } = await project(files, engine).run(job(worker, { slices }), { ollama: [ollama.url] });
-
-    expect(results).toMatchObject([{ accepted: true, result: { tool: "shell", evidence: ["in/a.txt:31"] } }]);
-  });
 });
 
 describe("a run's budget", () => {
@@ -195,7 +141,7 @@ describe("a run's budget", () => {
 
   it("of tokens ends it cleanly as incomplete", async () => {
     const ollama = await ollamaFor();
-    const result = await project(files, engine).run(
+    const result = await scriptedProject(files).run(
       { ...many, budget: { tokens: 200 } },
       { ollama: [ollama.url], concurrency: 1 },
     );
@@ -206,7 +152,7 @@ describe("a run's budget", () => {
 
   it("of time ends it cleanly as incomplete", async () => {
     const ollama = await ollamaFor(() => HANG);
-    const result = await project(files, engine).run(
+    const result = await scriptedProject(files).run(
       { ...many, budget: { seconds: 4 } },
       { ollama: [ollama.url], concurrency: 1 },
     );

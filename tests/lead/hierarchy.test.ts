@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, inject, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { HANG, LEAD, WORKER } from "../rig/ollama.js";
-import { containersOf, ollamaFor, project } from "../rig/project.js";
+import { ollamaFor } from "../rig/project.js";
+import { scriptedProject } from "../rig/scripted-backend.js";
 
-const [engine] = inject("engines");
 const files = { "projects/api/main.py": "import flask\n", "projects/web/main.js": "import react from 'react';\n" };
 const coordinator = (more = {}) => ({
   inputs: ["projects"],
@@ -34,7 +34,7 @@ describe("a coordinator", () => {
     const ollama = await ollamaFor(
       delegating(tasks, ({ fit, last }) => ({ ...fit, answer: last.includes("flask") ? "Flask" : "React" })),
     );
-    const { run, runsDir } = project(files, engine);
+    const { run, runsDir } = scriptedProject(files);
     const { results, run_id } = await run(coordinator({ model: "lead" }), { ollama: [ollama.url], concurrency: 1 });
 
     expect(results).toMatchObject([{ accepted: true, task_id: "s1.lead" }]);
@@ -62,7 +62,7 @@ describe("a coordinator", () => {
 
   it("finds its children's answers in the cache the second time", async () => {
     const ollama = await ollamaFor(delegating([{ path: "api", task: `Read it, at ${Date.now()}` }]));
-    const { run } = project(files, engine);
+    const { run } = scriptedProject(files);
     const cached = async () =>
       (await run(coordinator(), { ollama: [ollama.url], cache: true })).results[0].children[0].cached;
     expect([await cached(), await cached()]).toEqual([undefined, true]);
@@ -82,7 +82,7 @@ describe("a coordinator", () => {
         ? { tool: "delegate", tasks: wishes[chat.step - 1] }
         : chat.fit,
     );
-    const { run, eventsOf } = project(files, engine);
+    const { run, eventsOf } = scriptedProject(files);
     const { results } = await run(coordinator({ delegation: { children: 2 }, budget: { steps: 7 } }), {
       ollama: [ollama.url],
     });
@@ -99,7 +99,7 @@ describe("a coordinator", () => {
 
   it("pays for its children, which are never escalated past its own model", async () => {
     const ollama = await ollamaFor(delegating([{ path: "api", task: "t" }], () => "nonsense"));
-    const { run } = project(files, engine);
+    const { run } = scriptedProject(files);
     const { results, warnings } = await run(coordinator(), { ollama: [ollama.url], network: "host" });
     expect(warnings).toContainEqual(expect.stringContaining("had to do without s1.lead.child-1"));
     expect(results[0].attempts[0].receipt.sandbox.applied.network).toBe("none");
@@ -110,7 +110,7 @@ describe("a coordinator", () => {
 
   it("leaves a child no more than a share of its remaining tokens", async () => {
     const ollama = await ollamaFor(delegating([{ path: "api", task: "t" }]));
-    const { run } = project(files, engine);
+    const { run } = scriptedProject(files);
     const { results } = await run(coordinator({ budget: { tokens: 300 }, on_failure: "fail" }), {
       ollama: [ollama.url],
     });
@@ -129,7 +129,7 @@ describe("a coordinator", () => {
         return HANG;
       }),
     );
-    const { run } = project(files, engine);
+    const { run, live } = scriptedProject(files);
     const result = await run(coordinator({ delegation: { depth: 2 } }), {
       ollama: [ollama.url],
       signal: stop.signal,
@@ -138,44 +138,6 @@ describe("a coordinator", () => {
 
     const cancelled = { accepted: false, attempts: [{ cause: "cancelled" }] };
     expect(result.results).toMatchObject([{ ...cancelled, children: [{ ...cancelled, children: [cancelled] }] }]);
-    expect(await containersOf(engine, result.run_id)).toEqual([]);
-  });
-});
-
-describe("stages", () => {
-  const router = {
-    name: "route",
-    task: "ROUTE",
-    output: { type: "object", properties: { kind: { enum: ["py", "js"] } }, required: ["kind"] },
-  };
-  const stages = {
-    inputs: ["projects"],
-    workers: [
-      { name: "python", command: ["cat"], after: ["route"], when: { "route.kind": "py" } },
-      { name: "node", command: ["cat"], after: ["route"], when: { "route.kind": ["js"] } },
-      router,
-    ],
-  };
-
-  it("routes each slice by an earlier stage's result, and passes that result on", async () => {
-    const ollama = await ollamaFor(({ last }) => ({ kind: last.includes("flask") ? "py" : "js" }));
-    const { results, status } = await project(files, engine).run(stages, { ollama: [ollama.url] });
-
-    expect(status).toBe("complete");
-    expect(results.map(({ task_id }) => task_id)).toEqual(["s1.route", "s1.python", "s2.route", "s2.node"]);
-    expect(results[1].result).toEqual({ stdout: '{"route":{"kind":"py"}}' });
-  });
-
-  it("passes nothing on from a result that was not accepted", async () => {
-    const ollama = await ollamaFor(() => ({ kind: "rust" }));
-    const { results } = await project(files, engine).run(
-      { ...stages, inputs: ["projects/api"] },
-      { ollama: [ollama.url], maxEscalations: 0 },
-    );
-
-    expect(results[0].reason).toContain("kind: must be equal to one of the allowed values: py, js");
-    expect(results.slice(1)).toMatchObject(
-      Array(2).fill({ accepted: false, attempts: [], reason: expect.stringContaining('after "route"') }),
-    );
+    expect(live.size).toBe(0);
   });
 });

@@ -10,7 +10,7 @@ const BUSY_PATIENCE_FACTOR = 5;
  * Lets a run finish where fewer Pods fit than its concurrency. A start that finds no room waits for as long as the
  * run's other Pods keep leaving, and gives up only when nothing has moved for a long time.
  */
-export class Room {
+export class PodCapacity {
   #line: Promise<unknown> = Promise.resolve();
   #occupants = 0;
   #lastFreed = 0;

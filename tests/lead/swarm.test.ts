@@ -1,8 +1,8 @@
-import { describe, expect, inject, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { HANG, LEAD, WORKER } from "../rig/ollama.js";
-import { ollamaFor, project } from "../rig/project.js";
+import { ollamaFor } from "../rig/project.js";
+import { scriptedProject } from "../rig/scripted-backend.js";
 
-const [engine] = inject("engines");
 const files = { "app.py": "import os\nos.system(input())\n" };
 const swarm = (...names: string[]) => ({
   inputs: ["app.py"],
@@ -18,7 +18,7 @@ describe("a swarm", () => {
       THREE: says("none", "Fine"),
     };
     const ollama = await ollamaFor(({ system }) => answers[system.split("\n")[0]]);
-    const { findings, disagreements } = await project(files, engine).run(swarm("one", "two", "three"), {
+    const { findings, disagreements } = await scriptedProject(files).run(swarm("one", "two", "three"), {
       ollama: [ollama.url],
     });
 
@@ -34,7 +34,7 @@ describe("a swarm", () => {
     const [known, fresh] = [says("high", "Known"), { ...says("high", "New"), evidence: ["app.py:1", "app.py:2"] }];
     const answers = [{ findings: [known] }, { findings: [known, fresh] }];
     const ollama = await ollamaFor(() => answers.shift());
-    const { run } = project(files, engine);
+    const { run } = scriptedProject(files);
     const job = { inputs: ["app.py"], workers: [{ name: "w", task: "t", output: "findings" as const }] };
     const [{ fingerprint }] = (await run(job, { ollama: [ollama.url] })).findings;
     const { findings } = await run(job, { ollama: [ollama.url], suppress: [fingerprint] });
@@ -47,7 +47,7 @@ describe("a swarm", () => {
   it("goes on without a straggler, and says so", async () => {
     const ollama = await ollamaFor(({ system }) => (system.startsWith("SLOW") ? HANG : undefined));
     const job = { ...swarm("quick", "slow"), straggler_seconds: 0.5 };
-    const { results, status } = await project(files, engine).run(job, { ollama: [ollama.url], slots: 2 });
+    const { results, status } = await scriptedProject(files).run(job, { ollama: [ollama.url], slots: 2 });
 
     expect(status).toBe("complete");
     expect(results).toMatchObject([
@@ -67,7 +67,7 @@ describe("a reviewer", () => {
     const ollama = await ollamaFor(({ kind, step, fit }) =>
       kind === "work" && step === 1 ? { tool: "search", text: "PRIVATE THOUGHT" } : fit,
     );
-    const { run, eventsOf } = project(files, engine);
+    const { run, eventsOf } = scriptedProject(files);
     const { results } = await run(reviewed({ tools: ["search"] }), { ollama: [ollama.url] });
 
     expect(results).toMatchObject([
@@ -83,7 +83,7 @@ describe("a reviewer", () => {
       if (kind === "review") return last.includes("Revised") ? fit : { verdict: "revise", issues: ["Name the sink"] };
       return last.includes("Name the sink") ? says("high", "Revised") : fit;
     });
-    const { results } = await project(files, engine).run(reviewed(), { ollama: [ollama.url] });
+    const { results } = await scriptedProject(files).run(reviewed(), { ollama: [ollama.url] });
     expect(results).toMatchObject([{ accepted: true, result: { finding: "Revised" }, second_opinion: { rounds: 2 } }]);
   });
 
@@ -93,7 +93,7 @@ describe("a reviewer", () => {
     ["gives no usable answer", "nonsense", 1, "no second opinion could be had"],
   ])("that %s leaves the result to a person", async (_, opinion, rounds, reason) => {
     const ollama = await ollamaFor(({ kind }) => (kind === "review" ? opinion : undefined));
-    const { results, findings } = await project(files, engine).run(reviewed(), {
+    const { results, findings } = await scriptedProject(files).run(reviewed(), {
       ollama: [ollama.url],
       maxEscalations: 0,
     });
@@ -110,13 +110,13 @@ describe("a reviewer", () => {
       if (kind === "review") return { verdict: "revise", issues: ["It is critical"] };
       return last.includes("It is critical") ? says("none", "Fine") : fit;
     });
-    const { status } = await project(files, engine).run(reviewed({ second_opinion: "high" }), { ollama: [ollama.url] });
+    const { status } = await scriptedProject(files).run(reviewed({ second_opinion: "high" }), { ollama: [ollama.url] });
     expect([status, ollama.of("review").length]).toEqual(["incomplete", 2]);
   });
 
   it("is not asked about a finding that it rejected before, once that is suppressed", async () => {
     const ollama = await ollamaFor(({ kind }) => (kind === "review" ? { verdict: "reject", issues: [] } : undefined));
-    const { run } = project(files, engine);
+    const { run } = scriptedProject(files);
     const first = await run(reviewed({ second_opinion: "high" }), { ollama: [ollama.url] });
     const suppress = first.results[0].reason.match(/[0-9a-f]{16}/g);
     const second = await run(reviewed({ second_opinion: "high" }), { ollama: [ollama.url], suppress });
@@ -128,7 +128,7 @@ describe("a reviewer", () => {
 
   it("is not the model that answered after an escalation, when the answer comes from the cache", async () => {
     const ollama = await ollamaFor(({ kind, model }) => (kind === "work" && model === WORKER ? "nonsense" : undefined));
-    const { run } = project(files, engine);
+    const { run } = scriptedProject(files);
     const options = { ollama: [ollama.url], cache: true };
     const [first, again] = [await run(reviewed(), options), await run(reviewed(), options)];
     expect([first.results[0], again.results[0]]).toMatchObject([
@@ -141,7 +141,7 @@ describe("a reviewer", () => {
     const ollama = await ollamaFor(({ kind, fit }) =>
       kind === "work" ? { ...fit, severity: fit.slice_id === "s1" ? "medium" : "high" } : fit,
     );
-    const { run } = project({ ...files, "b.py": "eval(input())\n" }, engine);
+    const { run } = scriptedProject({ ...files, "b.py": "eval(input())\n" });
     const { results } = await run(
       { ...reviewed({ second_opinion: "high", model: "lead" }), inputs: ["."] },
       { ollama: [ollama.url] },
