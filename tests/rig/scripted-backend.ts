@@ -1,5 +1,5 @@
 // A backend with no containers, for tests of scheduling and recovery. Its workers are the real model loop, run in this
-// process on the real protocol. They can run no command, and reach the model through the relay.
+// process on the real protocol. They can run no command.
 import { PassThrough } from "node:stream";
 import { type Backend, type Box, type BoxSpec, MB, type StagedFile } from "../../src/backend/backend.js";
 import { mountHash } from "../../src/contract/protocol.js";
@@ -39,7 +39,7 @@ export function scriptedProject(files: Record<string, string>) {
   return { ...user, run, live };
 }
 
-function scriptedBox(id: string, { limits }: BoxSpec, files: readonly StagedFile[], live: Set<Box>): Box {
+function scriptedBox(id: string, { limits, network }: BoxSpec, files: readonly StagedFile[], live: Set<Box>): Box {
   const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
   let code: number | null = null;
   const exit = (given: number) => {
@@ -61,7 +61,7 @@ function scriptedBox(id: string, { limits }: BoxSpec, files: readonly StagedFile
     },
   });
   const box: Box = {
-    ...{ id, stdin, stdout, stderr, settings: {}, gaps: [] },
+    ...{ id, stdin, stdout, stderr, settings: { network }, gaps: [] },
     exit: async () => ({ cause: "exited", code }),
     async destroy() {
       exit(137);
