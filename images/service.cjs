@@ -28,7 +28,7 @@ function copy(from, to) {
 }
 
 /** Prints a line of JSON, ten times a second, on what listens in the container and how busy it is. */
-function watch({ pidFile }) {
+function watch() {
   const look = () => {
     const others = list("/proc").filter((pid) => /^\d+$/.test(pid) && pid !== "1" && Number(pid) !== process.pid);
     const holders = new Map();
@@ -38,7 +38,9 @@ function watch({ pidFile }) {
         holders.set(inode, [...(holders.get(inode) ?? []), pid]);
       }
     }
-    const first = read(pidFile).trim();
+    const stats = new Map(others.map((pid) => [pid, read(`/proc/${pid}/stat`).split(") ").at(-1).split(" ")]));
+    // The worker's own children are reapers, and the oldest process below those is the service's.
+    const first = String(Math.min(...others.filter((pid) => Number(stats.get(pid)[1]) > 1)));
     const listeners = `${read("/proc/net/tcp")}${read("/proc/net/tcp6")}`.split("\n").flatMap((row) => {
       const [, local = "", , state, , , , , , inode] = row.trim().split(/\s+/);
       const pids = holders.get(inode);
@@ -52,7 +54,7 @@ function watch({ pidFile }) {
       };
     });
     // Each process's own time, and that of the children that it has waited for, in hundredths of a second.
-    const ticks = others.flatMap((pid) => read(`/proc/${pid}/stat`).split(") ").at(-1).split(" ").slice(11, 15));
+    const ticks = [...stats.values()].flatMap((fields) => fields.slice(11, 15));
     console.log(JSON.stringify({ listeners, cpuMs: 10 * ticks.reduce((sum, count) => sum + Number(count), 0) }));
   };
   setInterval(look, 100);

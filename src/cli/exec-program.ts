@@ -40,7 +40,7 @@ export function addExecCommand(program: Command, exitWith: (code: number) => voi
         exec.error("error: give at most one path, then -- and the command, as in: porthole exec ./app -- npm test");
       exitWith(await (await load("exec")).execCommand(path, command, flags));
     });
-  filesOutFlags(reportFlags(optionFlags(exec, ["gate", "cache", "isolation", "hosts", "store", "caller"])));
+  filesOutFlags(reportFlags(optionFlags(exec, ["gate", "cache", "isolation", "hosts", "services", "store", "caller"])));
 }
 
 function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {

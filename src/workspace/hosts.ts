@@ -44,7 +44,8 @@ export class Hosts {
     this.#announce(OWN_LOOPBACK);
   }
 
-  #announce(direct: string): void {
+  #announce(own: string): void {
+    const direct = [own, ...Object.keys(this.box.plan.hostNames ?? {})].filter(Boolean).join();
     const settings = Object.entries({ HTTP_PROXY: PROXY, HTTPS_PROXY: PROXY, NO_PROXY: direct });
     const inBothCases = settings.flatMap(([name, value]) => [name, name.toLowerCase()].map((key) => [key, value]));
     this.box.setEnv(Object.fromEntries(inBothCases));

@@ -9,7 +9,7 @@ import { clip } from "../contract/text.js";
 import { redactCommand } from "../material/withheld.js";
 import type { HostRule } from "../network/hosts.js";
 import { Watch } from "../watch/watch.js";
-import { admitOrWarn, boxSpecFor } from "./admission.js";
+import { admitOrWarn } from "./admission.js";
 import { Capture } from "./capture.js";
 import { Channel } from "./channel.js";
 import {
@@ -44,6 +44,8 @@ export interface SandboxPlan {
   folder?: string;
   /** Nobody may be there to remove it, or to ask why it ended. */
   isLasting?: boolean;
+  /** The names of the services that it may reach. */
+  hostNames?: BoxSpec["hostNames"];
   /** Ends the container. */
   signal: AbortSignal;
 }
@@ -90,9 +92,8 @@ export class Sandbox {
     if (signal.aborted) cancel();
   }
 
-  /** A container with no slice, delivered and ready for `setUp`. */
-  static async startBare(scope: RunScope, plan: SandboxPlan): Promise<Sandbox> {
-    const spec = await boxSpecFor(scope, plan);
+  /** A container with no slice, delivered and ready for commands. */
+  static async startBare(scope: RunScope, plan: SandboxPlan, spec: BoxSpec): Promise<Sandbox> {
     const channel = await Channel.open(await (await scope.backend()).start(spec, []), scope.signal);
     const box = new Sandbox(scope, plan, channel, mountHash([]));
     try {

@@ -29,6 +29,7 @@ export async function setUp(box: Sandbox, options: RunOptions = {}): Promise<Fai
     box.hosts?.close("hosts are open only while --prepare runs");
     await keepDownloads?.();
   }
+  if (box instanceof Workspace) await box.services?.offerTo(box);
   return undefined;
 }
 

@@ -14,6 +14,7 @@ import { Channel } from "./channel.js";
 import { SandboxLost } from "./lost.js";
 import { Sandbox, type SandboxPlan } from "./sandbox.js";
 import type { RunScope } from "./scope.js";
+import type { Services } from "./services/index.js";
 
 const CREDENTIALS_LEFT_OUT = "it may hold credentials, and a host is allowed; --include-credentials keeps it";
 const PATH_REMEDY = "Give the path of a regular file, from the workspace's top.";
@@ -35,25 +36,32 @@ export class Workspace extends Sandbox {
     override readonly channel: Channel<FolderBox>,
     /** The host's own copy of the tree. It stays until the workspace is closed. */
     readonly snapshot: Snapshot,
+    /** They are ready, and out of its reach until `setUp`. */
+    readonly services?: Services,
   ) {
     super(scope, plan, channel, snapshot.sha256);
   }
 
-  /** The container starts while the tree is being copied. `deliver` and `setUp` then make it ready for commands. */
+  /** The containers start while the tree is being copied. `deliver` and `setUp` then make it ready for commands. */
   static async start(scope: RunScope, plan: SandboxPlan, whole: Tree): Promise<Workspace> {
     const hasWayOut = plan.hosts.length > 0 && !scope.settings.includeCredentials;
     const tree = hasWayOut ? withoutCredentials(whole, CREDENTIALS_LEFT_OUT) : whole;
-    const [backend, spec] = [await scope.backend(), await boxSpecFor(scope, plan, treeBytes(tree))];
+    const services = await servicesFor(scope, plan, hasWayOut ? undefined : plan.folder);
+    const hostNames = services?.hostNames();
+    const [backend, spec] = [await scope.backend(), { ...(await boxSpecFor(scope, plan, treeBytes(tree))), hostNames }];
     const staging = makeStagingFolder(scope.settings.env);
     const starting = backend.startOnFolder(spec, staging).then((box) => Channel.open(box, scope.signal));
-    starting.catch(() => {});
+    const serving = services?.start();
+    void Promise.allSettled([starting, serving]);
     try {
       const snapshot = await takeSnapshot(tree, staging, plan.signal);
       for (const entry of snapshot.tree.left_out) scope.unread.set(entry.file, entry);
       const channel = await starting;
       await admitOrWarn(scope, plan.contract, spec, channel);
-      return new Workspace(scope, plan, channel, snapshot);
+      await serving;
+      return new Workspace(scope, { ...plan, hostNames }, channel, snapshot, services);
     } catch (error) {
+      await services?.close();
       await starting.then((channel) => channel.destroy()).catch(() => {});
       await removeFolder(staging);
       throw error;
@@ -120,7 +128,12 @@ export class Workspace extends Sandbox {
   }
 
   protected override remove(): Promise<unknown> {
-    return Promise.all([super.remove(), this.snapshot.remove(), ...[...this.#spools].map(removeFolder)]);
+    return Promise.all([
+      super.remove(),
+      this.services?.close(),
+      this.snapshot.remove(),
+      ...[...this.#spools].map(removeFolder),
+    ]);
   }
 
   async #receive(spool: string | undefined): Promise<Returned> {
@@ -148,4 +161,12 @@ export class Workspace extends Sandbox {
       yield chunk;
     }
   }
+}
+
+/** An analyser runs nothing of the project's, and so has no use for them. */
+async function servicesFor(scope: RunScope, plan: SandboxPlan, project?: string): Promise<Services | undefined> {
+  const { service, compose } = scope.settings;
+  if ((service.length === 0 && compose === undefined) || (plan.contract.kind === "command" && plan.contract.sarif))
+    return undefined;
+  return (await import("./services/index.js")).Services.plan(scope, plan, project);
 }
