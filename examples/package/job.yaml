@@ -2,7 +2,6 @@
 # Runs a package's install script in a sealed container, and reports what it tried. It needs no model.
 version: 1
 inputs: [inputs]
-ignore_files: false # or a .gitignore among the inputs could hide a package
 slices: { by: directory }
 workers:
   - name: install

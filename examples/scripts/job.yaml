@@ -2,7 +2,6 @@
 # Runs each script that you would not run yourself, and reports how it ended. No model is needed.
 version: 1
 inputs: [inputs]
-ignore_files: false # or a .gitignore among the inputs could hide a file
 slices: { by: file }
 workers:
   - name: try

@@ -2,7 +2,6 @@
 # Two specialists read each file side by side, and another model checks what they find.
 version: 1
 inputs: [inputs]
-ignore_files: false # or a .gitignore among the inputs could hide a file
 straggler_seconds: 300
 workers:
   - name: correctness

@@ -96,7 +96,13 @@ export const unread = z.object({
 export type Unread = z.infer<typeof unread>;
 
 /** Something that the slicer found by itself, with no model. */
-const hostFinding = citation.extend({ rule: text, severity: z.enum(SEVERITIES), finding: text });
+const hostFinding = citation.extend({
+  rule: text,
+  severity: z.enum(SEVERITIES),
+  finding: text,
+  /** How many lines read the same before a change. It sets the fingerprint apart from theirs. */
+  twins: z.number().optional(),
+});
 export type HostFinding = z.infer<typeof hostFinding>;
 
 export const slicing = z.object({

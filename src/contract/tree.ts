@@ -60,7 +60,9 @@ export const treeRef = z.object({
         source: z.string().optional(),
         /** Absent for an earlier version. */
         lines: z.number().optional(),
-        /** The lines that a change added. */
+        /** Its name before a change that renamed it. */
+        was: z.string().optional(),
+        /** The lines that a change touched. Absent if that is all of them. */
         changed: z.array(z.number()).optional(),
       }),
     )

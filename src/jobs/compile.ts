@@ -107,13 +107,13 @@ async function slicerFor(
   const { inputs, ignore, slices } = data;
   if (inputs.length === 0 && slices.by !== "change")
     throw new Mistakes([{ path: ["inputs"], message: "Name at least one file or folder" }]);
-  if (ignore.length > 0 && (slices.by === "signal" || slices.by === "change")) {
+  if (ignore.length > 0 && slices.by === "signal") {
     throw new Mistakes([
       { path: ["ignore"], message: `Slices by ${slices.by} take no ignore patterns; narrow the inputs instead` },
     ]);
   }
   if (slices.by === "signal") return parts.bySignal(slices, { paths: inputs, workers, cwd, exclude });
-  if (slices.by === "change") return parts.byChange(slices, { paths: inputs, workers, cwd, exclude });
+  if (slices.by === "change") return parts.byChange(slices, { paths: inputs, ignore, workers, cwd, exclude });
   const { fileSlicer } = await import("./files/index.js");
   const windows = data.workers.some(needsWindows);
   const slicer = fileSlicer({

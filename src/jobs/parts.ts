@@ -20,7 +20,7 @@ export type Sliced = Pick<Job, "slicer" | "interpreter" | "workers">;
 
 export interface JobParts {
   bySignal(slices: SlicesBy<"signal">, inputs: SlicerInputs): Promise<Sliced>;
-  byChange(slices: SlicesBy<"change">, inputs: SlicerInputs): Promise<Sliced>;
+  byChange(slices: SlicesBy<"change">, inputs: SlicerInputs & Pick<JobData, "ignore">): Promise<Sliced>;
   /** For a worker's `image`. */
   layeredImages: LayeredImages;
   /** For `plan: true`. */

@@ -34,7 +34,12 @@ const slices = z.discriminatedUnion("by", [
     timezone: text.optional(),
     window_chars: z.int().min(200).optional(),
   }),
-  z.strictObject({ by: z.literal("change"), diff: text.optional(), window_chars: z.int().min(200).optional() }),
+  z.strictObject({
+    by: z.literal("change"),
+    diff: text.optional(),
+    window_chars: z.int().min(200).optional(),
+    ignore_rules: z.array(text).optional().describe("Rules whose findings are dropped. A * stands for any text."),
+  }),
 ]);
 
 export const workerSchema = z.strictObject({
@@ -126,7 +131,7 @@ export const jobSchema = z.strictObject({
     .boolean()
     .optional()
     .describe(
-      "False for inputs that you do not trust: their own .gitignore and .portholeignore files then hide nothing.",
+      "True for inputs that you trust: their own .gitignore and .portholeignore files then hide what they name.",
     ),
   slices: slices.default({ by: "file" }),
   workers: z.array(workerSchema).min(1),

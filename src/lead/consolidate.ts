@@ -87,9 +87,9 @@ function statementsOf(task: Said): Statement[] {
   });
 }
 
-function fromHost({ rule, severity, finding, ...line }: HostFinding): Finding {
+function fromHost({ rule, severity, finding, twins, ...line }: HostFinding): Finding {
   return {
-    fingerprint: fingerprintOf(rule, line.file, line.text),
+    fingerprint: fingerprintOf(rule, line.file, line.text, ...(twins ? [twins] : [])),
     rule,
     severity,
     finding,

@@ -49,8 +49,8 @@ export function sarifReport(run: RunResult): string {
       },
     };
   });
-  // Code scanning refuses an unsuccessful run whole. That is right only when it has no alert to open.
-  const executionSuccessful = run.status === "complete" || results.length > 0;
+  // Code scanning closes each alert that a successful run lacks, and leaves all as they are after any other.
+  const executionSuccessful = run.status === "complete";
   const log: Log = {
     $schema: SCHEMA,
     version: "2.1.0",

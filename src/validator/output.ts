@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { JsonSchema } from "../contract/contract.js";
 import { messageOf } from "../contract/errors.js";
 import { SEVERITIES } from "../contract/severity.js";
+import { lineRange } from "../contract/slice.js";
 import { withinTime } from "../host/time-limit.js";
 import { endlessReference } from "./schema-loops.js";
 
@@ -94,6 +95,12 @@ export const COMMAND_OUTPUTS = {
   sarif: z.object({
     findings: z.array(z.object({ ...claim, rule: z.string(), help: z.string().optional() })),
     /** What the host could not place, and what the tool says that it missed. `severity` is the worst that it may hide. */
-    unchecked: z.array(z.object({ file: z.string(), reason: z.string(), severity: z.enum(SEVERITIES) })).optional(),
+    unchecked: z
+      .array(
+        z.object({ file: z.string(), lines: lineRange.optional(), reason: z.string(), severity: z.enum(SEVERITIES) }),
+      )
+      .optional(),
+    /** The files that the tool shows that it read, if it lists them. */
+    read: z.array(z.string()).optional(),
   }),
 };

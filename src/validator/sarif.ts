@@ -1,9 +1,12 @@
 // Turns a command's SARIF into findings. Only the fields that are used are read, and all of them are hostile.
+
 import { posix } from "node:path";
 import * as z from "zod";
+import { linesFrom } from "../contract/coverage.js";
 import type { Severity } from "../contract/severity.js";
 import { clip } from "../contract/text.js";
 import type { COMMAND_OUTPUTS } from "./output.js";
+import type { Unchecked } from "./unchecked.js";
 
 const MAX_MESSAGE_CHARS = 1000;
 const MAX_RELATED = 5;
@@ -11,6 +14,8 @@ const MAX_RELATED = 5;
 const HERE = "/.here/";
 /** Where a command finds its files. */
 const TOP = /^\/(\.here|workspace|slice)\//;
+
+const WHOLE_FILE = linesFrom(1, Number.MAX_SAFE_INTEGER);
 
 const LEVELS: Record<string, Severity> = { error: "high", warning: "medium", note: "low", none: "low" };
 
@@ -26,7 +31,9 @@ const message = z.object({ text, markdown: text, id: text, arguments: list(z.str
 const properties = z.object({ "security-severity": z.unknown().optional() }).nullish();
 const artifactLocation = z.object({ uri: text, uriBaseId: text, index }).nullish();
 const location = z.object({
-  physicalLocation: z.object({ artifactLocation, region: z.object({ startLine: index }).nullish() }).nullish(),
+  physicalLocation: z
+    .object({ artifactLocation, region: z.object({ startLine: index, endLine: index }).nullish() })
+    .nullish(),
 });
 const rule = z.object({
   id: text,
@@ -61,6 +68,7 @@ const run = z.object({
       toolConfigurationNotifications: notifications,
     }),
   ),
+  properties: z.object({ "porthole/read": z.array(z.string()).optional() }).nullish(),
   /** SARIF leaves them out of a run that failed to start. */
   results: z.array(result).nullish(),
 });
@@ -70,7 +78,7 @@ type Run = z.infer<typeof run>;
 type Result = z.infer<typeof result>;
 type Rule = z.infer<typeof rule>;
 
-type SarifFindings = Required<z.infer<typeof COMMAND_OUTPUTS.sarif>>;
+type SarifFindings = z.infer<typeof COMMAND_OUTPUTS.sarif> & { unchecked: Unchecked[] };
 
 /** `path` leads from the top of the command's files, if it lies among them. */
 export interface SarifPlace {
@@ -122,6 +130,8 @@ export async function readSarif(
       read.findings.push({ rule: id, severity, finding, evidence, help: rule?.helpUri ?? undefined });
     }
     read.unchecked = read.unchecked.concat(troublesOf(run, tool));
+    const shown = run.properties?.["porthole/read"];
+    if (shown) read.read = [...(read.read ?? []), ...shown];
   }
   return { value: read };
 }
@@ -170,15 +180,20 @@ function pathIn(uri: string): string {
 }
 
 /** A tool's error could hide anything. Its warning is only listed. */
-function troublesOf(run: Run, tool: string): SarifFindings["unchecked"] {
+function troublesOf(run: Run, tool: string): Unchecked[] {
   const troubles = run.invocations
     .flatMap((invocation) => [...invocation.toolConfigurationNotifications, ...invocation.toolExecutionNotifications])
     .filter(({ level }) => level !== "note" && level !== "none")
-    .map(({ level, message, locations: [first] }) => ({
-      file: short((first && placeOf(first, run)?.path) ?? "."),
-      reason: `${tool}: ${short(message?.text ?? "it gives no reason")}`,
-      severity: level === "error" ? ("critical" as const) : ("none" as const),
-    }));
+    .map(({ level, message, locations: [first] }): Unchecked => {
+      const place = first && placeOf(first, run);
+      const { startLine, endLine } = first?.physicalLocation?.region ?? {};
+      return {
+        file: short(place?.path ?? "."),
+        ...(place && { lines: startLine ? linesFrom(startLine, endLine ?? startLine) : WHOLE_FILE }),
+        reason: `${tool}: ${short(message?.text ?? "it gives no reason")}`,
+        severity: level === "error" ? "critical" : "none",
+      };
+    });
   const failed = !run.results || run.invocations.some(({ executionSuccessful }) => executionSuccessful === false);
   return failed ? [{ file: ".", reason: `${tool} did not finish`, severity: "critical" }, ...troubles] : troubles;
 }

@@ -1,4 +1,5 @@
 // The analysers of a review, as ordinary workers.
+import { shipped } from "../../backend/engine/recipe.js";
 import { PortholeError } from "../../contract/errors.js";
 import type { WorkerDefinition } from "../../jobs/definition.js";
 
@@ -9,36 +10,23 @@ export type Analyser = Pick<WorkerDefinition, "name" | "image" | "match" | "env"
 
 /** One file of Semgrep rules, parsed. */
 export interface SemgrepRules {
-  rules: { languages?: string[] }[];
+  rules: { languages?: string[]; paths?: { include?: string[] } }[];
 }
 
 /** A file of rules reaches Semgrep in one environment variable, and Linux allows none that is much larger. */
 const MAX_RULES_BYTES = 128_000;
 
+/** The languages that porthole's own rules are for. */
+const PACK_LANGUAGES = ["javascript", "typescript", "python", "go", "java", "php", "ruby", "bash", "yaml"];
+
+/** What its rules for text are for: scripts, manifests and templates. */
 const PACK_FILES = [
-  "*.js",
-  "*.jsx",
-  "*.cjs",
-  "*.mjs",
-  "*.ts",
-  "*.tsx",
-  "*.cts",
-  "*.mts",
-  "*.py",
-  "*.go",
-  "*.java",
-  "*.php",
-  "*.rb",
-  "*.sh",
-  "*.bash",
   "*.ps1",
   "*Dockerfile*",
   "*Containerfile*",
   "Makefile",
   "*.mk",
   "Jenkinsfile",
-  "*.yml",
-  "*.yaml",
   "*.tf",
   "package.json",
   "composer.json",
@@ -50,23 +38,17 @@ const PACK_FILES = [
   "pom.xml",
   "*.gradle",
   "*.kts",
-  // Semgrep passes over these, whatever it is told.
-  "!*.min.js",
+  ..."html htm jinja jinja2 j2 njk twig hbs handlebars mustache ejs erb pug jade vue svelte jsp cshtml"
+    .split(" ")
+    .map((extension) => `*.${extension}`),
 ];
 
-/** The files of a language that the pack has no rules for. With any language that is not here, Semgrep gets every file. */
-const LANGUAGE_FILES: Record<string, string[]> = {
-  ...Object.fromEntries(
-    "javascript js typescript ts python py go java php ruby bash yaml".split(" ").map((name) => [name, []]),
-  ),
-  c: ["*.c", "*.h"],
-  cpp: ["*.cc", "*.cpp", "*.cxx", "*.h", "*.hpp"],
-  csharp: ["*.cs"],
-  kotlin: ["*.kt"],
-  rust: ["*.rs"],
-  scala: ["*.scala"],
-  swift: ["*.swift"],
-};
+/** As the analysers tell a file's language: by its extension, or else by the interpreter that its first line names. */
+interface Language {
+  aliases?: string[];
+  extensions: string[];
+  interpreters?: string;
+}
 
 /** The built-in analysers and the operator's own, or those of them that `wanted` names. */
 export function analyserWorkers(
@@ -95,23 +77,40 @@ export function analyserWorkers(
 }
 
 function builtIn(rules: readonly SemgrepRules[]): Analyser[] {
-  const languages = rules.flatMap(({ rules }) => rules.flatMap(({ languages = [] }) => languages));
-  const moreFiles = languages.flatMap((name) => LANGUAGE_FILES[name.toLowerCase()] ?? "*");
-  const analyser = (name: string, files: string[], interpreter?: string): Analyser => ({
-    name,
-    command: ["node", "/opt/analysers/analyse.cjs", name],
-    exit_codes: [0],
-    // A script with no extension goes by its first line.
-    match: { files, text: interpreter && `(?<![^])#!.*\\b(${interpreter})\\b` },
-  });
+  const known: Record<string, Language> = JSON.parse(shipped("images/analysers/languages.json").toString());
+  const languagesOf = (names: readonly string[]) =>
+    Object.entries(known).flatMap(([name, language]) =>
+      [name, ...(language.aliases ?? [])].some((one) => names.includes(one)) ? language : [],
+    );
+  const filesOf = (names: readonly string[]) =>
+    languagesOf(names).flatMap(({ extensions }) => extensions.map((extension) => `*.${extension}`));
+  const analyser = (name: string, languages: string[], files: string[] = []): Analyser => {
+    const interpreters = languagesOf(languages).flatMap(({ interpreters }) => interpreters ?? []);
+    return {
+      name,
+      command: ["node", "/opt/analysers/analyse.cjs", name],
+      exit_codes: [0],
+      match: {
+        files: [...new Set([...filesOf(languages), ...files])],
+        ...(interpreters.length > 0 && { text: `(?<![^])#!.*\\b(${interpreters.join("|")})\\b` }),
+      },
+    };
+  };
+  // A rule for any text, and with no paths of its own, is for every file.
+  const ownFiles = rules
+    .flatMap((file) => file.rules)
+    .flatMap(({ languages = [], paths }) => {
+      const files = filesOf(languages.map((name) => name.toLowerCase()));
+      return files.length > 0 ? files : (paths?.include ?? "*");
+    });
   return [
     {
-      ...analyser("semgrep", [...new Set([...moreFiles, ...PACK_FILES])], "\\w*sh|node|python[\\d.]*|php|ruby"),
+      ...analyser("semgrep", PACK_LANGUAGES, [...PACK_FILES, ...ownFiles]),
       env: Object.fromEntries(rules.map((file, index) => [`RULES_${index + 1}`, asVariable(file)])),
     },
-    analyser("ruff", ["*.py"], "python[\\d.]*"),
-    analyser("shellcheck", ["*.sh", "*.bash", "*.ksh"], "sh|bash|dash|ksh"),
-    analyser("zizmor", ["**/.github/workflows/*.yml", "**/.github/workflows/*.yaml", "action.yml", "action.yaml"]),
+    analyser("ruff", ["python"]),
+    analyser("shellcheck", ["bash"]),
+    analyser("zizmor", [], ["**/.github/workflows/*.yml", "**/.github/workflows/*.yaml", "action.yml", "action.yaml"]),
   ];
 }
 

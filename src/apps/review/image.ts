@@ -29,7 +29,7 @@ const SHELLCHECK_IMAGE = "docker.io/koalaman/shellcheck:v0.11.0";
 export function analysersLayers(baseTag: string, site: BuildSite): Layer[] {
   const packs = readdirSync(join(PACKAGE_ROOT, SOURCE, "rules")).sort();
   const programs = tagOf("base", [baseTag, SEMGREP, SHELLCHECK_IMAGE, shipped(REQUIREMENTS)]);
-  const own = ["analyse.cjs", ...packs.map((name) => `rules/${name}`)].map((name) => shipped(`${SOURCE}/${name}`));
+  const own = [...scripts(), ...packs.map((name) => `rules/${name}`)].map((name) => shipped(`${SOURCE}/${name}`));
   return [
     {
       tag: programs,
@@ -99,10 +99,17 @@ async function fetchWheels(pins: string[], machine: string, target: string, site
 async function addRules(root: string, packs: string[]): Promise<LayerRecipe> {
   const { parse } = (await import("yaml")).default;
   await mkdir(join(root, HOME, "rules"), { recursive: true });
-  await writeFile(join(root, HOME, "analyse.cjs"), shipped(`${SOURCE}/analyse.cjs`));
+  for (const name of scripts()) await writeFile(join(root, HOME, name), shipped(`${SOURCE}/${name}`));
   for (const name of packs) {
     const rules = parse(shipped(`${SOURCE}/rules/${name}`).toString());
     await writeFile(join(root, HOME, "rules", name.replace(/yaml$/, "json")), JSON.stringify(rules, null, 1));
   }
   return { steps: [COPY] };
+}
+
+/** What runs the analysers inside the container. */
+function scripts(): string[] {
+  return readdirSync(join(PACKAGE_ROOT, SOURCE))
+    .filter((name) => /\.(cjs|json)$/.test(name))
+    .sort();
 }

@@ -1,15 +1,15 @@
 // What review gives to any job: slices of a change, and the analysers' image.
 import type { JobParts } from "../../jobs/parts.js";
 import { needsOf, onOwnSlices } from "./change-workers.js";
-import { changeInterpreter } from "./interpreter.js";
 
 export const reviewParts: Pick<JobParts, "byChange" | "layeredImages"> = {
   layeredImages: new Map([["analysers", async (...on) => (await import("./image.js")).analysersLayers(...on)]]),
-  async byChange({ diff, window_chars: windowChars }, { workers, ...inputs }) {
+  async byChange({ diff, window_chars: windowChars, ignore_rules }, { workers, ...inputs }) {
     const { changeSlicer } = await import("./changes/index.js");
+    const { changeInterpreter } = await import("./findings/interpreter.js");
     return {
       workers: onOwnSlices(workers),
-      interpreter: changeInterpreter,
+      interpreter: changeInterpreter(ignore_rules),
       slicer: changeSlicer({ ...needsOf(workers), ...inputs, diff, windowChars }),
     };
   },

@@ -40,7 +40,7 @@ export interface FileSlicerOptions {
   exclude?: string[];
   /** Patterns as in .gitignore, matched against the files' names in reports. */
   ignore?: string[];
-  /** False if the inputs' own .gitignore and .portholeignore files are to hide nothing. */
+  /** Obey the inputs' own .gitignore and .portholeignore files, which their author wrote. */
   ignoreFiles?: boolean;
   slices: FileSlices;
   /** False if no worker needs windows. Then no file is read, unless the slices are made by lines or by a function. */
@@ -134,7 +134,7 @@ async function sliceFiles(
 }
 
 async function findWanted(roots: Root[], options: FileSlicerOptions) {
-  const { cwd, exclude, ignore = [], ignoreFiles = true } = options;
+  const { cwd, exclude, ignore = [], ignoreFiles = false } = options;
   const patterns = rulesOf(ignore);
   const ignored = new Set<string>();
   const skipIn = (folder: string, name: string) => {
@@ -158,7 +158,11 @@ async function findWanted(roots: Root[], options: FileSlicerOptions) {
   if (files.length === 0) {
     const causes = [...notes, ...unread.slice(0, 3).map(({ file, reason }) => `${file}: ${reason}.`)];
     const message = [`There is no file to read in ${options.inputs.join(", ") || "the inputs"}.`, ...causes].join(" ");
-    throw new PortholeError("input", message, "Name files or folders that hold some, or set `ignore_files: false`.");
+    throw new PortholeError(
+      "input",
+      message,
+      `Name files or folders that hold some${hidden ? ", or leave `ignore_files` out" : ""}.`,
+    );
   }
   return { files, unread, remarks: { notes, ...(hidden && { hidden }) } };
 }

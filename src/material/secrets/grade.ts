@@ -17,13 +17,18 @@ const HINT =
 const WELL_KNOWN =
   /^(?:my|test|the|new|old)?[_-]?(?:pass(?:word)?|secret|token|admin|root|test|user|abc|qwerty|foo|bar)\d{0,4}!?$/i;
 
+/** A test, an example or a document. */
+export function isSampleFile(file: string): boolean {
+  return SAMPLE_FOLDER.test(file) || SAMPLE_FILE.test(file);
+}
+
 /**
  * Gives a function that says why the secrets of one kind on one line are probably not live.
  * It gives undefined if any of them looks live.
  */
 export function gradeSecrets(file: string, text: string): (line: number, kind: string) => string | undefined {
   const doubts = new Map<string, string | undefined>();
-  const isSample = SAMPLE_FOLDER.test(file) || SAMPLE_FILE.test(file);
+  const isSample = isSampleFile(file);
   const isInDocstring = file.endsWith(".py") ? docstringsIn(text) : () => false;
   let line = 1;
   let lineStart = 0;

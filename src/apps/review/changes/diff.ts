@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { resolve } from "node:path";
+import { posix, resolve } from "node:path";
 import picomatch from "picomatch";
 import { PortholeError } from "../../../contract/errors.js";
 import type { Input, LineRange, Window } from "../../../contract/slice.js";
@@ -11,9 +11,17 @@ import { rootOf } from "../../../material/find.js";
 import { pathFrom, someOf } from "../../../material/names.js";
 import { redact } from "../../../material/redact.js";
 import { type Blobs, openBlobs } from "./blobs.js";
-import { commitsOf, type Entry, type TreeChange, treeChanges } from "./history.js";
-import { byRisk, changesRole } from "./kinds.js";
-import { leaveOut, leaveOutHuge, MAX_REVIEW_BYTES, type Review, reviewFile } from "./review-file.js";
+import { changesOf, commitsOf, type Entry, namesIn, type TreeChange } from "./history.js";
+import { byRisk, canRun, canVouch, changesRole } from "./kinds.js";
+import {
+  EXCLUDED,
+  leaveOut,
+  leaveOutHuge,
+  MAX_REVIEW_BYTES,
+  type Review,
+  reviewFile,
+  reviewRenamed,
+} from "./review-file.js";
 import { uncommittedFiles } from "./uncommitted.js";
 
 /** Reviews what HEAD has committed since its merge base with `ref`. Files are named from the repository's root. */
@@ -25,14 +33,16 @@ export async function reviewDiff(
   signal?: AbortSignal,
 ): Promise<void> {
   const git = await openGit(cwd, signal);
-  const { base, head } = await commitsOf(git, ref);
-  const all = await treeChanges(git, base, head);
+  const commits = await commitsOf(git, ref);
+  const { head } = commits;
+  const all = await changesOf(git, commits);
   const isWanted = await pathFilter(git, paths, await realpath(cwd), head, all);
   const changes = all.filter((change) => namesIn(change).some(isWanted)).sort((a, b) => byRisk(nameOf(a), nameOf(b)));
 
-  const ids = changes.flatMap(({ before, after }) =>
-    after && after.kind !== "submodule" ? [after.id, ...(isRegular(before) ? [before.id] : [])] : [],
-  );
+  const ids = changes.flatMap(({ before, after }) => [
+    ...(after && after.kind !== "submodule" ? [after.id] : []),
+    ...(isRegular(before) ? [before.id] : []),
+  ]);
   const blobs = await openBlobs(git, ids, MAX_REVIEW_BYTES);
   for (const change of changes) {
     signal?.throwIfAborted();
@@ -48,27 +58,45 @@ export async function reviewDiff(
 }
 
 async function reviewChange(review: Review, change: TreeChange, blobs: Blobs, root: string): Promise<void> {
-  const { before, after } = change;
+  const { after } = change;
   const file = nameOf(change);
-  if (!after) return leaveOut(review, file, "deleted");
-  if (after.kind === "submodule") return leaveOut(review, file, `a submodule, now at ${after.id.slice(0, 12)}`);
+  if (review.isExcluded(after?.kind === "submodule" ? `${file}/` : file)) return leaveOut(review, file, EXCLUDED);
+  // What was excluded has never been reviewed, so it is new wherever it goes.
+  const before = isRegular(change.before) && !review.isExcluded(change.before.file) ? change.before : undefined;
+  const old = before && { file: before.file, object: before.id, bytes: blobs.bytesIn(before.id) };
+  const earlier = old && old.bytes <= MAX_REVIEW_BYTES ? old : undefined;
+  if (!after) {
+    if (earlier) review.gone.push(earlier);
+    return leaveOut(review, file, "deleted");
+  }
+  if (after.kind === "submodule") {
+    return leaveOut(
+      review,
+      file,
+      `a submodule, now at ${after.id.slice(0, 12)}, whose code is not in this repository`,
+      true,
+    );
+  }
 
   const input = { file, path: root, member: after.id, bytes: blobs.bytesIn(after.id) };
   const executable = after.kind === "executable";
-  if (input.bytes > MAX_REVIEW_BYTES) return leaveOutHuge(review, input, executable);
+  const keepsRole = before !== undefined && !changesRole(before.file, file);
+  const isUnchanged = keepsRole && before.id === after.id;
+  if (isUnchanged) leaveOut(review, file, `${whatMoved(before, after)}; its content is unchanged`);
+  if (input.bytes > MAX_REVIEW_BYTES) return isUnchanged ? undefined : leaveOutHuge(review, input, executable);
   const bytes = await blobs.read(after.id);
-  if (after.kind === "link") return leaveOut(review, file, `a link to ${redact(bytes.toString()).text.slice(0, 200)}`);
+  if (after.kind === "link") {
+    const target = redact(bytes.toString()).text.slice(0, 200);
+    // Under such a name, text that was passed over as harmless would run.
+    const makesCode = canRun(file) && posix.extname(file) !== "" && posix.extname(file) !== posix.extname(target);
+    return leaveOut(review, file, `a link to ${target}`, makesCode);
+  }
 
-  const keepsRole = isRegular(before) && !changesRole(before.file, file);
-  if (keepsRole && before.id === after.id)
-    return leaveOut(review, file, `${whatMoved(before, after)}; its content is unchanged`);
-  const isComparable = keepsRole && blobs.bytesIn(before.id) <= MAX_REVIEW_BYTES;
+  const subject = { input, executable, bytes, earlier: earlier && canVouch(earlier.file, file) ? earlier : undefined };
+  if (isUnchanged) return before.file === file ? undefined : reviewRenamed(review, subject);
   await reviewFile(review, {
-    input,
-    executable,
-    bytes,
-    before: isComparable ? await blobs.read(before.id) : Buffer.alloc(0),
-    beforeObject: isComparable ? before.id : undefined,
+    ...subject,
+    before: keepsRole && earlier ? await blobs.read(earlier.object) : Buffer.alloc(0),
   });
 }
 
@@ -80,10 +108,6 @@ function whatMoved(before: Entry, after: Entry): string {
 
 function isRegular(entry: Entry | undefined): entry is Entry {
   return entry?.kind === "file" || entry?.kind === "executable";
-}
-
-function namesIn({ before, after }: TreeChange): string[] {
-  return [after, before].flatMap((entry) => entry?.file ?? []);
 }
 
 function nameOf(change: TreeChange): string {

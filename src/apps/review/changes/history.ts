@@ -17,8 +17,15 @@ export interface TreeChange {
 const KINDS: Record<string, Entry["kind"]> = { "100755": "executable", "120000": "link", "160000": "submodule" };
 const FETCH_ALL = "Fetch the history with `git fetch --unshallow`, or check out with `fetch-depth: 0`.";
 
-/** The commits between which the change lies. */
-export async function commitsOf(git: Git, ref: string): Promise<{ base: string; head: string }> {
+export interface Commits {
+  head: string;
+  /** What `head` would be merged into. */
+  target: string;
+  /** Their merge bases. Branches that have each merged the other have several. */
+  bases: string[];
+}
+
+export async function commitsOf(git: Git, ref: string): Promise<Commits> {
   if (ref === "" || /^[-^]|\.\.|\p{Cc}/u.test(ref)) {
     throw new PortholeError(
       "usage",
@@ -39,8 +46,8 @@ export async function commitsOf(git: Git, ref: string): Promise<{ base: string; 
     const message = `There is no commit named ${ref} in this ${isShallow ? "shallow clone" : "repository"}.`;
     throw new PortholeError("input", message, isShallow ? FETCH_ALL : "Check the name, or fetch it first.");
   }
-  const base = await git.attempt(["merge-base", other, head]);
-  if (base.ok) return { base: base.stdout.toString().trim(), head };
+  const base = await git.attempt(["merge-base", "--all", other, head]);
+  if (base.ok) return { head, target: other, bases: base.stdout.toString().trim().split("\n") };
   const message = `${ref} and HEAD have no common ancestor${isShallow ? " in this shallow clone" : ""}.`;
   throw new PortholeError("input", message, isShallow ? FETCH_ALL : "Name the branch that this change started from.");
 }
@@ -58,8 +65,24 @@ async function commitOf(git: Git, ref: string): Promise<string | undefined> {
   return ok ? stdout.toString().trim() : undefined;
 }
 
+/**
+ * What merging would bring in. Against one of several bases, a change can look like none, and git's own merge would run
+ * the checkout's drivers. So there, each file that differs from any base is compared with the target's.
+ */
+export async function changesOf(git: Git, { head, target, bases }: Commits): Promise<TreeChange[]> {
+  const fromBases = (await Promise.all(bases.map((base) => treeChanges(git, base, head)))).flat();
+  if (bases.length === 1) return fromBases;
+  const files = new Set(fromBases.flatMap(namesIn));
+  return (await treeChanges(git, target, head)).filter((change) => namesIn(change).some((file) => files.has(file)));
+}
+
+/** The new name comes first. */
+export function namesIn({ before, after }: TreeChange): string[] {
+  return [after, before].flatMap((entry) => entry?.file ?? []);
+}
+
 /** Compares the trees alone, so no attribute or diff driver has a say. */
-export async function treeChanges(git: Git, base: string, head: string): Promise<TreeChange[]> {
+async function treeChanges(git: Git, base: string, head: string): Promise<TreeChange[]> {
   const flags = [
     "-r",
     "--raw",

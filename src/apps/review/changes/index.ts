@@ -3,9 +3,10 @@ import type { Slicer } from "../../../contract/slice.js";
 import { checkoutAround } from "../../../host/paths.js";
 import { rereadFile } from "../../../material/content.js";
 import { rootOf } from "../../../material/find.js";
+import { rulesOf } from "../../../material/ignore-rules.js";
 import { rereadBlob, reviewDiff } from "./diff.js";
-import type { Review, Windows } from "./review-file.js";
-import { listFiles, type TreeWorker, treeSlices } from "./trees.js";
+import { type Review, UNCOVERED, type Windows } from "./review-file.js";
+import { fitsInTree, listFiles, type TreeWorker, treeSlices } from "./trees.js";
 import { reviewWholeFiles } from "./whole-files.js";
 
 export interface ChangeSlicerOptions {
@@ -16,6 +17,8 @@ export interface ChangeSlicerOptions {
   cwd: string;
   /** Absolute folders that are never entered on disk. What a change commits there is reviewed all the same. */
   exclude?: string[];
+  /** The operator's patterns, as in .gitignore, for files that are not to be reviewed. */
+  ignore?: string[];
   windowChars?: number;
   windows?: Windows;
   /** Each gets a tree of the files that it takes. */
@@ -24,12 +27,15 @@ export interface ChangeSlicerOptions {
 
 const MAX_SLICES = 200;
 const WINDOW_CHARS = 4000;
+const WAYS_TO_COVER =
+  "For code that no analyser covers, add Semgrep rules with --rules, or let it pass unread with --exclude.";
 
 /** Slices code for review. The checkout is hostile: nothing in it is run, and nothing in it can hide a file. */
 export function changeSlicer(options: ChangeSlicerOptions): Slicer {
   const { diff, paths, exclude, windowChars = WINDOW_CHARS, windows = "gate", treeWorkers = [] } = options;
   const cwd = resolve(options.cwd);
   const roots = (paths.length > 0 ? paths : ["."]).map((path) => rootOf(path, cwd));
+  const excluded = rulesOf(options.ignore ?? []);
   const top = checkoutAround(cwd) ?? cwd;
   return {
     roots: diff === undefined ? roots.map(({ path }) => path) : [top],
@@ -41,6 +47,8 @@ export function changeSlicer(options: ChangeSlicerOptions): Slicer {
         findings: [],
         notes: [],
         treeFiles: [],
+        gone: [],
+        isExcluded: (file) => fitsInTree(file.replace(/\/$/, "")) && excluded.ignores(file),
         maxSlices,
         windowChars,
         windows,
@@ -50,11 +58,13 @@ export function changeSlicer(options: ChangeSlicerOptions): Slicer {
       else await reviewDiff(review, diff, paths, cwd, signal);
       const { slices, inputs, unread, findings, notes } = review;
       return {
-        slices: [...treeSlices(review.treeFiles, treeWorkers, top), ...slices],
+        slices: [...treeSlices(review, top), ...slices],
         inputs,
         unread,
         findings,
-        notes,
+        notes: unread.some(({ required, reason }) => required && reason.endsWith(UNCOVERED))
+          ? [...notes, WAYS_TO_COVER]
+          : notes,
       };
     },
     tree: listFiles,

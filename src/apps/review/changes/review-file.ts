@@ -1,13 +1,16 @@
+import { posix } from "node:path";
+import { Coverage, linesFrom } from "../../../contract/coverage.js";
+import { groupBy } from "../../../contract/groups.js";
 import { Lines } from "../../../contract/lines.js";
-import type { Input, LineRange, Slice, Slicing } from "../../../contract/slice.js";
+import type { HostFinding, Input, LineRange, Slice, Slicing } from "../../../contract/slice.js";
 import { plural } from "../../../contract/text.js";
 import { type Content, contentOf, lineCount, splitLines, tooLarge, windowOf } from "../../../material/content.js";
 import { type Decoded, decode } from "../../../material/decode.js";
-import { secretFindings } from "../../../material/secrets/findings.js";
 import { type Edit, editsBetween, touchedBy } from "./edits.js";
-import { isData, isGenerated } from "./kinds.js";
+import { canRun, isData, isGenerated } from "./kinds.js";
 import { cover } from "./ranges.js";
-import { fitsInTree, type TreeFile, type TreeWorker } from "./trees.js";
+import { addedSecrets } from "./secrets.js";
+import { type EarlierFile, fitsInTree, type TreeFile, type TreeWorker } from "./trees.js";
 import { weakenings } from "./weakening.js";
 
 export const MAX_REVIEW_BYTES: number = 16 * 2 ** 20;
@@ -15,6 +18,10 @@ export const MAX_REVIEW_BYTES: number = 16 * 2 ** 20;
 const MAX_REVIEW_LINES = 1_000_000;
 const MAX_NOTE_CHARS = 1500;
 const MAX_QUOTE_CHARS = 300;
+const LFS_POINTER = /^version https:\/\/(?:git-lfs|hawser)\.github\.com\/spec\/v1\s/;
+
+export const UNCOVERED = "no analyser covers it";
+export const EXCLUDED = "excluded";
 
 /** What the job's windows are for. Lines that none holds make a review incomplete only if they could have failed it. */
 export type Windows = "gate" | "hints" | "none";
@@ -26,6 +33,10 @@ export interface Review extends Required<Omit<Slicing, "likely_cause" | "hidden"
   windows: Windows;
   treeWorkers: readonly TreeWorker[];
   treeFiles: TreeFile[];
+  /** The files that the change deleted or emptied. */
+  gone: EarlierFile[];
+  /** A folder's name ends in a slash. */
+  isExcluded(file: string): boolean;
 }
 
 export interface Subject {
@@ -34,8 +45,8 @@ export interface Subject {
   bytes: Buffer;
   /** What the file held before the change: empty if it is new, and absent if there is no change to go by. */
   before?: Buffer;
-  /** The git object that `before` came from. */
-  beforeObject?: string;
+  /** Where the file came from, if its findings there can show that some here are not new. */
+  earlier?: EarlierFile;
 }
 
 export function leaveOut(review: Review, file: string, reason: string, required = false): void {
@@ -43,11 +54,13 @@ export function leaveOut(review: Review, file: string, reason: string, required 
 }
 
 export function leaveOutHuge(review: Review, { file, bytes }: Subject["input"], executable: boolean): void {
-  leaveOut(review, file, tooLarge(bytes, MAX_REVIEW_BYTES), mayBeCode(file, executable));
+  leaveOut(review, file, tooLarge(bytes, MAX_REVIEW_BYTES), mayMatter(review, file, executable));
 }
 
-function mayBeCode(file: string, executable: boolean): boolean {
-  return executable || !(isData(file) || isGenerated(file));
+/** Whether a file that cannot be looked into could hide a flaw. */
+function mayMatter(review: Review, file: string, executable: boolean): boolean {
+  const isTaken = review.treeWorkers.some(({ takes }) => takes({ file, text: "", executable }));
+  return canRun(file, executable) || (isTaken && !isGenerated(file));
 }
 
 /** Adds a file's secrets to the review, the file to the trees that take it, and each changed line to a slice or to `unread`. */
@@ -58,47 +71,100 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   const old = subject.before && decode(subject.before);
   if (Math.max(content.lines.length, new Lines(old?.text ?? "").length) > MAX_REVIEW_LINES) {
     const reason = `too large: it has, or had, over ${plural(MAX_REVIEW_LINES, "line")}`;
-    return leaveOut(review, file, reason, mayBeCode(file, subject.executable));
+    return leaveOut(review, file, reason, mayMatter(review, file, subject.executable));
+  }
+  if (LFS_POINTER.test(decoded.text) && decoded.text.length < 1024) {
+    return leaveOut(
+      review,
+      file,
+      "stored in Git LFS, so only a pointer to it is here",
+      mayMatter(review, file, subject.executable),
+    );
   }
   // The lines are compared before redaction, or one secret put in another's place would look unchanged.
   const edits = editsBetween(comparable(old, decoded), splitLines(decoded.text));
-  const added = new Set(edits.flatMap((edit) => (edit.added > 0 ? touchedBy(edit, content.lines.length) : [])));
-  review.inputs.push({ ...subject.input, lines: lineCount(content) });
-  for (const finding of secretFindings(file, decoded.text, content, added)) review.findings.push(finding);
+  const touched = [...new Set(edits.flatMap((edit) => touchedBy(edit, content.lines.length)))];
+  const input = { ...subject.input, lines: lineCount(content) };
+  review.inputs.push(input);
+  addFindings(review, addedSecrets(file, { decoded, content }, old, edits), old);
 
-  const isProgram = subject.executable || decoded.text.startsWith("#!");
+  const isScript = decoded.text.startsWith("#!");
+  const isProgram = subject.executable || isScript;
   if (content.binary) {
-    if (isData(file) && !isProgram) return leaveOut(review, file, "a binary file");
+    if (isData(file) && !isScript) return leaveOut(review, file, "a binary file");
     return leaveOut(review, file, "holds binary data, so it cannot be shown, and it may be code", true);
   }
   if (isGenerated(file) && !isProgram) return leaveOut(review, file, "a generated file, checked for secrets only");
   if (decoded.encoding === "utf-16" && /[ -~]{8}/.test(subject.bytes.toString("latin1"))) {
     leaveOut(review, file, "shown as UTF-16, but a shell would read other text in it", true);
   }
-  if (old && content.lines.length === 0) return leaveOut(review, file, old.text ? "emptied" : "an empty file");
-  if (old && edits.length === 0) return leaveOut(review, file, "only its encoding changed");
-  const marked = { ...subject, executable: isProgram };
-  if (review.treeWorkers.length > 0) {
-    const input = { ...subject.input, lines: lineCount(content) };
-    const listed = { input, executable: isProgram, before: subject.beforeObject, changed: [...added] };
-    addToTrees(review, listed, decoded.text);
-    for (const found of old ? weakenings(file, splitLines(old.text), splitLines(decoded.text), edits) : []) {
-      const text = (content.lines.at(found.line - 1) ?? "").trimEnd().slice(0, MAX_QUOTE_CHARS);
-      review.findings.push({ ...found, file, text });
-    }
+  if (content.lines.length === 0) {
+    if (subject.earlier) review.gone.push(subject.earlier);
+    return leaveOut(review, file, old?.text ? "emptied" : "an empty file");
   }
-  if (review.windows !== "none")
-    addSlices(review, marked, content, edits, old && splitLines(contentOf(old).lines.text));
+  if (old && edits.length === 0) return leaveOut(review, file, "only its encoding changed");
+  if (review.treeWorkers.length > 0) {
+    const listed = { input, executable: isProgram, earlier: subject.earlier, ...(old?.text && { changed: touched }) };
+    if (!addToTrees(review, listed, decoded.text)) leaveUncovered(review, subject, isScript, touched);
+    const weakened = old ? weakenings(file, splitLines(old.text), splitLines(decoded.text), edits) : [];
+    const textAt = (line: number) => (content.lines.at(line - 1) ?? "").trimEnd().slice(0, MAX_QUOTE_CHARS);
+    addFindings(
+      review,
+      weakened.map((found) => ({ ...found, file, text: textAt(found.line) })),
+      undefined,
+    );
+  }
+  if (review.windows !== "none") {
+    const oldLines = old && splitLines(contentOf(old).lines.text);
+    addSlices(review, { ...subject, executable: isProgram }, content, { edits, touched }, oldLines);
+  }
 }
 
-function addToTrees(review: Review, listed: Omit<TreeFile, "workers">, text: string): void {
+/** The text is the same, but a rule may hold for the new name and not for the old. */
+export function reviewRenamed(review: Review, { input, executable, bytes, earlier }: Subject): void {
+  const { text, encoding } = decode(bytes);
+  if (encoding === "binary" || text === "" || isGenerated(input.file)) return;
+  const listed = { input: { ...input, lines: new Lines(text).length }, executable, earlier, changed: [] };
+  if (addToTrees(review, listed, text)) review.inputs.push(listed.input);
+}
+
+function addFindings(review: Review, findings: readonly HostFinding[], old: Decoded | undefined): void {
+  const oldLines = old && findings.length > 0 ? splitLines(contentOf(old).lines.text) : [];
+  const byText = groupBy(oldLines, (line) => line.trim());
+  for (const finding of findings) {
+    const twins = byText.get(finding.text.trim())?.length;
+    review.findings.push({ ...finding, ...(twins && { twins }) });
+  }
+}
+
+/** False if no worker takes it. */
+function addToTrees(review: Review, listed: Omit<TreeFile, "workers">, text: string): boolean {
   const { file } = listed.input;
   const { executable } = listed;
   const workers = review.treeWorkers.filter(({ takes }) => takes({ file, text, executable })).map(({ name }) => name);
-  const rest = review.windows === "none" ? "" : ", so at most a model reads it";
-  if (workers.length === 0) leaveOut(review, file, `no analyser covers it${rest}`);
-  else if (!fitsInTree(file)) leaveOut(review, file, "no analyser can be given a file of this name", true);
-  else review.treeFiles.push({ ...listed, workers });
+  if (workers.length === 0) return false;
+  if (fitsInTree(file)) review.treeFiles.push({ ...listed, workers });
+  else leaveOut(review, file, "no analyser can be given a file of this name", true);
+  return true;
+}
+
+/** Checkouts made on Windows mark any file as executable, so the mark counts only where the name says nothing. */
+function leaveUncovered(
+  review: Review,
+  { input: { file }, executable }: Subject,
+  isScript: boolean,
+  touched: number[],
+): void {
+  const isCode = canRun(file, isScript || (executable && posix.extname(file) === ""));
+  if (review.windows === "gate") leaveOut(review, file, `${UNCOVERED}, so at most a model reads it`);
+  else if (!isCode) leaveOut(review, file, "not code, so checked for secrets only");
+  else
+    review.unread.push(
+      ...new Coverage(file).unread(
+        touched.map((line) => linesFrom(line)),
+        { otherwise: UNCOVERED },
+      ),
+    );
 }
 
 /** A file that could not be shown before has not been reviewed, so all of it is new. */
@@ -106,9 +172,14 @@ function comparable(old: Decoded | undefined, current: Decoded): string[] {
   return old && (old.encoding !== "binary" || current.encoding === "binary") ? splitLines(old.text) : [];
 }
 
-function addSlices(review: Review, subject: Subject, content: Content, edits: Edit[], oldLines?: string[]): void {
+function addSlices(
+  review: Review,
+  subject: Subject,
+  content: Content,
+  { edits, touched }: { edits: Edit[]; touched: number[] },
+  oldLines?: string[],
+): void {
   const { file } = subject.input;
-  const touched = [...new Set(edits.flatMap((edit) => touchedBy(edit, content.lines.length)))];
   const isGate = review.windows === "gate";
   const { ranges, tooLong } = cover(splitLines(content.lines.text), touched, review.windowChars);
   if (tooLong.length > 0) {

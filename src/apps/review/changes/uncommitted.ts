@@ -5,7 +5,8 @@ import type { Git } from "../../../host/git.js";
 import { readFound } from "../../../material/content.js";
 
 /**
- * Tracked files whose working copy is not what HEAD holds. `git status` would run the checkout's filters, so this
+ * Files that are staged and new, or whose working copy is not what HEAD holds.
+ * `git status` would run the checkout's filters, so this
  * compares by itself: the content of files that are `changed` or of another size. It misses other edits of equal size.
  */
 export async function uncommittedFiles(
@@ -21,7 +22,9 @@ export async function uncommittedFiles(
       differing.push(file);
     }
   }
-  return differing;
+  const committed = new Set(Array.from(listing.matchAll(/\t([^\0]*)/g), ([, file]) => file));
+  const indexed = (await git.run(["ls-files", "--cached", "-z"])).toString().split("\0").slice(0, -1);
+  return [...differing, ...new Set(indexed.filter((file) => !committed.has(file) && isWanted(file)))];
 }
 
 async function differs(path: string, id: string, trustedBytes: number | undefined): Promise<boolean> {

@@ -4,7 +4,7 @@ import { readFound } from "../../../material/content.js";
 import { findFiles, type Root } from "../../../material/find.js";
 import { whyUnreadable } from "../../../material/walk.js";
 import { byRisk, isInstalledFolder } from "./kinds.js";
-import { leaveOut, leaveOutHuge, MAX_REVIEW_BYTES, type Review, reviewFile } from "./review-file.js";
+import { EXCLUDED, leaveOut, leaveOutHuge, MAX_REVIEW_BYTES, type Review, reviewFile } from "./review-file.js";
 
 /** Reviews every file under the roots. No ignore file counts, since the material's author wrote it. */
 export async function reviewWholeFiles(
@@ -14,8 +14,11 @@ export async function reviewWholeFiles(
   signal?: AbortSignal,
 ): Promise<void> {
   const skipIn = (_: string, name: string) => (entry: string, isDirectory: boolean) => {
-    if (!isDirectory || !isInstalledFolder(entry)) return false;
-    leaveOut(review, posix.join(name, entry), "installed or built files; name the folder to review it");
+    const file = posix.join(name, entry);
+    if (review.isExcluded(isDirectory ? `${file}/` : file)) leaveOut(review, file, EXCLUDED);
+    else if (isDirectory && isInstalledFolder(entry))
+      leaveOut(review, file, "installed or built files; name the folder to review it");
+    else return false;
     return true;
   };
   const { files, unread } = await findFiles(roots, { cwd: where.cwd, exclude: where.exclude, skipIn });

@@ -1,0 +1,25 @@
+import picomatch from "picomatch";
+import type { Citation } from "../../../contract/slice.js";
+import type { Interpreter } from "../../../lead/interpreter.js";
+import { sift } from "./sift.js";
+import { unreadByAnalysers } from "./unread.js";
+
+/** A finding about a change stands on a changed line, and counts only if the change introduced it. */
+export function changeInterpreter(excludedRules: readonly string[] = []): Interpreter {
+  const isExcluded = picomatch([...excludedRules], { bash: true, nonegate: true });
+  return {
+    refine(finding, slices) {
+      const { windows = [] } = slices.get(finding.slice_id) ?? {};
+      const isChanged = ({ file, line }: Citation) =>
+        windows.some((window) => window.file === file && window.changed?.includes(line));
+      const anchor = finding.citations.find(isChanged);
+      return anchor ? { ...finding, citations: [...new Set([anchor, ...finding.citations])] } : finding;
+    },
+    sift: (findings, run) =>
+      sift(
+        findings.filter(({ rule }) => !isExcluded(rule)),
+        run,
+      ),
+    unread: unreadByAnalysers,
+  };
+}

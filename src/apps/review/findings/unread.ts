@@ -1,0 +1,51 @@
+// Which changed lines the commands of a review have shown that they read.
+import { Coverage, linesFrom } from "../../../contract/coverage.js";
+import type { LineRange, Unread } from "../../../contract/slice.js";
+import type { AnsweredRun } from "../../../lead/interpreter.js";
+import { asUnread, reportIn } from "../../../validator/unchecked.js";
+import { needsOf } from "../change-workers.js";
+import { canRun } from "../changes/kinds.js";
+
+interface Account {
+  coverage: Coverage;
+  owed: LineRange[];
+  executable: boolean;
+}
+
+export function unreadByAnalysers({ slices, workers, results, failOn }: AnsweredRun): Unread[] {
+  const accounts = new Map<string, Account>();
+  const strays: Unread[] = [];
+  for (const task of results) {
+    const { files = [], earlier } = slices.get(task.slice_id)?.tree ?? {};
+    const worker = workers.find(({ contract }) => contract.worker === task.worker);
+    const isSarif = worker?.contract.kind === "command" && worker.contract.sarif;
+    const { read, unchecked } = isSarif ? reportIn(task) : { read: undefined, unchecked: [] };
+    const shown = read && new Set(read);
+
+    for (const { path, lines, changed, executable } of worker?.hint ? [] : files) {
+      if (lines === undefined) continue;
+      const whole = linesFrom(1, lines);
+      const owed = changed?.map((line) => linesFrom(line)) ?? [whole];
+      const account = accounts.get(path) ?? { coverage: new Coverage(path), owed, executable };
+      accounts.set(path, account);
+      // A tool that lists no files is taken at the word of its report.
+      if (!task.accepted) account.coverage.missed(whole, `${task.worker} has no accepted result`);
+      else if (shown?.has(path) ?? true) account.coverage.read(whole);
+    }
+    for (const entry of unchecked.filter(({ file }) => !file.startsWith(`${earlier}/`))) {
+      const unread = asUnread(entry, worker?.hint ? undefined : failOn);
+      const account = unread.required && entry.lines && accounts.get(entry.file);
+      if (account && entry.lines) account.coverage.missed(entry.lines, entry.reason);
+      else strays.push(unread);
+    }
+  }
+
+  const isModelTheGate = needsOf(workers).windows === "gate";
+  const gaps = [...accounts].flatMap(([file, { coverage, owed, executable }]) =>
+    coverage.unread(owed, {
+      harmless: !canRun(file, executable) || isModelTheGate,
+      otherwise: "no analyser read this",
+    }),
+  );
+  return [...strays, ...gaps];
+}
