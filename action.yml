@@ -12,9 +12,9 @@ inputs:
     description: The commit or ref that the change is compared with.
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
   analysers:
-    description: The analysers to run, with commas, or auto for all that fit. The runner needs pip. By default, none.
+    description: The analysers to run, with commas, or none. The default is auto, for all that fit. The runner needs pip.
   model-findings:
-    description: What the model's findings do. One of block (the default), hint, or off, which needs no model.
+    description: What the model's findings do. One of hint (the default), block, or off. With no model, hint gives the analysers' verdict.
   ollama:
     description: An Ollama server that has the models. The default is OLLAMA_HOST, or this machine.
   openai:
@@ -31,6 +31,18 @@ inputs:
     description: Fail as incomplete if the change needs more slices than this.
   suppress:
     description: A file of accepted fingerprints. It is read from the base commit, so the change cannot add to it.
+  rules:
+    description: A folder or a file of your own Semgrep rules. It is read from the base commit, so the change cannot edit it.
+  exclude:
+    description: Files that are not reviewed, as .gitignore patterns, one a line.
+  exclude-rules:
+    description: Rules whose findings are dropped, one a line.
+  comment:
+    description: With true, the report is kept up to date in one comment on the pull request. It needs pull-requests write.
+    default: "false"
+  token:
+    description: The token that writes the comment. The review itself never gets it.
+    default: ${{ github.token }}
 
 outputs:
   exit-code:
@@ -86,6 +98,9 @@ runs:
         SECOND_OPINION: ${{ inputs.second-opinion }}
         MAX_SLICES: ${{ inputs.max-slices }}
         SUPPRESS: ${{ inputs.suppress }}
+        RULES: ${{ inputs.rules }}
+        EXCLUDE: ${{ inputs.exclude }}
+        EXCLUDE_RULES: ${{ inputs.exclude-rules }}
       run: |
         if [[ -z $BASE ]]; then
           echo "::error::This event has no base commit. Give one with the input 'base'."
@@ -110,6 +125,22 @@ runs:
             echo "::warning::The base commit lacks the file that 'suppress' names, so nothing is suppressed."
           flags+=("--suppress=$out/suppress")
         fi
+        while read -r pattern; do [[ -z $pattern ]] || flags+=("--exclude=$pattern"); done <<<"$EXCLUDE"
+        while read -r rule; do [[ -z $rule ]] || flags+=("--exclude-rule=$rule"); done <<<"$EXCLUDE_RULES"
+        if [[ -n $RULES ]]; then
+          while IFS= read -r -d '' file; do
+            mkdir -p -- "$out/base/$(dirname -- "$file")"
+            git cat-file blob --end-of-options "$BASE:$file" >"$out/base/$file"
+          done < <(git --literal-pathspecs ls-tree -r -z --name-only --full-tree --end-of-options "$BASE" "$RULES")
+          if [[ -e $out/base/$RULES ]]; then
+            flags+=("--rules=$out/base/$RULES")
+          elif [[ -e $RULES ]]; then
+            echo "::warning::The base commit lacks what 'rules' names, so those rules apply once this change is merged."
+          else
+            echo "::error::Neither the base commit nor the change has what 'rules' names. Give its path from the repository's root."
+            exit 2
+          fi
+        fi
 
         code=0
         "$NODE" "$GITHUB_ACTION_PATH/dist/cli.js" review "${flags[@]}" || code=$?
@@ -120,3 +151,15 @@ runs:
           printf '%s\n' "sarif=$out/review.sarif" "html=$out/review.html" "markdown=$out/review.md" >>"$GITHUB_OUTPUT"
         fi
         exit "$code"
+
+    - id: comment
+      name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request && steps.build.outputs.node }}
+      shell: bash
+      env:
+        NODE: ${{ steps.build.outputs.node }}
+        TOKEN: ${{ inputs.token }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        CHECKOUT: ${{ inputs.path }}
+        REPORT: ${{ steps.review.outputs.markdown }}
+      run: '"$NODE" "$GITHUB_ACTION_PATH/scripts/comment.mjs"'

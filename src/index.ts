@@ -1,7 +1,9 @@
 /// <reference types="node" preserve="true" />
 
 export { type ExecOptions, execExitCode, execJob } from "./apps/exec/index.js";
+export type { Analyser, SemgrepRules } from "./apps/review/analysers.js";
 export { type ReviewOptions, reviewJob } from "./apps/review/index.js";
+export { loadSemgrepRules } from "./apps/review/rules.js";
 export { type TriageOptions, triageJob } from "./apps/triage/index.js";
 export { type ErrorCode, PortholeError } from "./contract/errors.js";
 export type { RunEvent } from "./contract/events.js";
@@ -16,9 +18,10 @@ export {
   type TaskResult,
 } from "./contract/result.js";
 export type { Severity } from "./contract/severity.js";
-export type { Citation } from "./contract/slice.js";
+export type { Citation, Input, Unread } from "./contract/slice.js";
 export type { JobDefinition, WorkerDefinition } from "./jobs/definition.js";
 export { loadJob } from "./library/load.js";
+export { type ReportFiles, writeReports } from "./library/reports.js";
 export { type DryRun, dryRun, type RunOptions, resume, run } from "./library/run.js";
 export { type Verification, type VerifyOptions, verify } from "./library/verify.js";
 export { type OpenWorkspace as Workspace, openWorkspace, type WorkspaceOptions } from "./library/workspace.js";

@@ -5,25 +5,15 @@ on: pull_request
 
 permissions:
   contents: read
-  security-events: write
+  pull-requests: write # for the comment
+  security-events: write # for code scanning
   actions: read # the upload needs this in a private repository
 
 jobs:
   review:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
-    # On a CPU the models are slow. With an Ollama of your own, or `model-findings: off`, drop this
-    # service and the step that pulls.
-    services:
-      ollama:
-        image: ollama/ollama
-        ports: ["127.0.0.1:11434:11434"]
+    timeout-minutes: 20
     steps:
-      - name: Pull the models
-        env:
-          CONTAINER: ${{ job.services.ollama.id }}
-        run: for model in granite3.3:2b qwen2.5:7b; do docker exec "$CONTAINER" ollama pull "$model"; done
-
       # This comes before the checkout: it runs package managers, and they would obey the change's settings.
       - uses: actions/setup-node@v6
         with:
@@ -39,19 +29,20 @@ jobs:
       - id: porthole
         uses: your-org/porthole@main
         with:
-          analysers: auto
-          model-findings: hint
-          ollama: http://127.0.0.1:11434
+          model-findings: "off" # or leave it out, and name a server in `ollama`, for a model's hints
+          comment: true
           suppress: .github/porthole-accepted.txt
 
+      # GitHub refuses it in a private repository without Code Security, and from an incomplete review.
       - if: ${{ !cancelled() && steps.porthole.outputs.sarif }}
+        continue-on-error: true
         uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: ${{ steps.porthole.outputs.sarif }}
           category: porthole
 
       - if: ${{ !cancelled() && steps.porthole.outputs.html }}
-        uses: actions/upload-artifact@v5
+        uses: actions/upload-artifact@v6
         with:
           name: porthole-report
           path: ${{ steps.porthole.outputs.html }}

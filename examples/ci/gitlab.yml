@@ -5,10 +5,9 @@ porthole:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
-    # Name your copy of porthole, a commit of it, and an Ollama that has the models.
+    # Name your copy of porthole, and a commit of it.
     PORTHOLE_REPOSITORY: https://gitlab.example.com/your-group/porthole.git
     PORTHOLE_COMMIT: main
-    OLLAMA_HOST: http://ollama.example.com:11434
     GIT_DEPTH: "0"
     DOCKER_HOST: tcp://docker:2376
     DOCKER_TLS_CERTDIR: /certs
@@ -28,7 +27,7 @@ porthole:
     - git cat-file blob "$CI_MERGE_REQUEST_DIFF_BASE_SHA:.gitlab/porthole-accepted.txt" >"$tool/accepted" || true
     - >-
       node "$tool/dist/cli.js" review --diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
-      --analysers auto --model-findings hint
+      --model-findings off
       --suppress "$tool/accepted" --runs-dir "$tool/runs"
       --html porthole-reports/review.html --markdown porthole-reports/review.md --sarif porthole-reports/review.sarif
   artifacts:

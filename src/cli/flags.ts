@@ -58,18 +58,25 @@ export function filesOutFlags(command: Command): Command {
     .option("--patch <file>", "save all its changes as a patch that `git apply` takes");
 }
 
-/** Who takes part in a review. */
+/** Who takes part in a review, and what is left out of it. */
 export function reviewFlags(command: Command): Command {
   const modelFindings = new Option(
     "--model-findings <mode>",
-    "what the model's findings do in a review; off needs no model (default: block)",
+    "whether a model's findings are hints, can fail the review, or are not asked for (default: hint)",
   );
   return command
     .option(
       "--analysers <names>",
-      'the analysers of a review: "auto" for all that fit, or some of semgrep,ruff,shellcheck,zizmor',
+      '"auto" for all that fit, "none", or some of semgrep,ruff,shellcheck,zizmor (default: auto)',
     )
-    .addOption(modelFindings.choices(["block", "hint", "off"]));
+    .addOption(modelFindings.choices(["hint", "block", "off"]))
+    .option("--rules <path>", "your own Semgrep rules, as a file or a folder; repeat it for more", collect)
+    .option("--exclude <pattern>", "review no file that fits this .gitignore pattern; repeat it for more", collect)
+    .option(
+      "--exclude-rule <rule>",
+      "drop the findings of this rule, in which * is any text; repeat it for more",
+      collect,
+    );
 }
 
 /** What `triage`, `review` and `run` take. */

@@ -5,6 +5,7 @@ import type { JobDefinition } from "../jobs/definition.js";
 import { loadJob } from "../library/load.js";
 import { dryRun, type RunOptions, resume, run } from "../library/run.js";
 import { Progress } from "../report/progress.js";
+import { openBaseline } from "./baseline.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom, type ReviewFlags, reviewOptionsFrom } from "./options.js";
 import { checkOutputs, type FilesOutFlags, type OutputFlags, printDryRun, printResult } from "./outputs.js";
@@ -17,10 +18,15 @@ export function triageCommand(paths: string[], flags: JobFlags & Omit<TriageOpti
 
 export async function reviewCommand(
   paths: string[],
-  flags: JobFlags & ReviewFlags & Pick<ReviewOptions, "diff" | "secondOpinion">,
+  flags: JobFlags & ReviewFlags & Pick<ReviewOptions, "diff" | "secondOpinion"> & { writeBaseline?: string },
 ): Promise<number> {
-  const { diff, secondOpinion } = flags;
-  return start(reviewJob({ ...(await reviewOptionsFrom(flags)), paths, diff, secondOpinion }), flags);
+  const { diff, secondOpinion, writeBaseline: baseline } = flags;
+  const options = { ...(await reviewOptionsFrom(flags)), paths, diff, secondOpinion };
+  if (baseline === undefined) return start(reviewJob(options), flags);
+  // A hint fails no review, so a baseline has no use for one.
+  const modelFindings = options.modelFindings ?? (options.analysers === "none" ? "block" : "off");
+  const accept = await openBaseline(baseline);
+  return follow(flags, (given) => run(reviewJob({ ...options, modelFindings }), given), accept);
 }
 
 export async function runCommand(path: string, flags: JobFlags): Promise<number> {
@@ -40,7 +46,11 @@ async function start(job: JobDefinition, flags: JobFlags): Promise<number> {
   });
 }
 
-async function follow(flags: JobFlags, begin: (options: RunOptions) => Promise<RunResult>): Promise<number> {
+async function follow(
+  flags: JobFlags,
+  begin: (options: RunOptions) => Promise<RunResult>,
+  conclude: (result: RunResult) => number = exitCodeOf,
+): Promise<number> {
   const options = await optionsFrom(flags);
   const { out, patch } = flags;
   await checkOutputs(flags);
@@ -50,6 +60,6 @@ async function follow(flags: JobFlags, begin: (options: RunOptions) => Promise<R
       () => progress.end(),
     );
     await printResult(result, progress.directory, flags);
-    return exitCodeOf(result);
+    return conclude(result);
   });
 }

@@ -11,7 +11,7 @@ export function addMcpCommand(program: Command, exitWith: (code: number) => void
     .option("--exec [image]", "also let callers run commands on copies of the roots, in this image or the default one")
     .addHelpText(
       "after",
-      "\nExamples:\n  porthole mcp --root /var/log/shop\n  porthole mcp --root . --analysers auto --model-findings hint --job jobs/licences.yaml",
+      "\nExamples:\n  porthole mcp --root /var/log/shop\n  porthole mcp --root . --job jobs/licences.yaml",
     )
     .action(async (flags) => exitWith(await (await load("mcp")).mcpCommand(flags)));
   optionFlags(reviewFlags(mcp), RUN_GROUPS, { failOn: "the job's" });

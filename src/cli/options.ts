@@ -1,8 +1,10 @@
 // From flags, the environment and a configuration to a run's options.
+
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { configuredReview, reviewConfiguration } from "../apps/review/configuration.js";
 import type { ReviewOptions } from "../apps/review/index.js";
+import { loadSemgrepRules } from "../apps/review/rules.js";
 import { PortholeError } from "../contract/errors.js";
 import { readDocument, readText } from "../material/document.js";
 import { parseOrThrow } from "../material/mistake.js";
@@ -26,14 +28,27 @@ export async function optionsFrom(flags: OptionFlags, env: NodeJS.ProcessEnv = p
   return nested({ ...Object.fromEntries(chosen), suppress });
 }
 
-export type ReviewFlags = Pick<ReviewOptions, "modelFindings"> & { analysers?: string; config?: string };
+export interface ReviewFlags extends Pick<ReviewOptions, "modelFindings" | "exclude"> {
+  analysers?: string;
+  rules?: string[];
+  excludeRule?: string[];
+  config?: string;
+}
 
-/** Who takes part in a review, with the analysers and rules that the configuration adds. */
-export async function reviewOptionsFrom({ analysers, modelFindings, config }: ReviewFlags): Promise<ReviewOptions> {
-  const chosen = analysers === "auto" ? "auto" : analysers?.split(",").map((name) => name.trim());
-  if (config === undefined) return { analysers: chosen, modelFindings };
-  const added = await configuredReview(reviewConfiguration.parse((await readConfig(config)).review ?? {}), config);
-  return { analysers: chosen, modelFindings, ...added };
+/** Who takes part in a review and what is left out of it. The flags add to the configuration's lists. */
+export async function reviewOptionsFrom(flags: ReviewFlags): Promise<ReviewOptions> {
+  const { analysers, modelFindings, rules = [], exclude = [], excludeRule = [], config } = flags;
+  const section = config === undefined ? {} : ((await readConfig(config)).review ?? {});
+  const configured = await configuredReview(reviewConfiguration.parse(section), config ?? ".");
+  return {
+    analysers:
+      analysers === "auto" || analysers === "none" ? analysers : analysers?.split(",").map((name) => name.trim()),
+    modelFindings,
+    ownAnalysers: configured.ownAnalysers,
+    semgrepRules: [...configured.semgrepRules, ...(await loadSemgrepRules(...rules))],
+    exclude: [...configured.exclude, ...exclude],
+    excludeRules: [...configured.excludeRules, ...excludeRule],
+  };
 }
 
 async function readConfig(path: string): Promise<Record<string, unknown>> {
@@ -47,7 +62,7 @@ async function readConfig(path: string): Promise<Record<string, unknown>> {
 }
 
 /** One fingerprint a line. What follows it, or a #, is a comment. */
-async function readFingerprints(path: string): Promise<string[]> {
+export async function readFingerprints(path: string): Promise<string[]> {
   return (await readText(path)).split("\n").flatMap((line, index) => {
     const word = line.trim().split(/[\s#]/)[0]?.toLowerCase();
     if (!word) return [];

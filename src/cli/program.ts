@@ -1,6 +1,6 @@
 // Every command and flag. Each action loads its code when it runs, which keeps --help quick.
 
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { VERSION } from "../host/package.js";
 import { addExecCommand } from "./exec-program.js";
 import { filesOutFlags, jobFlags, optionFlags, reviewFlags, severity, wholeNumber } from "./flags.js";
@@ -56,10 +56,15 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .description("review a change, or whole files, for security flaws")
     .argument("[path...]", "files and folders (default: this folder); with --diff, they narrow the change")
     .option("--diff <ref>", "review the commits since the merge base with this ref")
+    .addOption(
+      new Option("--write-baseline <file>", "accept all that is found: add it to this file, for --suppress").conflicts(
+        "dryRun",
+      ),
+    )
     .addOption(severity("--second-opinion", "have another model check findings this severe or worse (default: high)"))
     .addHelpText(
       "after",
-      "\nExamples:\n  porthole review --diff origin/main --analysers auto --model-findings hint\n  porthole review scripts/install.sh",
+      "\nExamples:\n  porthole review --diff origin/main\n  porthole review --write-baseline accepted.txt\n  porthole review scripts/install.sh",
     )
     .action(async (paths, flags) => exitWith(await (await jobs()).reviewCommand(paths, flags)));
   jobFlags(reviewFlags(review), { maxSlices: "200", failOn: "high" });

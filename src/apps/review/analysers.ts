@@ -10,11 +10,12 @@ export type Analyser = Pick<WorkerDefinition, "name" | "image" | "match" | "env"
 
 /** One file of Semgrep rules, parsed. */
 export interface SemgrepRules {
-  rules: { languages?: string[]; paths?: { include?: string[] } }[];
+  rules: { languages?: string[]; paths?: { include?: string[]; exclude?: string[] }; [field: string]: unknown }[];
 }
 
-/** A file of rules reaches Semgrep in one environment variable, and Linux allows none that is much larger. */
-const MAX_RULES_BYTES = 128_000;
+/** Rules reach Semgrep in environment variables, and Linux allows not much more in one, or in all. */
+const MAX_VARIABLE_BYTES = 120_000;
+const MAX_RULES_BYTES = 1_000_000;
 
 /** The languages that porthole's own rules are for. */
 const PACK_LANGUAGES = ["javascript", "typescript", "python", "go", "java", "php", "ruby", "bash", "yaml"];
@@ -61,7 +62,7 @@ export function analyserWorkers(
   const chosen = wanted === "auto" ? names : wanted;
   const unknown = chosen.length === 0 ? "" : chosen.find((name) => !names.includes(name));
   if (unknown !== undefined) {
-    const remedy = `Give "auto", or some of these, with commas: ${names.join(", ")}.`;
+    const remedy = `Give "auto", "none", or some of these, with commas: ${names.join(", ")}.`;
     throw new PortholeError("usage", `There is no analyser named "${unknown}".`, remedy);
   }
   return all
@@ -106,7 +107,7 @@ function builtIn(rules: readonly SemgrepRules[]): Analyser[] {
   return [
     {
       ...analyser("semgrep", PACK_LANGUAGES, [...PACK_FILES, ...ownFiles]),
-      env: Object.fromEntries(rules.map((file, index) => [`RULES_${index + 1}`, asVariable(file)])),
+      env: Object.fromEntries(asVariables(rules).map((json, index) => [`RULES_${index + 1}`, json])),
     },
     analyser("ruff", ["python"]),
     analyser("shellcheck", ["bash"]),
@@ -114,8 +115,17 @@ function builtIn(rules: readonly SemgrepRules[]): Analyser[] {
   ];
 }
 
-function asVariable(file: SemgrepRules): string {
-  const json = JSON.stringify(file);
-  if (Buffer.byteLength(json) <= MAX_RULES_BYTES) return json;
-  throw new PortholeError("usage", "A file of Semgrep rules is over 128 kB.", "Split it into several files.");
+function asVariables(files: readonly SemgrepRules[]): string[] {
+  const bytesIn = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+  const all = files.flatMap(({ rules }) => rules);
+  if (bytesIn(all) > MAX_RULES_BYTES || all.some((rule) => bytesIn(rule) > MAX_VARIABLE_BYTES)) {
+    throw new PortholeError("usage", "The Semgrep rules are over 1 MB, or one is over 120 kB.", "Name fewer rules.");
+  }
+  const groups: (typeof all)[] = [];
+  for (const rule of all) {
+    const last = groups.at(-1);
+    if (last && bytesIn([...last, rule]) <= MAX_VARIABLE_BYTES) last.push(rule);
+    else groups.push([rule]);
+  }
+  return groups.map((rules) => JSON.stringify({ rules }));
 }

@@ -7,11 +7,17 @@ export interface ReviewOptions {
   /** Review the change from the merge base with this ref to HEAD. Without it, whole files are reviewed. */
   diff?: string;
   paths?: string[];
+  /** The checkout or folder, which `paths` are relative to. The default is the working directory. */
+  directory?: string;
+  /** Files that are not reviewed, as .gitignore patterns. */
+  exclude?: string[];
+  /** Rules whose findings are dropped. A `*` stands for any text. */
+  excludeRules?: string[];
   /** Findings of this severity and worse ones get a second opinion. The default is `high`. */
   secondOpinion?: Severity;
-  /** The analysers to run on the files that fit them: all, or these. By default none, unless the model is off. */
-  analysers?: "auto" | string[];
-  /** Whether the model's findings fail the review (the default), are only reported, or are not asked for. */
+  /** The analysers to run on the files that fit them: all, which is the default, none, or these. */
+  analysers?: "auto" | "none" | string[];
+  /** Whether the model's findings are only reported, can fail the review, or are not asked for. With analysers, `hint`. */
   modelFindings?: "block" | "hint" | "off";
   /** The operator's analysers. One that has the name of a built-in one takes its place. */
   ownAnalysers?: Analyser[];
@@ -82,21 +88,28 @@ const SPECIALISTS: Record<string, Specialist> = {
 };
 
 /** A security review by sealed analysers and models. It is an ordinary job, and takes nothing from the material under review. */
-export function reviewJob(
-  options?: Pick<ReviewOptions, "diff" | "paths" | "secondOpinion"> & { analysers?: never; modelFindings?: never },
-): JobDefinition<ReviewWorker<"findings">[]>;
-export function reviewJob(options: ReviewOptions): JobDefinition<ReviewWorker<"findings" | "sarif">[]>;
 export function reviewJob({
   diff,
   paths = [],
+  directory,
+  exclude = [],
+  excludeRules = [],
   secondOpinion = "high",
-  modelFindings = "block",
-  analysers = modelFindings === "off" ? "auto" : undefined,
+  analysers = "auto",
+  modelFindings = analysers === "none" ? "block" : "hint",
   ownAnalysers = [],
   semgrepRules = [],
 }: ReviewOptions = {}): JobDefinition<ReviewWorker<"findings" | "sarif">[]> {
   if (!["block", "hint", "off"].includes(modelFindings)) {
     throw new PortholeError("usage", `modelFindings cannot be "${modelFindings}".`, "Give block, hint or off.");
+  }
+  if (analysers === "none" && modelFindings !== "block") {
+    const remedy = "Name some analysers, or let the model's findings block.";
+    throw new PortholeError(
+      "usage",
+      `With no analysers and the model's findings as "${modelFindings}", no flaw could fail the review.`,
+      remedy,
+    );
   }
   const specialists = Object.entries(SPECIALISTS).map(
     ([name, { looksFor, match, flow }]): ReviewWorker<"findings"> => ({
@@ -113,9 +126,11 @@ export function reviewJob({
   return {
     name: "review",
     inputs: paths.length > 0 || diff !== undefined ? paths : ["."],
-    slices: { by: "change", diff },
+    ...(directory !== undefined && { directory }),
+    ignore: exclude,
+    slices: { by: "change", diff, ignore_rules: excludeRules },
     workers: [
-      ...(analysers ? analyserWorkers(analysers, ownAnalysers, semgrepRules) : []),
+      ...(analysers === "none" ? [] : analyserWorkers(analysers, ownAnalysers, semgrepRules)),
       ...(modelFindings === "off" ? [] : specialists),
     ],
     fail_on: "high",
