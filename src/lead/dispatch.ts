@@ -1,16 +1,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { hasTool } from "../contract/contract.js";
 import type { TaskResult } from "../contract/result.js";
 import type { Input, Slice } from "../contract/slice.js";
 import { findingsOf } from "./consolidate.js";
 import type { RunContext } from "./context.js";
+import { checkModels } from "./needed-models.js";
 import { plan } from "./plan.js";
 import { runTask } from "./run-task.js";
 import { Permits } from "./scheduling/permits.js";
 import { Pool } from "./scheduling/pool.js";
-import { reviewerFor } from "./second-opinion.js";
 import type { Slices } from "./slices.js";
-import { modelOf, runSlice } from "./stages.js";
+import { runSlice } from "./stages.js";
 import type { Runner } from "./task.js";
 
 /**
@@ -72,29 +71,4 @@ async function openPool(context: RunContext): Promise<Pool> {
   context.onClose(() => pool.close());
   for (const { contract } of context.job.workers) await context.image(contract.image);
   return pool;
-}
-
-/** Settles which model has each role, and finds a missing one before any work is done. */
-async function checkModels(context: RunContext): Promise<void> {
-  if (neededModels(context).size === 0) return;
-  await context.chooseModels();
-  const endpoints = await context.endpoints();
-  for (const model of neededModels(context)) endpoints.digest(model);
-}
-
-function neededModels({ job, models, settings: { maxEscalations } }: RunContext): Set<string> {
-  const thinkers = job.workers.flatMap(({ contract }) => (contract.kind === "model" ? [contract] : []));
-  const mayEscalate = thinkers.length > 0 && (maxEscalations > 0 || job.recovery.diagnose);
-  const needed = [
-    ...thinkers.map((contract) => modelOf(models, contract)),
-    thinkers.some((contract) => hasTool(contract, "delegate") && modelOf(models, contract) === models.lead) &&
-      models.worker,
-    (job.plan || mayEscalate) && models.lead,
-    ...job.workers.flatMap(({ contract, review }) => {
-      const authors = [modelOf(models, contract), ...(mayEscalate ? [models.lead] : [])];
-      return review ? authors.map((author) => reviewerFor(models, author)) : [];
-    }),
-    job.summarise && models.synthesis,
-  ];
-  return new Set(needed.flatMap((model) => model || []));
 }

@@ -9,6 +9,7 @@ import { consolidate } from "./consolidate.js";
 import type { RunContext } from "./context.js";
 import { dispatch } from "./dispatch.js";
 import type { Job } from "./job.js";
+import { dropHintsWithNoModel } from "./needed-models.js";
 import { firstWorkers, numberSlices, summarise, unreadReserve } from "./slices.js";
 
 /** A result before the record has vouched for it. */
@@ -16,8 +17,10 @@ export type UnsealedResult = Omit<RunResult, "digest">;
 
 /** Takes sliced inputs to a result: dispatch, consolidate, sum up. */
 export async function lead(context: RunContext, slicing: Slicing): Promise<RunResult> {
+  await dropHintsWithNoModel(context, slicing);
   announceRun(context, slicing);
-  const results = slicing.slices.length > 0 ? await dispatch(context, numberSlices(slicing), slicing.inputs) : [];
+  const hasWork = slicing.slices.some((slice) => firstWorkers(context.job, slice) > 0);
+  const results = hasWork ? await dispatch(context, numberSlices(slicing), slicing.inputs) : [];
   return concludeRun(context, slicing, results);
 }
 
