@@ -99,6 +99,7 @@ test.for(Object.entries(SOURCES))(
       porthole,
       "review",
       "consumer.ts",
+      "--analysers=none",
       "--json",
       "--no-cache",
       "--fail-on",

@@ -74,14 +74,14 @@ describe("finding files", () => {
         ["s/a.log", "s/keep.log", "s/top", "s/d/top", "s/build/x", "s/...", "build/y"].map((name) => [name, ""]),
       ),
     });
-    const options = { inputs: ["s"], ignore: [".portholeignore"] };
+    const options = { inputs: ["s"], ignore: [".portholeignore"], ignoreFiles: true };
     expect(await groups(cwd, options)).toEqual(["s/...", "s/build/x", "s/d/top", "s/keep.log"]);
     const hidden = "Ignore files left out s/a.log, s/top.";
     expect(await slicerIn(cwd, options).slice({})).toMatchObject({ notes: [hidden], hidden });
-    expect(await groups(cwd, { inputs: ["build", "s/a.log"] })).toEqual(["build/y", "s/a.log"]);
+    expect(await groups(cwd, { inputs: ["build", "s/a.log"], ignoreFiles: true })).toEqual(["build/y", "s/a.log"]);
   });
 
-  it("lets no ignore file hide anything when the job says so", async () => {
+  it("lets no ignore file hide anything unless the job says so", async () => {
     const directory = folderWith({
       ".gitignore": "flaw.js\n",
       "s/.portholeignore": "*",
@@ -89,7 +89,7 @@ describe("finding files", () => {
       "s/x.md": "",
     });
     const workers = [{ name: "read", task: "Read it." }];
-    const job = await compileJob({ directory, inputs: ["s"], ignore_files: false, ignore: ["*.md"], workers });
+    const job = await compileJob({ directory, inputs: ["s"], ignore: ["*.md"], workers });
     const { inputs, hidden } = await job.slicer.slice({});
     expect([inputs.map(({ file }) => file), hidden]).toEqual([["s/.portholeignore", "s/flaw.js"], undefined]);
   });
@@ -167,7 +167,7 @@ describe("each slice's tree", () => {
     [{ slices: { by: "all" }, inputs: ["p/b", "p/**/*.js"] }, ["p: a/x.js a/y/z.js b/x"]],
     [{ slices: { by: "directory" } }, ["p: .gitignore", "p/a: hidden x.js y/z.js", "p/b: x"]],
     [{ slices: { by: "directory" }, inputs: ["p/**/*.js"] }, ["p/a: x.js y/z.js"]],
-    [{ slices: { by: "file" }, inputs: ["p/a"] }, ["p/a: x.js", "p/a/y: z.js"]],
+    [{ slices: { by: "file" }, inputs: ["p/a"] }, ["p/a: hidden", "p/a: x.js", "p/a/y: z.js"]],
     [{ slices: { by: "list", list: [[{ file: "p/a/x.js" }, { file: "p/b/x" }]] } }, ["p: a/x.js b/x"]],
   ])("is the same with and without windows: %j", async (options, expected) => {
     const cwd = folderWith(tree);

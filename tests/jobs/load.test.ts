@@ -180,12 +180,12 @@ describe("a job file", () => {
     await expect(load(`l0: &l0 x\n${levels.join("")}`)).rejects.toThrow("Its anchors expand more than 10,000 times");
   });
 
-  it("takes its paths from its own folder, and respects ignore files", async () => {
+  it("takes its paths from its own folder, and obeys its own patterns", async () => {
     const { dir } = project({
-      "jobs/job.yaml": `${head}  - { name: a, role: explore }\n`,
+      "jobs/job.yaml": `${head}  - { name: a, role: explore }\nignore: ["*.tmp"]\n`,
       "jobs/in/a.txt": "a\n",
       "jobs/in/b.tmp": "b\n",
-      "jobs/.gitignore": "*.tmp\n",
+      "jobs/.gitignore": "*.txt\n",
     });
     expect((await dryRun(await loadJob(join(dir, "jobs/job.yaml")))).slices).toEqual([
       { slice_id: "s1", file: "in/a.txt", start_line: 1, end_line: 1, text: "a\n" },

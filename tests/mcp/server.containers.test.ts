@@ -23,7 +23,7 @@ test("the official client drives a triage, a review and a named job", async () =
     return last.includes("ERROR db") ? "not JSON" : { ...fit, evidence: ["api.log:3"] };
   });
   const flags = ["--root", ".", "--root", root, "--job", "count.yaml", "--no-cache", "--max-escalations", "0"];
-  const { client, ask } = await connect(user, [...flags, ...modelFlags(ollama)]);
+  const { client, ask } = await connect(user, [...flags, "--analysers=none", ...modelFlags(ollama)]);
   // The client holds each reply against the output schema that it was given here.
   expect((await client.listTools()).tools.map(({ name, outputSchema }) => outputSchema && name)).toEqual([
     "triage",

@@ -19,7 +19,14 @@ const { steps } = parse(readFileSync(join(ROOT, "action.yml"), "utf8")).runs;
 async function runStep(id: string, cwd: string, inputs: Record<string, string>, env: NodeJS.ProcessEnv) {
   const step = steps.find((known) => known.id === id);
   const temp = folderWith({ output: "", summary: "" });
-  const given = { path: ".", node: process.execPath, "lead-model": LEAD, "worker-model": WORKER, ...inputs };
+  const given = {
+    path: ".",
+    analysers: "none",
+    node: process.execPath,
+    "lead-model": LEAD,
+    "worker-model": WORKER,
+    ...inputs,
+  };
   const own = Object.entries<string>(step.env).map(([name, value]) => [
     name,
     given[/([\w-]+) }}/.exec(value)[1]] ?? "",
@@ -75,12 +82,26 @@ test("refuses to build an action that is part of the change", async () => {
   });
 });
 
-test("passes its inputs on analysers and the model's findings to the review", async () => {
-  const { dir, env, ollama } = await checkout(engine, { "app.py": FLAWED });
+test("passes its inputs to the review, and takes the team's rules from the base commit", async () => {
+  const rule = (pattern) =>
+    `rules: [{ id: ours, languages: [python], severity: ERROR, message: No., pattern: ${pattern} }]`;
+  const { dir, env, ollama, git, commit } = await checkout(engine, { "our rules/a.yaml": rule("banned()") });
+  git("branch", "--force", "main");
+  const banned = "banned()\nold = 1\n";
+  commit({ "our rules/a.yaml": rule("other()"), "app.py": FLAWED, "a.py": banned, "b.py": banned, "c.rs": "c\n" });
   const review = (inputs) => runStep("review", dir, { base: "main", ollama: ollama.url, ...inputs }, env);
-  expect(await review({ "model-findings": "hint" })).toMatchObject({
-    code: 0,
-    summary: expect.stringContaining("only a hint"),
+  const { code, log, summary } = await review({
+    analysers: "",
+    rules: "our rules",
+    exclude: "*.rs\nb.py\n",
+    "exclude-rules": "S*",
   });
+  expect([code, log.match(/^::error .*?::/gm)], log).toEqual([
+    1,
+    ["::error file=a.py,line=1,title=porthole%3A ours (high)::"],
+  ]);
+  expect(summary).toContain("only a hint");
+  expect(summary).not.toContain("S608");
+  expect(await review({ rules: "mistyped" })).toMatchObject({ code: 2, log: expect.stringContaining("Neither") });
   expect((await review({ analysers: "unknown" })).log).toContain('There is no analyser named "unknown"');
 });

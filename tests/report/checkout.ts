@@ -34,8 +34,11 @@ export async function checkout(engine: TestEngine, change: Tree, script: Script 
   commit({ "app.py": SAFE });
   git("checkout", "-b", "change");
   commit(change);
-  const start = (flags: string[] = [], extraEnv = {}) =>
-    cli(["review", "--diff", "main", "--no-cache", ...modelFlags(ollama), ...flags], extraEnv);
+  /** The model alone, unless the flags say who takes part. */
+  const start = (flags: string[] = [], extraEnv = {}) => {
+    const alone = flags.some((flag) => /^--(analysers|model-findings)/.test(flag)) ? [] : ["--analysers=none"];
+    return cli(["review", "--diff", "main", "--no-cache", ...modelFlags(ollama), ...alone, ...flags], extraEnv);
+  };
   const review = async (flags: string[] = [], extraEnv = {}) => {
     const done = await start(["--json", ...flags], extraEnv);
     if (!done.stdout) throw new Error(done.stderr);

@@ -38,9 +38,9 @@ test("opens no alert for a suppressed finding, which does not raise its rule's g
   expect(JSON.stringify(logOf().runs[0].invocations)).toContain(`Suppressed ${sampleRun().findings[0].fingerprint}`);
 });
 
-test("lets code scanning take the findings of an incomplete run", () => {
+test("lets no incomplete run close an alert, even if it has findings", () => {
   const [{ invocations, properties }] = logOf().runs;
-  expect([properties.status, invocations[0].executionSuccessful]).toEqual(["incomplete", true]);
+  expect([properties.status, invocations[0].executionSuccessful]).toEqual(["incomplete", false]);
   expect(invocations[0].toolExecutionNotifications[0]).toMatchObject({ level: "error" });
 });
 

@@ -107,7 +107,7 @@ test("a checkout can neither run code through an analyser nor switch one off", a
     "venv/job.py:3 S605",
   ]);
   expect(placed(run).filter((entry) => entry.endsWith("added-suppression"))).toHaveLength(5);
-  expect(run.unread).toContainEqual({ file: "ruff.toml", reason: "no analyser covers it" });
+  expect(run.unread).toContainEqual({ file: "ruff.toml", reason: "not code, so checked for secrets only" });
   for (const { receipt } of run.results.flatMap(({ attempts }) => attempts)) {
     expect(receipt.sandbox.inside.interfaces).toEqual(["lo"]);
   }
@@ -170,7 +170,7 @@ test("with hints, neither the model's finding nor its failure nor --max-slices f
   );
   const { code, run } = await review(["--model-findings", "hint", "--max-slices", "2", "--max-escalations", "0"]);
   expect(code).toBe(0);
-  expect(run.findings).toMatchObject([{ rule: "injection", severity: "high", hint: true }]);
+  expect(run.findings).toMatchObject([{ rule: "injection", severity: "high", hint: true }, { rule: "S608" }]);
   expect(run.results.filter(({ accepted }) => !accepted)).toHaveLength(1);
   expect(run.unread).toMatchObject([{ file: "c.py" }]);
 });
@@ -224,12 +224,13 @@ test("any command's SARIF and findings keep their rules, one finding each, and s
 
 test("over MCP, a review has the operator's analysers, and marks the model's hints", async () => {
   const user = await checkout(engine, { "app.py": FLAWED, "clean.sh": '#!/bin/sh\nrm -rf "$1"/*\n' });
-  const flags = ["--root=.", "--no-cache", "--analysers=shellcheck", "--model-findings=hint"];
+  const flags = ["--root=.", "--no-cache", "--analysers=shellcheck,ruff"];
   const { ask } = await connect(user, [...flags, ...modelFlags(user.ollama)]);
   const { failed, findings } = await ask("review", { diff: "main" });
   expect(failed).toBe(true);
   expect(Object.fromEntries(findings.map(({ rule, hint }) => [rule, hint]))).toStrictEqual({
     SC2115: undefined,
+    S608: undefined,
     injection: true,
   });
   expect(await ask("review", { diff: "main", paths: ["app.py"] })).toMatchObject({ failed: false, status: "complete" });

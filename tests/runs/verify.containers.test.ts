@@ -96,7 +96,7 @@ test("a review is held against the commit that it read, whatever is checked out 
   commit({ "app.py": "x = 1\neval(input())\n" });
   const user = project({}, engine);
   const { url } = await ollamaFor();
-  await user.run({ ...reviewJob({ diff: "main" }), directory: root }, { ollama: [url] });
+  await user.run(reviewJob({ diff: "main", directory: root, analysers: "none" }), { ollama: [url] });
   git("checkout", "main");
   expect(await verify(undefined, user)).toMatchObject({ ...SOUND, checked: { windows: 1 } });
   rmSync(join(root, ".git"), { recursive: true });

@@ -69,8 +69,8 @@ describe("a change", () => {
     repo.git("update-index", "--add", "--cacheinfo", `160000,${"a".repeat(40)},library`);
     repo.git("commit", "-m", "Add a submodule");
 
-    const listed = ["gone", "new.js", "mode", "emptied", "link", "logo.png", "package-lock.json", "library"];
-    const required = ["nul.sh", "script.png", "wide.sh", "app.min.js", "huge.js"];
+    const listed = ["gone", "new.js", "mode", "emptied", "link", "logo.png", "package-lock.json"];
+    const required = ["nul.sh", "script.png", "wide.sh", "app.min.js", "huge.js", "library"];
     expect(requiredOf(await repo.slice())).toEqual(
       Object.fromEntries([...listed, ...required].map((file) => [file, required.includes(file)])),
     );

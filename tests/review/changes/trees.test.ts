@@ -23,7 +23,7 @@ describe("the tree of a change", () => {
     write(root, { "app/a.py": "uncommitted\n" });
     const { files, unread } = await treesOf(root);
     expect(files).toEqual([{ "app/a.py": "new\n", "porthole-before/app/a.py": "old\n", "b.py": "added\n" }]);
-    expect(unread).toEqual([{ file: "ruff.toml", reason: "no analyser covers it" }]);
+    expect(unread).toEqual([{ file: "ruff.toml", reason: "not code, so checked for secrets only" }]);
   });
 
   it("does not let a change pass its own file off as an earlier version", async () => {

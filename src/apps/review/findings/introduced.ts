@@ -60,7 +60,7 @@ const LIKENESSES: Likeness[] = [
     holds: (old, now) =>
       isSameFile(old, now) &&
       !now.isTouched &&
-      (isSameScope(old, now) || (hasLeft(old) && old.scope.routes === now.scope.routes)),
+      isSameScope(old, now),
   },
 ];
 

@@ -15,7 +15,8 @@ interface Account {
 export function unreadByAnalysers({ slices, workers, results, failOn }: AnsweredRun): Unread[] {
   const accounts = new Map<string, Account>();
   const strays: Unread[] = [];
-  for (const task of results) {
+  // A task with no accepted result makes the run incomplete by itself.
+  for (const task of results.filter(({ accepted }) => accepted)) {
     const { files = [], earlier } = slices.get(task.slice_id)?.tree ?? {};
     const worker = workers.find(({ contract }) => contract.worker === task.worker);
     const isSarif = worker?.contract.kind === "command" && worker.contract.sarif;
@@ -29,8 +30,7 @@ export function unreadByAnalysers({ slices, workers, results, failOn }: Answered
       const account = accounts.get(path) ?? { coverage: new Coverage(path), owed, executable };
       accounts.set(path, account);
       // A tool that lists no files is taken at the word of its report.
-      if (!task.accepted) account.coverage.missed(whole, `${task.worker} has no accepted result`);
-      else if (shown?.has(path) ?? true) account.coverage.read(whole);
+      if (shown?.has(path) ?? true) account.coverage.read(whole);
     }
     for (const entry of unchecked.filter(({ file }) => !file.startsWith(`${earlier}/`))) {
       const unread = asUnread(entry, worker?.hint ? undefined : failOn);
