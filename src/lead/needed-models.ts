@@ -11,7 +11,8 @@ export async function dropHintsWithNoModel(context: RunContext, { slices }: Slic
   const hinters = job.workers.filter(({ hint, contract }) => hint && contract.kind === "model");
   const others = job.workers.filter((worker) => !hinters.includes(worker));
   const isAwaited = others.some(({ after }) => hinters.some(({ contract }) => after.includes(contract.worker)));
-  if (isAwaited || others.length === 0 || neededModels({ job: { ...job, workers: others }, models, settings }).size > 0) return;
+  if (isAwaited || others.length === 0 || neededModels({ job: { ...job, workers: others }, models, settings }).size > 0)
+    return;
   try {
     if (slices.some((slice) => hinters.some(({ matches }) => matches(slice)))) return await checkModels(context);
   } catch (error) {
@@ -31,7 +32,11 @@ export async function checkModels(context: RunContext): Promise<void> {
   for (const model of neededModels(context)) endpoints.digest(model);
 }
 
-function neededModels({ job, models, settings: { maxEscalations } }: Pick<RunContext, "job" | "models" | "settings">): Set<string> {
+function neededModels({
+  job,
+  models,
+  settings: { maxEscalations },
+}: Pick<RunContext, "job" | "models" | "settings">): Set<string> {
   const thinkers = job.workers.flatMap(({ contract }) => (contract.kind === "model" ? [contract] : []));
   const mayEscalate = thinkers.length > 0 && (maxEscalations > 0 || job.recovery.diagnose);
   const needed = [

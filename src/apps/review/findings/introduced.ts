@@ -57,10 +57,7 @@ const LIKENESSES: Likeness[] = [
   // The change edited what leads up to it, and left both it and its input alone.
   {
     keyOf: ({ statement, sources }) => [...statement, ...sources],
-    holds: (old, now) =>
-      isSameFile(old, now) &&
-      !now.isTouched &&
-      isSameScope(old, now),
+    holds: (old, now) => isSameFile(old, now) && !now.isTouched && isSameScope(old, now),
   },
 ];
 
