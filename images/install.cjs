@@ -54,7 +54,7 @@ for (const [folder, mode] of Object.entries(FOLDERS)) {
 const [loader] = /\/\S*\/ld-[^/\s]+$/m.exec(fs.readFileSync("/proc/self/maps", "utf8"));
 addLoader(loader);
 addProgram("node", process.execPath, loader);
-for (const name of ["sh", "env", "perl", "prlimit", "setpriv"]) addProgram(name, find(name), loader);
+for (const name of ["sh", "env", "perl", "prlimit", "setpriv", "tar"]) addProgram(name, find(name), loader);
 if (find("strace")) addProgram("strace", find("strace"), loader);
 
 // A distribution's Node keeps some of its built-in modules in files, and looks for them in one place only.

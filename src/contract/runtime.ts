@@ -1,6 +1,6 @@
 // What every worker image has under /porthole, whatever it was built on. images/install.cjs puts it there.
 
-type OwnProgram = "node" | "sh" | "env" | "perl" | "prlimit" | "setpriv" | "strace";
+type OwnProgram = "node" | "sh" | "env" | "perl" | "prlimit" | "setpriv" | "tar" | "strace";
 
 /** The image's own environment, as a JSON object. The worker starts without it. */
 export const IMAGE_ENVIRONMENT = "/porthole/environment.json";

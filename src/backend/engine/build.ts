@@ -40,6 +40,8 @@ export async function build(engine: Engine, job: Build, abortSignal: AbortSignal
     forcerm: true,
     // Podman takes "none" for the name of its default network.
     ...(!job.online && { networkmode: engine.brand === "Podman" ? "NetworkDisabled" : "none" }),
+    // A proxy on this machine's loopback is out of reach from any other network.
+    ...(job.online && /(^|[/@])(localhost|127\.[\d.]+)\b/.test(job.args?.http_proxy ?? "") && { networkmode: "host" }),
     // Podman's own limits for a RUN step can exceed what the machine allows.
     ...(engine.brand === "Podman" && {
       layers: true,

@@ -7,6 +7,7 @@ import { printable } from "../../contract/text.js";
 import { OWNER_LABEL } from "../../host/owner.js";
 import { findProgram } from "../../host/programs.js";
 import { makeFolder, removeFolder, stagingRoot } from "../../host/staging.js";
+import { trustedAuthorities } from "../../network/authorities.js";
 import type { BackendOptions } from "../backend.js";
 import type { Layer } from "../layers.js";
 import type { Build } from "./build.js";
@@ -83,7 +84,11 @@ export class Images {
       BASE_IMAGE = layer.tag;
     }
     const { Config } = own ?? (await this.inspect(preparedTag));
-    await this.build(workerLayer(Config.Env ?? [], this.options), { tag, args: { BASE_IMAGE } });
+    const labels = { [OWNER_LABEL]: this.owner };
+    const accounts = own
+      ? await (await import("./accounts.js")).accountsFor(this.engine.docker, preparedTag, labels)
+      : {};
+    await this.build(workerLayer(Config.Env ?? [], accounts, this.options), { tag, args: { BASE_IMAGE } });
     return { id: (await this.inspect(tag)).Id, tag };
   }
 
@@ -198,7 +203,16 @@ export class Images {
     // The worker's own programs come from it, and could not be traced under emulation.
     await this.obtain(official, (present) => !this.isForeign(present));
     this.options.onProgress?.("Adding Python and git to the base image");
-    await this.build(contextOf(["images/Containerfile.base"]), { tag, args: { BASE_IMAGE: official }, online: true });
+    const { env } = this.options;
+    const authorities = (await trustedAuthorities(env)).join("\n");
+    // An engine keeps these arguments out of the image and its history.
+    const proxies = ["http_proxy", "https_proxy", "no_proxy"].map((name) => [
+      name,
+      env[name] || env[name.toUpperCase()],
+    ]);
+    const args = { BASE_IMAGE: official, ...Object.fromEntries(proxies.filter(([, value]) => value)) };
+    const context = { ...contextOf(["images/Containerfile.base"]), "authorities.pem": authorities };
+    await this.build(context, { tag, args, online: true });
   }
 
   /** Gives why the step failed, if it did and another way may still work. */

@@ -66,8 +66,9 @@ export function tagOf(name: string, contents: (string | Buffer)[]): string {
 /**
  * The context of the last build, which adds the worker. It also moves the base's environment into a file, since a variable
  * such as NODE_OPTIONS or LD_PRELOAD would load code into the worker. An image cannot unset a variable, only empty it.
+ * `accounts` are files for /etc.
  */
-export function workerLayer(baseEnv: readonly string[], overrides: Overrides): Context {
+export function workerLayer(baseEnv: readonly string[], accounts: Context, overrides: Overrides): Context {
   const environment = Object.fromEntries(baseEnv.map((entry) => entry.split(/=(.*)/s, 2)));
   const emptied = Object.keys(environment).filter((name) => POTENT_VARIABLE.test(name));
   const settings = [...emptied.map((name) => `${name}=""`), "HOME=/tmp"];
@@ -77,7 +78,9 @@ export function workerLayer(baseEnv: readonly string[], overrides: Overrides): C
       "FROM $BASE_IMAGE",
       `ENV ${settings.join(" ")}`,
       "COPY environment.json worker.cjs /porthole/",
+      ...(Object.keys(accounts).length > 0 ? [`COPY ${Object.keys(accounts).join(" ")} /etc/`] : []),
     ].join("\n"),
+    ...accounts,
     "environment.json": JSON.stringify(environment),
     "worker.cjs": shipped(BUNDLE, overrides),
   };

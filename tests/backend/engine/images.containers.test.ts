@@ -72,11 +72,11 @@ describe.each(rigged)("$kind", (engine) => {
     const name = await usersImage(engine, "own", lines.join("\n"), folder);
     const { spec, sandbox, left } = await open(engine);
     const box = await sandbox.start(await spec(name), []);
-    const script = 'id -u; echo "[$LD_PRELOAD$NODE_OPTIONS]"; touch /data/x; cat /porthole/environment.json >&2';
+    const script = 'id -un; echo "[$LD_PRELOAD$NODE_OPTIONS]"; touch /data/x; cat /porthole/environment.json >&2';
     box.stdin.end(`${JSON.stringify(`return sh(${JSON.stringify(script)})`)}\n`);
     const [stdout, stderr] = await Promise.all([text(box.stdout), text(box.stderr)]);
     const [user, variables, refusal, withheld] = JSON.parse(stdout).split("\n");
-    expect([user, variables, refusal, stderr]).toEqual(["65532", "[]", expect.stringMatching(/Read-only/), ""]);
+    expect([user, variables, refusal, stderr]).toEqual(["worker", "[]", expect.stringMatching(/Read-only/), ""]);
     expect(JSON.parse(withheld)).toMatchObject(environment);
     expect(box.gaps.filter(({ guard }) => !["memory", "cpu", "processes"].includes(guard))).toEqual([]);
     await sandbox.close();
@@ -109,6 +109,9 @@ describe.each(rigged.slice(0, 1))("$kind", (engine) => {
       "python3 -m venv env && env/bin/pip --version | cut -d ' ' -f 1": "pip",
       [`git init -q -b main && ${commit} && git clone -q . copy && git -C copy log --format=%s`]: "first",
       [`echo '${manifest}' > package.json && npm test --silent && npx -c 'echo too'`]: "ran\ntoo",
+      "printf '#include <string>\\n#include <Python.h>\\n#include <node_api.h>\\nint main(){puts(std::to_string(sqrt(49)).c_str());}' > a.cc && g++ a.cc -I$(echo /usr/include/python3.*) -I/usr/local/include/node && ./a.out":
+        "7.000000",
+      "git submodule status && echo none": "none",
       "bash -c 'echo ~worker'": "/home/worker",
       [`${ownProgram("strace").join(" ")} -qq -e trace=mkdir,mkdirat mkdir made 2>&1 | grep -c made`]: "1",
     };
@@ -120,11 +123,11 @@ describe.each(rigged.slice(0, 1))("$kind", (engine) => {
   test("a machine with few programs gives a base of those, and one that lacks a needed one is told", async () => {
     const [folder, bin] = [scratch(), scratch()];
     const add = (name: string) => symlinkSync(String(findProgram(name, "/usr/bin:/bin")), join(bin, name));
-    ["sh", "env", "setpriv", "sed"].forEach(add);
+    ["sh", "env", "perl", "setpriv", "sed", "tar"].forEach(add);
     await expect(assemble(join(folder, "first"), bin)).rejects.toThrow("prlimit is not installed");
     add("prlimit");
     await assemble(join(folder, "second"), bin);
-    expect(readdirSync(join(folder, "second/bin"))).toEqual(["env", "prlimit", "sed", "setpriv", "sh"]);
+    expect(readdirSync(join(folder, "second/bin"))).toEqual(["env", "perl", "prlimit", "sed", "setpriv", "sh", "tar"]);
   });
 
   test("the image is saved under another name, and loads again", async () => {
