@@ -2,12 +2,17 @@ import { type Server, withoutCredentials } from "./address.js";
 import { transportTo } from "./key.js";
 import type { Refusals } from "./openai.js";
 import { Outage } from "./outage.js";
-import { listedName, probe, type ServedModel } from "./probe.js";
+import { listedName, probe, runsNothing, type ServedModel } from "./probe.js";
+import { hangsOnDeadRunner } from "./quirks.js";
 import type { Transport } from "./transport.js";
 
 const WATCH_MS = 2000;
 /** Workers that are sent off within this time of each other can reach the server in either order. */
 const RACE_MS = 1000;
+/** How long Ollama's runner may take to come up, and how often in a row it may fail to before the server is given up. */
+const RUNNER_MS = 30_000;
+const MAX_DEAD_RUNNERS = 2;
+const DEAD_RUNNER = "its model's runner did not start, and Ollama's log says why";
 
 /** A place in one server's queue, for a call or for a worker that makes its own calls. */
 export interface QueuePlace {
@@ -24,6 +29,8 @@ export interface QueuePlace {
 interface Holder {
   place: QueuePlace;
   since: number;
+  /** Whether it is waiting for a model that the server must run itself. */
+  needsRunner(): boolean;
   start(): void;
   abort: AbortController;
 }
@@ -56,6 +63,10 @@ export class Endpoint {
   #holders: Holder[] = [];
   #checking: Promise<void> | undefined;
   #watch: NodeJS.Timeout | undefined;
+  /** Ends the requests that are under way when the server is found dead. */
+  #life = new AbortController();
+  #withoutRunnerSince: number | undefined;
+  #deadRunners = 0;
 
   constructor(
     readonly server: Server,
@@ -78,7 +89,7 @@ export class Endpoint {
   }
 
   transport(signal: AbortSignal): Transport {
-    return transportTo(this.server, signal);
+    return transportTo(this.server, AbortSignal.any([signal, this.#life.signal]));
   }
 
   refusalsOf(model: string): Refusals {
@@ -100,6 +111,7 @@ export class Endpoint {
     this.#checking ??= probe(this.server).then((found) => {
       this.#checking = undefined;
       if ("problem" in found) return this.takeDown(found.problem, found.retry_after_ms);
+      if (this.#deadRunners >= MAX_DEAD_RUNNERS) return this.takeDown(DEAD_RUNNER);
       this.problem = undefined;
       this.version = found.version;
       this.#models = found.models;
@@ -114,18 +126,23 @@ export class Endpoint {
     this.busy = retryAfterMs !== undefined;
     this.outage ??= new Outage(this.options.waitMs);
     this.outage.postpone(retryAfterMs);
-    if (!this.busy) for (const holder of [...this.#holders]) holder.abort.abort();
+    if (!this.busy) {
+      for (const { abort } of [...this.#holders, { abort: this.#life }]) abort.abort();
+      this.#life = new AbortController();
+    }
     if (wasUp) this.options.onDown(this);
   }
 
   /** Notes a call that succeeded. One that was taken before an outage began says nothing about its end. */
   answered(): void {
     this.strikes = 0;
+    this.#deadRunners = 0;
+    this.#withoutRunnerSince = undefined;
     if (!this.problem) this.outage = undefined;
   }
 
   /** Calls beyond the slots are sent all the same: the server queues them, and so never idles between two. */
-  enqueue(): QueuePlace {
+  enqueue(needsRunner: Holder["needsRunner"]): QueuePlace {
     const abort = new AbortController();
     let start = () => {};
     const place: QueuePlace = {
@@ -133,7 +150,7 @@ export class Endpoint {
       lost: abort.signal,
       release: () => this.#release(holder),
     };
-    const holder = { place, start, abort, since: Date.now() };
+    const holder = { place, start, abort, needsRunner, since: Date.now() };
     this.#setHolders([...this.#holders, holder]);
     return place;
   }
@@ -153,13 +170,25 @@ export class Endpoint {
     } else {
       clearInterval(this.#watch);
       this.#watch = undefined;
+      this.#withoutRunnerSince = undefined;
     }
   }
 
   /** Tells a dead server from a slow model, so that calls need no time limit. One missed beat is forgiven. */
   async #pulse(): Promise<void> {
     const found = await probe(this.server);
-    if ("models" in found) this.#models = found.models;
-    else if (this.load > 0) await this.check();
+    if ("problem" in found) return this.load > 0 ? this.check() : undefined;
+    this.#models = found.models;
+    if (hangsOnDeadRunner(found.version)) await this.#lookForRunner();
+  }
+
+  async #lookForRunner(): Promise<void> {
+    const isAwaited = () => this.#holders.some(({ needsRunner }) => needsRunner());
+    const isMissing = isAwaited() && (await runsNothing(this.server)) && isAwaited();
+    this.#withoutRunnerSince = isMissing ? (this.#withoutRunnerSince ?? Date.now()) : undefined;
+    if (Date.now() - (this.#withoutRunnerSince ?? Infinity) < Math.max(RUNNER_MS, this.options.waitMs / 2)) return;
+    this.#withoutRunnerSince = undefined;
+    this.#deadRunners++;
+    this.takeDown(DEAD_RUNNER);
   }
 }

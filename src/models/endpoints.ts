@@ -154,7 +154,7 @@ export class Endpoints {
     if (hasOthers || endpoint.outage?.worthWaiting)
       return { fault: "endpoint-lost", reason: `${endpoint.name}: ${endpoint.problem}` };
     this.#reportGivenUp(endpoint);
-    return fault;
+    return { ...fault, reason: endpoint.problem };
   }
 
   /** A server can list its models and still never finish a call. That counts against it as a failed call does. */

@@ -1,4 +1,5 @@
 import type { Route } from "../contract/frames.js";
+import { namesCloud } from "./cloud.js";
 import type { Endpoint, QueuePlace } from "./endpoint.js";
 import { LONG_CALL_MS, type ModelSpeeds } from "./speed.js";
 
@@ -18,6 +19,7 @@ export class Lease {
   #promptChars: number | undefined;
   #ticker: NodeJS.Timeout | undefined;
   #released = false;
+  #wasAnswered = false;
 
   constructor(
     readonly endpoint: Endpoint,
@@ -26,7 +28,9 @@ export class Lease {
     private readonly speeds: ModelSpeeds,
     private readonly messages: Messages,
   ) {
-    this.place = endpoint.enqueue();
+    this.place = endpoint.enqueue(
+      () => !this.#wasAnswered && endpoint.model(model)?.remote === false && !namesCloud(model),
+    );
     this.alone = endpoint.takesTurns;
   }
 
@@ -43,6 +47,7 @@ export class Lease {
 
   /** Notes a call that succeeded. */
   answered(ignoredSchema: boolean): void {
+    this.#wasAnswered = true;
     this.endpoint.answered();
     clearInterval(this.#ticker);
     if (this.#promptChars !== undefined) this.speeds.learn(this.#speedKey, this.#promptChars, this.#elapsedMs);

@@ -49,6 +49,12 @@ export async function probe(server: Server): Promise<Probe> {
   }
 }
 
+/** Whether an Ollama says that it has no model in memory. */
+export async function runsNothing(server: Server): Promise<boolean> {
+  const ollama = ollamaAt(server.url, transportTo(server, AbortSignal.timeout(PROBE_MS)));
+  return (await ollama.ps().catch(() => undefined))?.models?.length === 0;
+}
+
 async function askOllama(url: string, transport: Transport): Promise<Catalogue> {
   const ollama = ollamaAt(url, transport);
   const [{ models }, about] = await Promise.all([ollama.list(), ollama.version().catch(() => undefined)]);

@@ -6,6 +6,14 @@ export function truncatesSilently(version: string | undefined): boolean {
   return isBefore(version, "0.12.6");
 }
 
+/**
+ * Before 0.30, Ollama waits for ever for a runner that dies as it starts, and sends no reply. It lists a model as
+ * running once the runner is up. Later versions report such a death, and list the model only when it has loaded.
+ */
+export function hangsOnDeadRunner(version: string | undefined): boolean {
+  return isBefore(version, "0.30.0");
+}
+
 /** The slots of llama-server and LM Studio can share one context. When it is full, every call in it fails with a 500. */
 export function overflowedSharedContext(reason: string): boolean {
   return /context size has been exceeded/i.test(reason);

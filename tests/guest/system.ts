@@ -4,11 +4,17 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../../src/contract/protocol.js";
 import { cacheHome } from "../../src/host/home.js";
+import { debianPackages } from "../../src/setup/engine-install.js";
 
-const PACKAGES = `
-  systemd-sysv udev dbus dbus-user-session libpam-systemd kmod linux-image-cloud-amd64 initramfs-tools login passwd procps
-  iproute2 docker.io docker-cli apparmor iptables nftables podman crun uidmap passt catatonit busybox-static libstdc++6
-  strace`;
+const SYSTEM = `
+  systemd-sysv udev dbus libpam-systemd kmod linux-image-cloud-amd64 initramfs-tools login passwd procps iproute2
+  docker.io docker-cli apparmor iptables nftables crun libstdc++6 strace`;
+
+/** Podman gets what set-up would install and no more, so that a package that set-up lacks shows here. */
+const PACKAGES = [
+  ...SYSTEM.trim().split(/\s+/),
+  ...debianPackages(true, false).map((name) => /\((.*)\)/.exec(name)?.[1] ?? name),
+].join();
 
 /** Runs whatever the second disk brings, and powers off. */
 const UNIT = `
@@ -50,7 +56,7 @@ export function guestSystem(env: NodeJS.ProcessEnv): string {
   // A mount namespace of its own, so that a build that is cut short leaves no /dev or /proc mounted in the folder.
   run(
     "unshare",
-    ...["--mount", "mmdebstrap", "--quiet", "--variant=apt", `--include=${PACKAGES.trim().split(/\s+/).join()}`],
+    ...["--mount", "mmdebstrap", "--quiet", "--variant=apt", `--include=${PACKAGES}`],
     ...HOOKS.map((hook) => `--customize-hook=${hook}`),
     ...["trixie", root],
   );

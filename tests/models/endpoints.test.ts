@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { DEFAULT_MODELS, OPEN_WORKER } from "../../src/models/roles.js";
 import { ModelSpeeds } from "../../src/models/speed.js";
@@ -47,6 +48,26 @@ describe("endpoints", () => {
     expect(await asked).toMatchObject({ fault: "endpoint-lost" });
     expect(await ask()).toMatchObject({ cut_off: false });
     expect(warnings).toEqual([`Ollama at ${freezing.url} is out of use: no answer within 3 s.`]);
+  });
+
+  it.each([
+    ["0.24.0", [], true],
+    ["0.24.0", [WORKER], false],
+    ["0.30.0", [], false],
+  ])("gives up on a silent Ollama %s that runs %j: %s", async (version, running, givesUp) => {
+    const server = await ollamaFor(() => HANG, { version, running });
+    const { insist } = await open([server], { modelWait: 5 });
+    vi.useFakeTimers({ toFake: ["Date", "setInterval", "clearInterval"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const endings = [];
+    void insist().then((ending) => endings.push(ending));
+    for (const end = Date.now() + (givesUp ? 600_000 : 60_000); Date.now() < end && endings.length === 0; ) {
+      await sleep(20);
+      vi.advanceTimersByTime(2000);
+    }
+    const reason = expect.stringContaining("its model's runner did not start");
+    expect(endings).toEqual(givesUp ? [{ fault: "model-unreachable", reason }] : []);
+    expect(server.chats).toHaveLength(givesUp ? 2 : 1);
   });
 
   it.each(["big:120b-cloud", "stub"])("refuses %s, which runs in a cloud, unless that is allowed", async (model) => {

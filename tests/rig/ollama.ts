@@ -87,6 +87,8 @@ export interface OllamaOptions {
   version?: string;
   /** The bearer token that it insists on. */
   key?: string;
+  /** The models that it says are in memory. By default, all. */
+  running?: string[];
 }
 
 export async function scriptedOllama(script: Script = () => undefined, options: OllamaOptions = {}) {
@@ -134,6 +136,7 @@ export async function scriptedOllama(script: Script = () => undefined, options: 
     if (key && request.headers.authorization !== `Bearer ${key}`) json(response, { error: { message: "no" } }, 401);
     else if (["/api/chat", "/v1/chat/completions"].includes(request.url) && body) await answer(body, response);
     else if (request.url === "/v1/models") json(response, { data: listed.map(({ name }) => ({ id: name })) });
+    else if (request.url === "/api/ps") json(response, { models: options.running ?? listed });
     else if (request.url === "/api/tags") json(response, { models: listed });
     else json(response, request.url === "/api/version" ? { version } : { done: true });
   });
