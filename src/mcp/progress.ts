@@ -5,14 +5,11 @@ import { plural, printable } from "../contract/text.js";
 /** A model can think for longer than a client waits in silence. */
 const HEARTBEAT_MS = 10_000;
 
-/** Tells a caller that asked for it how its run is going. The messages hold nothing from an input or a model. */
+/** How a call is going. The messages hold nothing from an input or a model. */
 export class CallProgress {
-  readonly #timer = setInterval(() => this.tell(this.#message), HEARTBEAT_MS);
-  #message = "";
-  #sent = 0;
-  #tasks = { expected: 0, started: 0, ended: 0 };
-
-  constructor(private readonly request: ServerContext["mcpReq"]) {}
+  message = "Working";
+  readonly #followers = new Set<() => void>();
+  readonly #tasks = { expected: 0, started: 0, ended: 0 };
 
   show(event: RunEvent): void {
     const tasks = this.#tasks;
@@ -28,16 +25,26 @@ export class CallProgress {
   }
 
   tell(message: string): void {
-    this.#message = message;
-    const progressToken = this.request._meta?.progressToken;
-    if (progressToken === undefined || this.request.signal.aborted) return;
-    // The number must rise each time, and how many steps there will be is not known.
-    const params = { progressToken, progress: ++this.#sent, message: printable(message) };
-    // A caller that has gone ends the run through its signal.
-    this.request.notify({ method: "notifications/progress", params }).catch(() => {});
+    this.message = printable(message);
+    for (const notify of this.#followers) notify();
   }
 
-  end(): void {
-    clearInterval(this.#timer);
+  /** Tells a request that asked for it of each step, until what this gives is called. */
+  follow(request: ServerContext["mcpReq"]): () => void {
+    const progressToken = request._meta?.progressToken;
+    let sent = 0;
+    const notify = () => {
+      if (progressToken === undefined || request.signal.aborted) return;
+      // The number must rise each time, and how many steps there will be is not known.
+      const params = { progressToken, progress: ++sent, message: this.message };
+      // A caller that has gone ends the call through its signal.
+      request.notify({ method: "notifications/progress", params }).catch(() => {});
+    };
+    const timer = setInterval(notify, HEARTBEAT_MS);
+    this.#followers.add(notify);
+    return () => {
+      clearInterval(timer);
+      this.#followers.delete(notify);
+    };
   }
 }

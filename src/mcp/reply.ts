@@ -19,7 +19,9 @@ export const replySchema = z.object({
   status: z.enum(["complete", "incomplete", "interrupted"]),
   failed: z
     .boolean()
-    .describe("Some finding is as severe as the job's limit. False says little unless it is complete."),
+    .describe(
+      "A command did not exit 0, or some finding is as severe as the job's limit. False says little unless it is complete.",
+    ),
   likely_cause: z
     .object({ file: z.string(), line: z.number(), text: z.string() })
     .nullable()
@@ -97,14 +99,14 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
   const disagreements = run.disagreements.map(({ slice_id, positions }) =>
     short(`${places.get(slice_id)}: ${positions.map(({ by, says }) => `${by}: ${says}`).join("; ")}`),
   );
-  const { command, changes } = (run.job === "exec" && !withResults && run.results[0]) || {};
+  const { command, changes } = (["exec", "workspace"].includes(run.job) && !withResults && run.results[0]) || {};
   const unread = unreadOf(run).map(({ file, reason }) => ({ file: short(file), reason: short(reason) }));
 
   return {
     run_id: run.run_id,
     parent_run_id: run.parent_run_id,
     status: run.status,
-    failed: exitCodeOf(run) === 1,
+    failed: exitCodeOf(run) === 1 || (command !== undefined && command.exit_code !== 0),
     likely_cause: likely_cause && { ...likely_cause, file: short(likely_cause.file), text: short(likely_cause.text) },
     summary: clip(printable(run.summary), MAX_CHARS.summary),
     findings: fit("findings", findings, MAX_CHARS.findings),
@@ -127,11 +129,11 @@ export function replyFor(run: RunResult, directory: string, withResults: boolean
   };
 }
 
-function endOf(output: string): string {
+export function endOf(output: string): string {
   const cut = output.length > MAX_CHARS.output ? "[the start is left out]\n" : "";
   return cut + output.slice(-MAX_CHARS.output).split("\n").map(printable).join("\n");
 }
 
-function short(text: string): string {
+export function short(text: string): string {
   return clip(printable(text), MAX_CHARS.text);
 }

@@ -6,6 +6,7 @@ import { checkoutAround, isUnder } from "../host/paths.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { compileJob } from "../library/compile.js";
 import { findFiles, rootOf, STDIN } from "../material/find.js";
+import { listTree } from "../material/tree.js";
 import { walk } from "../material/walk.js";
 
 /** The folders that callers may have read. */
@@ -33,8 +34,28 @@ export class Roots {
   async confine(job: JobDefinition): Promise<JobDefinition> {
     const confined = await this.#withInputsChecked(job, resolve(job.directory ?? this.first));
     // The slicer has the last word on what the names mean.
-    for (const path of (await compileJob(confined)).slicer.roots) await this.#real(path);
-    return confined;
+    const inputs = await Promise.all((await compileJob(confined)).slicer.roots.map((path) => this.#real(path)));
+    const isChange = typeof job.slices === "object" && job.slices.by === "change";
+    const copiesFolders = job.workers.some(({ workspace, watch }) => workspace || watch) && !isChange;
+    const hidden = copiesFolders ? await Promise.all(inputs.map((path) => this.#hiddenIn(path))) : [];
+    return hidden.flat().length > 0 ? { ...confined, ignore: [...(job.ignore ?? []), ...hidden.flat()] } : confined;
+  }
+
+  /** A folder that a caller may have a copy of, and what that must lack. */
+  async folder(path: string): Promise<{ path: string; ignore: string[] }> {
+    const real = await this.#real(resolve(this.first, path));
+    if ((await stat(real)).isDirectory()) return { path: real, ignore: await this.#hiddenIn(real) };
+    throw this.#refusal(`${path} is not a folder`);
+  }
+
+  /** The copy of a linked worktree or a submodule has its git folder, which may lie anywhere. */
+  async #hiddenIn(path: string): Promise<string[]> {
+    if (!(await stat(path)).isDirectory()) return [];
+    const { entries } = await listTree({ path, name: "." });
+    const strays = entries.some(
+      (one) => one.kind === "file" && typeof one.source === "string" && !this.#holds(one.source),
+    );
+    return strays ? [".git"] : [];
   }
 
   async #withInputsChecked(job: JobDefinition, directory: string): Promise<JobDefinition> {

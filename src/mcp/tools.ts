@@ -1,10 +1,10 @@
 // What a caller can ask for. No argument reaches a run's options, so models, endpoints and isolation stay the operator's.
 
 import { resolve } from "node:path";
+import type { Readable } from "node:stream";
 import * as z from "zod";
 import { type ReviewOptions, reviewJob } from "../apps/review/index.js";
 import { triageJob } from "../apps/triage/index.js";
-import { PortholeError } from "../contract/errors.js";
 import { clip } from "../contract/text.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { STDIN } from "../material/find.js";
@@ -17,6 +17,7 @@ export interface Tool<Input extends { parent_run_id?: string } = { parent_run_id
   /** Whether the workers' own results are worth giving beside the findings. */
   givesResults: boolean;
   job(input: Input): JobDefinition;
+  stdin?(input: Input): Readable | undefined;
 }
 
 export const text = z.string().min(1).max(4096);
@@ -34,15 +35,7 @@ export function toolsFor(
   jobs: readonly JobDefinition[],
   { review = {}, others = [] }: { review?: ReviewOptions; others?: readonly Tool[] } = {},
 ): Tool[] {
-  const tools: Tool[] = [
-    triageTool(roots),
-    reviewTool(roots, review),
-    ...others,
-    ...jobs.map((job) => jobTool(roots, job)),
-  ];
-  const twin = tools.find(({ name }, index) => tools.findIndex((tool) => tool.name === name) < index);
-  if (!twin) return tools;
-  throw new PortholeError("usage", `Two tools would be named "${twin.name}".`, "Give the job another `name:`.");
+  return [triageTool(roots), reviewTool(roots, review), ...others, ...jobs.map((job) => jobTool(roots, job))];
 }
 
 function triageTool(roots: Roots): Tool {

@@ -2,7 +2,9 @@ import { execFileSync } from "node:child_process";
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { execJob } from "../../src/apps/exec/index.js";
 import { dryRun } from "../../src/index.js";
+import { compileJob } from "../../src/library/compile.js";
 import { Roots } from "../../src/mcp/roots.js";
 import { toolsFor } from "../../src/mcp/tools.js";
 import { listRuns } from "../../src/runs/list.js";
@@ -139,4 +141,19 @@ test.for([
     stdout: "",
     stderr: expect.stringContaining(message),
   });
+});
+
+test("a copy of a linked worktree has its history only once that is under the roots", async () => {
+  const { root } = repository({ "a.py": "x = 1\n" });
+  const { dir } = project();
+  gitIn(root, "worktree", "add", "--detach", dir);
+  async function copied(folders: string[]) {
+    const roots = await Roots.open(folders);
+    const job = await roots.confine(execJob({ path: dir, command: ["true"] }));
+    expect(job.ignore ?? []).toEqual((await roots.folder(".")).ignore);
+    const { entries } = await (await compileJob(job)).slicer.tree({ path: dir, name: "." });
+    return entries.map(({ path }) => path);
+  }
+  expect(await copied([dir])).toEqual(["a.py"]);
+  expect(await copied([dir, root])).toContain(".git/HEAD");
 });

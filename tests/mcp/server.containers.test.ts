@@ -25,7 +25,7 @@ test("the official client drives a triage, a review and a named job", async () =
   const flags = ["--root", ".", "--root", root, "--job", "count.yaml", "--no-cache", "--max-escalations", "0"];
   const { client, ask } = await connect(user, [...flags, "--analysers=none", ...modelFlags(ollama)]);
   // The client holds each reply against the output schema that it was given here.
-  expect((await client.listTools()).tools.map(({ name, outputSchema }) => outputSchema && name)).toEqual([
+  expect((await client.listTools()).tools.flatMap(({ name, outputSchema }) => (outputSchema ? name : []))).toEqual([
     "triage",
     "review",
     "count",
@@ -76,8 +76,10 @@ test("a cancelled call has its containers removed, and the server goes on", asyn
   controller.abort();
   await expect(cancelled).rejects.toThrow();
   expect((await ask("count", {})).status).toBe("complete");
-  expect(await containersOf(engine, run_id)).toEqual([]);
-  expect(listRuns(user.runsDir)).toMatchObject([{ job: "count" }, { run_id, state: "interrupted" }]);
+  await expect.poll(() => containersOf(engine, run_id), PATIENCE).toEqual([]);
+  await expect
+    .poll(() => listRuns(user.runsDir), PATIENCE)
+    .toMatchObject([{ job: "count" }, { run_id, state: "interrupted" }]);
 });
 
 test.for([
@@ -125,9 +127,15 @@ test("exec is offered only if the operator asks, and only on the roots", async (
     connect(user, ["--root", "app"]),
     connect(user, ["--root", "app", "--exec"]),
   ]);
-  expect((await without.client.listTools()).tools.map(({ name }) => name)).not.toContain("exec");
+  expect((await without.client.listTools()).tools.map(({ name }) => name)).toEqual([
+    "triage",
+    "review",
+    "wait_for_call",
+    "cancel_call",
+  ]);
 
-  expect(await ask("exec", { command: ["sh", "-c", "cat my.env; touch new; exit 3"] })).toMatchObject({
+  expect(await ask("exec", { command: ["sh"], stdin: "cat my.env; touch new; exit 3" })).toMatchObject({
+    failed: true,
     command: { exit_code: 3, stdout: expect.stringMatching(/^DB_PASSWORD=\[REDACTED/) },
     changes: [{ path: "new", change: "added" }],
   });

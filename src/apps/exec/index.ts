@@ -7,6 +7,8 @@ export interface ExecOptions {
   command: string[];
   /** The folder whose copy the command starts in. The default is the working folder. */
   path?: string;
+  /** Patterns as in .gitignore, for what the copy is to lack. */
+  ignore?: string[];
   /** Any Linux image. */
   image?: string;
   env?: Record<string, string>;
@@ -24,12 +26,18 @@ export interface ExecOptions {
 
 /** One command on an exact copy of a folder. It is an ordinary job, which can be changed before it is run. */
 export function execJob(options: ExecOptions): JobDefinition<[{ name: "exec"; command: string[] }]> {
-  const { command, path = ".", image, env, prepare, watch, cpus, processes } = options;
+  const { command, path = ".", ignore, image, env, prepare, watch, cpus, processes } = options;
   const limits = { memory_mb: options.memoryMb, scratch_mb: options.scratchMb, seconds: options.timeoutSeconds };
   const given = Object.entries({ ...limits, cpus, processes }).filter(([, limit]) => limit !== undefined);
   const worker = { name: "exec" as const, command, prepare, watch, image, env, workspace: true, exit_codes: "any" };
   const budget = Object.fromEntries(given);
-  return { name: "exec", inputs: [path], slices: { by: "all" }, workers: [Object.assign(worker, { budget })] };
+  return {
+    name: "exec",
+    inputs: [path],
+    ...(ignore && { ignore }),
+    slices: { by: "all" },
+    workers: [Object.assign(worker, { budget })],
+  };
 }
 
 /** The command's own, or 124 for a timeout, 137 for lack of memory and 125 for a failure of porthole's. */
