@@ -3,10 +3,12 @@ import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import { buildImage } from "../../src/backend/engine/index.js";
 import { referenceFor } from "../../src/backend/kubernetes/images.js";
+import { asService } from "../../src/contract/service.js";
 import { engineBackend } from "../conformance/engine.js";
 import { kubectl, setEnforcing, startCluster, type TestCluster } from "./cluster.js";
 import { WORKER_IMAGE } from "./cluster-files.js";
 import { startEngine } from "./engines.js";
+import { buildDatabases, DATABASES } from "./service-image.js";
 
 declare module "vitest" {
   interface ProvidedContext {
@@ -27,6 +29,9 @@ export default async function setup(project: TestProject): Promise<() => Promise
       await save("toolchain", "toolchain.tar");
       ownImage = String(await (await engineBackend(engine)).ownImage?.());
       await save(ownImage, "own.tar");
+      await buildDatabases(engine);
+      await save(DATABASES, "databases.tar");
+      await save(asService(DATABASES), "service.tar");
     } finally {
       await engine.stop();
     }

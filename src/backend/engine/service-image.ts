@@ -66,10 +66,10 @@ export async function importService({ docker }: Engine, { image, tag, labels, si
       archive.entry({ name: SERVICE_FACTS.slice(1) }, JSON.stringify(factsOf(image.Config, folders)));
       archive.finalize();
     });
-    const [repo, version] = tag.split(":");
     const failed = new AbortController();
     const abortSignal = AbortSignal.any([signal, failed.signal]);
-    const importing = docker.importImage(Readable.from(archive), { repo, tag: version, abortSignal }).then(follow);
+    // Podman ignores a tag that is given apart from the name.
+    const importing = docker.importImage(Readable.from(archive), { repo: tag, abortSignal }).then(follow);
     await Promise.all([filling, importing]).finally(() => failed.abort());
   } finally {
     await remove(container);
