@@ -25,8 +25,8 @@ export function checkCaller({ stdin, out, patch }: Caller, job: Job, { slices }:
   const flag = out === undefined ? "--patch" : "--out";
   const remedy = "Give one worker `workspace: true`, and the job `slices: { by: all }`.";
   requireOne(flag, workspaces.length, "workspace", remedy);
-  if (workspaces.some(({ contract, review }) => contract.kind === "model" && review)) {
-    const message = `${flag} would save a model's changes before its reviewer has seen them.`;
+  if (workspaces.some(({ review }) => review)) {
+    const message = `${flag} would save a worker's changes before its reviewer has seen them.`;
     throw new PortholeError("usage", message, "Take `patch` from the result, where it is only if the reviewer agreed.");
   }
   if (patch !== undefined) checkDestination(patch, "Give --patch another file.");

@@ -4,6 +4,7 @@ import { isRecord } from "../contract/json.js";
 import { numbered } from "../contract/protocol.js";
 import { linesOf, type Window } from "../contract/slice.js";
 import { clip, printable } from "../contract/text.js";
+import { redact } from "../material/redact.js";
 import type { Task } from "./task.js";
 
 const MAX_SUSPECT_CHARS = 160;
@@ -99,6 +100,13 @@ export function reviewerTask(contract: Contract): string {
     `Another worker gave that result, for this task: ${task}`,
     'Your verdict is "approve" if the files bear the result out, "revise" if it can be mended, and "reject" if it is wrong. List any "issues".',
   );
+}
+
+/** It is never cut: a reviewer that cannot be shown all of a patch gives no verdict. */
+export function patchNote(patch: string | undefined): string | undefined {
+  if (patch === undefined) return undefined;
+  if (patch === "") return "The worker changed no file.";
+  return `The worker made this patch, which your verdict is on too. The files are shown as they were before it.\n${redact(patch).text}`;
 }
 
 export function recoveryTask({ task }: ModelContract): string {

@@ -6,7 +6,7 @@ import { outputFromZod } from "../validator/output.js";
 import { findingsOf } from "./consolidate.js";
 import type { RunContext } from "./context.js";
 import { type Job, modelHelper } from "./job.js";
-import { reviewerTask } from "./prompts.js";
+import { paragraphs, patchNote, reviewerTask } from "./prompts.js";
 import { type Solution, solve } from "./solve.js";
 import type { Runner } from "./task.js";
 
@@ -19,7 +19,7 @@ const opinion = z.object({
 
 export type Reviewed = Solution & Pick<TaskResult, "second_opinion">;
 
-/** Has another model check an accepted result. It sees the result, and none of the steps that led there. */
+/** Has another model check an accepted result. It sees the result and its patch, and none of the steps that led there. */
 export async function secondOpinion(runner: Runner, first: Solution): Promise<Reviewed> {
   const { context } = runner;
   if (!needsReview(first, context)) return first;
@@ -44,9 +44,10 @@ export async function secondOpinion(runner: Runner, first: Solution): Promise<Re
       model,
       tools: [...tools],
     };
+    const note = paragraphs(task.slice.note, patchNote(solution.effects?.patch));
     const review = await runner.runChild(task, {
       worker: modelHelper(task.worker, terms, outputFromZod(opinion)),
-      slice: { ...task.slice, windows: [...task.slice.windows, ...granted] },
+      slice: { ...task.slice, note, windows: [...task.slice.windows, ...granted] },
       input: verdict.value,
       role: "reviewer",
       model,

@@ -3,11 +3,13 @@ import type { CommandContract } from "../../contract/contract.js";
 import { parseJson } from "../../contract/json.js";
 import type { Effects, Fault } from "../../contract/result.js";
 import { tellingLines } from "../../material/excerpt.js";
+import { redact } from "../../material/redact.js";
 import type { NamedWindow } from "../../material/stage.js";
 import { citedLines } from "../../material/views.js";
 import { claimsIn } from "../../validator/claims.js";
 import type { Answer } from "../../validator/validate.js";
 import { type CommandEnd, STOP_CODES } from "../../workspace/command.js";
+import { PATCH_TOO_LARGE, patchOf } from "../../workspace/files-out.js";
 import { limitWarning } from "../../workspace/limits.js";
 import { faultOf } from "../../workspace/lost.js";
 import type { Sandbox } from "../../workspace/sandbox.js";
@@ -35,7 +37,7 @@ export async function workAsCommand(
   box: Sandbox,
   { windows }: AttemptState,
 ): Promise<WorkOutcome> {
-  const { contract, checks } = task.worker;
+  const { contract, checks, review } = task.worker;
   const caller = task.parentId === null ? context.caller : {};
   const output = new CommandOutput(box, contract);
   const end = await runInTime(task, box, output, caller);
@@ -45,7 +47,7 @@ export async function workAsCommand(
   if (exit_code !== 0 && /no space left on device/i.test(command.stdout + command.stderr))
     context.warn(limitWarning("scratch", contract));
 
-  const needsBytes = (caller.out ?? caller.patch ?? box.watch ?? checks[0]) !== undefined;
+  const needsBytes = (caller.out ?? caller.patch ?? box.watch ?? checks[0] ?? review) !== undefined;
   const { fault: lost, returned } = await takeChanges(box, needsBytes);
   // A list of changes that is too long to take is no fault of a command whose files nobody wants.
   const fault = lost?.failure === "output-flood" && !needsBytes ? undefined : lost;
@@ -54,7 +56,12 @@ export async function workAsCommand(
   let ending = fault ?? ("failure" in end ? end : (failureOf(end, contract, command) ?? output.answer(command.stdout)));
   if ("text" in ending && contract.sarif) ending = await answerFromSarif(ending, box, windows);
   if ("text" in ending && contract.output && box instanceof Workspace) windows.push(...(await citedIn(ending, box)));
-  return { ending, effects: { command, ...observedIn(box) }, returned };
+  const effects = { command, ...observedIn(box) };
+  if (!review || contract.sarif || !returned?.changes.length) return { ending, effects, returned };
+
+  const patch = await patchOf(returned);
+  if (patch === undefined) return { ending: { failure: "output-flood", reason: PATCH_TOO_LARGE }, effects };
+  return { ending, effects: { ...effects, patch: redact(patch).text }, returned };
 }
 
 /** When the time is up, only the command is killed, so that its files can still be taken. */
