@@ -7,6 +7,7 @@ export { loadSemgrepRules } from "./apps/review/rules.js";
 export { type TriageOptions, triageJob } from "./apps/triage/index.js";
 export { type ErrorCode, PortholeError } from "./contract/errors.js";
 export type { RunEvent } from "./contract/events.js";
+export type { FixReport } from "./contract/fix.js";
 export {
   type Attempt,
   type Disagreement,
@@ -20,6 +21,7 @@ export {
 export type { Severity } from "./contract/severity.js";
 export type { Citation, Input, Unread } from "./contract/slice.js";
 export type { JobDefinition, WorkerDefinition } from "./jobs/definition.js";
+export { type FixOptions, fix } from "./library/fix.js";
 export { loadJob } from "./library/load.js";
 export { type ReportFiles, writeReports } from "./library/reports.js";
 export { type DryRun, dryRun, type RunOptions, resume, run } from "./library/run.js";

@@ -4,6 +4,7 @@ export const commands = {
   doctor: () => import("./doctor.js"),
   exec: () => import("./exec.js"),
   explain: () => import("./explain.js"),
+  fix: () => import("./fix.js"),
   image: () => import("./image.js"),
   jobs: () => import("./jobs.js"),
   mcp: () => import("./mcp.js"),

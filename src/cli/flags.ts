@@ -6,6 +6,7 @@ import { DECLARATIONS, type Declaration, type Group, type OptionName, spelt } fr
 const HEADINGS: Partial<Record<Group, string>> = {
   servers: "Models:",
   models: "Models:",
+  endpoint: "Models:",
   isolation: "Isolation:",
   hosts: "Isolation:",
   services: "Services:",
@@ -34,9 +35,15 @@ export function severity(flag: string, description: string): Option {
   return new Option(`${flag} <severity>`, description).choices(SEVERITIES);
 }
 
-/** Adds the flags of the options in these groups, and --config. */
-export function optionFlags(command: Command, groups: readonly Group[], defaults: Defaults = {}): Command {
-  for (const [name, option] of DECLARATIONS.filter(([, { group }]) => groups.includes(group))) {
+/** Adds the flags of these options, and of those in these groups, and --config. */
+export function optionFlags(
+  command: Command,
+  wanted: readonly (Group | OptionName)[],
+  defaults: Defaults = {},
+): Command {
+  for (const [name, option] of DECLARATIONS.filter(
+    ([name, { group }]) => wanted.includes(group) || wanted.includes(name),
+  )) {
     const flag = flagFor(name, option, defaults[name]).helpGroup(HEADINGS[option.group] ?? "Options:");
     command.addOption(name.startsWith("kube") ? flag.implies({ backend: "kubernetes" }) : flag);
   }

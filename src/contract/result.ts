@@ -1,6 +1,7 @@
 // A run's result: what `--json` prints, and `result.json` holds.
 
 import * as z from "zod";
+import { fixReport } from "./fix.js";
 import { attemptId, id } from "./ids.js";
 import { atLeast, SEVERITIES } from "./severity.js";
 import { citation, input, lineRange, slice, unread } from "./slice.js";
@@ -213,6 +214,7 @@ export const runResult = z.object({
   /** For logs: the line that the scan chose, with no model, or null if nothing is wrong. */
   likely_cause: citation.nullable().optional(),
   cause: cause.optional(),
+  fix: fixReport.optional(),
   slices: z.array(sliceSummary),
   /** One for each worker on each slice. */
   results: z.array(taskResult),

@@ -23,6 +23,8 @@ const SET_UP_LOG_BYTES = 64 * 1024;
 export interface LastingPlan extends Pick<Caller, "out" | "patch"> {
   taskId: string;
   sliceId: string;
+  /** The task that it serves, if it is not one of the run's own. */
+  parentId?: string;
   /** Its own `command` is not run. */
   contract: CommandContract;
   tree: Tree;
@@ -50,7 +52,7 @@ export async function openLasting(scope: RunScope, lasting: LastingPlan): Promis
   const contract = { ...lasting.contract, command: [], output: { type: "object" } };
   const plan = { contract, folder: lasting.folder, hosts: scope.settings.hosts, signal: scope.signal, isLasting: true };
   const network = await networkFor(scope, contract);
-  const place = { task_id, parent_id: null, slice_id: sliceId, worker: contract.worker };
+  const place = { task_id, parent_id: lasting.parentId ?? null, slice_id: sliceId, worker: contract.worker };
   scope.emit({ type: "task-started", ...place });
   const folder = scope.record.openAttempt(task_id);
   folder.writeBriefing({ sliceId, contract, told: [], windows: [] }, undefined);

@@ -13,6 +13,8 @@ export interface Variation extends Pick<LastingPlan, "out" | "patch"> {
   /** Stands in for the job's folder as it is now. */
   tree?: Tree;
   contract?: Partial<CommandContract>;
+  /** A task of the holder's own. The workspace then joins its children, and is not among the run's results. */
+  parent?: Pick<TaskResult, "task_id" | "children">;
 }
 
 /** A recorded run whose holder opens the workspaces and gives the commands. Its job has one tree, and one command's contract. */
@@ -37,19 +39,26 @@ export class WorkspaceRun {
   }
 
   /** `name` is its worker's name in the record: letters, digits, - and _. */
-  async open(name: string, { tree, contract, ...destinations }: Variation = {}): Promise<Workspace> {
+  async open(name: string, { tree, contract, parent, ...destinations }: Variation = {}): Promise<Workspace> {
     const { context } = this;
     const box = await openLasting(context, {
       ...destinations,
-      taskId: context.record.newTaskId(`s1.${name}`),
+      taskId: context.record.newTaskId(`${parent?.task_id ?? "s1"}.${name}`),
+      parentId: parent?.task_id,
       sliceId: "s1",
       contract: { ...(context.job.workers[0]?.contract as CommandContract), ...contract, worker: name },
       tree: tree ?? (await this.tree()),
       folder: this.slicing.slices[0]?.tree?.path,
-      onEnded: (task) => this.#results.push(task),
+      onEnded: (task) => (parent?.children ?? this.#results).push(task),
     });
     this.#opened.add(box);
     return box;
+  }
+
+  /** Ends a task of the holder's own. */
+  add(task: TaskResult): void {
+    this.context.emit({ type: "task-ended", task, files: this.context.record.writeNote(task) });
+    this.#results.push(task);
   }
 
   /** Closes all that is open, and seals the record. `amend` has the last word on the result. It is idempotent. */

@@ -10,7 +10,17 @@ export const DEFAULT_RUNS_DIR = ".porthole/runs";
 
 /** A command takes the flags of the groups that it names. */
 export type Group =
-  "gate" | "slices" | "servers" | "models" | "cache" | "isolation" | "hosts" | "services" | "store" | "caller";
+  | "gate"
+  | "slices"
+  | "servers"
+  | "models"
+  | "endpoint"
+  | "cache"
+  | "isolation"
+  | "hosts"
+  | "services"
+  | "store"
+  | "caller";
 
 export interface Declaration {
   group: Group;
@@ -133,6 +143,21 @@ const OPTIONS = {
     help: "allow a model that sends its input to a cloud",
     default: false,
     from: [],
+  },
+  withModel: {
+    group: "endpoint",
+    value: { is: "switch" },
+    help: "let the command call the worker's model, at OPENAI_BASE_URL, ANTHROPIC_BASE_URL or OLLAMA_HOST",
+    default: false,
+    from: [],
+  },
+  maxTokens: {
+    group: "endpoint",
+    value: { is: "count", least: 1 },
+    placeholder: "n",
+    help: "refuse calls to the model once this many tokens are spent",
+    default: 2_000_000,
+    from: ["config"],
   },
   network: {
     group: "models",

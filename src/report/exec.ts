@@ -36,7 +36,7 @@ export function execReport(run: RunResult, directory: string, to: Destinations, 
   return [...traced, ...findings, ...lines, last].map((line) => `${style("dim", "porthole:")} ${line}\n`).join("");
 }
 
-function savedLines(changes: unknown[] | undefined, { out, patch, path }: Destinations): string[] {
+export function savedLines(changes: unknown[] | undefined, { out, patch, path }: Destinations): string[] {
   if (!changes) return ["No files were saved, since the container ended before it gave them back."];
   if (changes.length === 0) return [`No file changed${patch === undefined ? "" : `, so ${patch} is empty`}.`];
   const saved = [

@@ -4,6 +4,7 @@ import { plural } from "../contract/text.js";
 import { aroundCause, causeRows } from "./cause.js";
 import { coverageSentence, placeOf } from "./coverage.js";
 import { effectLists } from "./effects.js";
+import { fixSections } from "./fix.js";
 import { code, codeBlock, prose } from "./markdown-text.js";
 import {
   anchorOf,
@@ -57,6 +58,10 @@ export function markdownReport(run: RunResult): string {
     `## porthole ${prose(run.job)}\n\n**${headline(run)}.**`,
     section("Likely cause", run.cause ? [causeBlock(run.cause)] : []),
     within(SECTION_BYTES, summary.map(prose), "\n\n"),
+    ...fixSections(run.fix).map(({ title, lines }) => {
+      const maxBytes = title === "Patch" ? LONG_SECTION_BYTES : SECTION_BYTES;
+      return section(title, [codeBlock(lines)], "\n", maxBytes);
+    }),
     section("What followed", consequences, "\n\n"),
     section("Findings", findings, "\n\n", LONG_SECTION_BYTES),
     section("Exit codes and changes", effects, "\n\n"),

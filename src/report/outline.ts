@@ -12,12 +12,20 @@ export const CAVEAT =
 
 const STATES = { complete: "", incomplete: "Incomplete: ", interrupted: "Interrupted: " };
 
+const FIX_HEADLINES = {
+  fixed: "A patch was accepted",
+  "nothing-to-fix": "Nothing to fix",
+  "not-fixed": "No patch was accepted",
+  flaky: "The check is flaky",
+};
+
 export function openFindings({ findings }: Pick<RunResult, "findings">): Finding[] {
   return findings.filter(({ suppressed }) => !suppressed);
 }
 
 /** The run's outcome in a few words. It holds no text from inputs or models. */
 export function headline(run: RunResult): string {
+  if (run.fix) return FIX_HEADLINES[run.fix.outcome];
   const failed = failedCommands(run);
   if (failed.length === 0) return verdict(run);
   const commands = run.results.filter(({ command }) => command).length;
@@ -64,7 +72,7 @@ export function anchorOf({ citations: [first], slice_id, script }: Finding, { sl
 
 /** A result that is not made of findings is shown as it is. */
 export function hasOwnOutput({ accepted, result }: TaskResult): boolean {
-  const isFindingList = isRecord(result) && /^findings(,unchecked)?$/.test(Object.keys(result).join());
+  const isFindingList = isRecord(result) && /^findings(,unchecked)?(,read)?$/.test(Object.keys(result).join());
   return (
     accepted && !isFindingList && !claimsIn(result).some(({ finding, severity }) => finding !== undefined && severity)
   );

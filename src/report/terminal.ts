@@ -5,6 +5,7 @@ import { clip, plural, printable } from "../contract/text.js";
 import { aroundCause, type Consequence, causeRows } from "./cause.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";
 import { changeLines, refusedLines } from "./effects.js";
+import { fixSections } from "./fix.js";
 import { CAVEAT, costOf, hasOwnOutput, openFindings, outputOf, unreadOf } from "./outline.js";
 import { pathWord } from "./shell-word.js";
 import type { Style } from "./style.js";
@@ -20,6 +21,18 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
   const title = (task: TaskResult) => `${task.task_id} ${style("dim", printable(places.get(task.slice_id) ?? ""))}`;
   const section = (heading: string, lines: string[]) =>
     lines.length > 0 ? [style("bold", heading), ...lines.map(indent)] : [];
+  const warnings = run.warnings.map((warning) => style("yellow", printable(warning)));
+  if (run.fix) {
+    return join([
+      ...fixSections(run.fix).map(({ title, lines }) => section(title, lines.map(printable))),
+      section("Warnings", warnings),
+      section("Coverage", leftOut(run)),
+      [
+        `${style(run.status === "complete" ? "green" : "yellow", run.summary)} (${costOf(run)})`,
+        ...recordLines(run, directory, style),
+      ],
+    ]);
+  }
   const refused = run.results.filter((task) => !task.accepted);
   const open = openFindings(run);
   const suppressed = run.findings.length - open.length;
@@ -78,10 +91,7 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
         refused.filter((task) => !task.needs_person).map((task) => `${title(task)}: ${printable(task.reason ?? "")}`),
       ),
     ),
-    section(
-      "Warnings",
-      run.warnings.map((warning) => style("yellow", printable(warning))),
-    ),
+    section("Warnings", warnings),
     section("Coverage", [
       // Nothing reads the lines of a workspace that only commands work in.
       ...(run.inputs.length > 0 || run.slices.length === 0
@@ -196,15 +206,17 @@ export function leftOut({ unread, notes }: Pick<RunResult, "unread" | "notes">):
 }
 
 function footer(run: RunResult, directory: string, style: Style): string[] {
-  const { run_id, status, digest, results } = run;
-  const where = printable(nearPath(directory));
+  const { run_id, status, results } = run;
   const unfinished = status === "interrupted" || (status === "incomplete" && results.some(({ accepted }) => !accepted));
   return [
     `${style(status === "complete" ? "green" : "yellow", `Run ${run_id} is ${status}`)} (${costOf(run)}).`,
     ...(unfinished ? [`To try the rest again: porthole runs resume ${pathWord(nearPath(directory))}`] : []),
-    style("dim", `Record: ${where}`),
-    style("dim", `Digest: ${digest}`),
+    ...recordLines(run, directory, style),
   ];
+}
+
+function recordLines({ digest }: RunResult, directory: string, style: Style): string[] {
+  return [style("dim", `Record: ${printable(nearPath(directory))}`), style("dim", `Digest: ${digest}`)];
 }
 
 export function nearPath(directory: string): string {

@@ -7,6 +7,7 @@ import { DEFAULT_ENDPOINT, ollamaServer, type Server } from "../models/address.j
 import { Endpoints } from "../models/endpoints.js";
 import { probe } from "../models/probe.js";
 import { type Models, ROLES } from "../models/roles.js";
+import type { MeteredModel } from "../models/serve/metered-model.js";
 import type { Settings } from "../options/settings.js";
 import type { RunRecord } from "../runs/record.js";
 import { startPrivateOllama } from "../setup/ollama.js";
@@ -38,6 +39,7 @@ export class RunScope {
   #backend: Promise<Backend> | undefined;
   #models: Models | undefined;
   #endpoints: Promise<Endpoints> | undefined;
+  #meteredModel: Promise<MeteredModel> | undefined;
   #failure: { error: unknown } | undefined;
 
   constructor(
@@ -113,6 +115,15 @@ export class RunScope {
   endpoints(): Promise<Endpoints> {
     this.#endpoints ??= this.#connect();
     return this.#endpoints;
+  }
+
+  /** The way to those servers for all the calls that --max-tokens counts. */
+  meteredModel(): Promise<MeteredModel> {
+    const terms = { ...this.settings, warn: (message: string) => this.warn(message) };
+    this.#meteredModel ??= Promise.all([import("../models/serve/metered-model.js"), this.endpoints()]).then(
+      ([{ MeteredModel }, endpoints]) => new MeteredModel(endpoints, terms),
+    );
+    return this.#meteredModel;
   }
 
   /** Which model has each role: as the operator named them, until `chooseModels` has asked the servers. */

@@ -3,6 +3,7 @@ import { pipeline } from "node:stream/promises";
 import { HOME } from "../contract/protocol.js";
 import { Downloads } from "../network/downloads.js";
 import type { CommandEnd, RunOptions } from "./command.js";
+import { serveModel, usableModel } from "./model.js";
 import type { Sandbox } from "./sandbox.js";
 import { Workspace } from "./workspace.js";
 
@@ -30,6 +31,13 @@ export async function setUp(box: Sandbox, options: RunOptions = {}): Promise<Fai
     await keepDownloads?.();
   }
   if (box instanceof Workspace) await box.services?.offerTo(box);
+  if (
+    box instanceof Workspace &&
+    contract.kind === "command" &&
+    "withModel" in box.scope.settings &&
+    box.scope.settings.withModel
+  )
+    await serveModel(box, await usableModel(box.scope, box.scope.settings.models.worker));
   return undefined;
 }
 

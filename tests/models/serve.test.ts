@@ -22,8 +22,12 @@ async function serve(script, { api = "ollama", maxTokens = 1e6, ms = 0 } = {}) {
   const calls: Json[] = [];
   const warnings: string[] = [];
   const warn = (text) => warnings.push(text);
-  const models = new MeteredModel(endpoints, { maxTokens, contextTokens: 4096, onCall: (c) => calls.push(c), warn });
-  const accept = modelEndpoint(models, WORKER, warn);
+  const models = new MeteredModel(endpoints, { maxTokens, contextTokens: 4096, warn });
+  const accept = modelEndpoint(
+    (asked, asking) => models.complete(asked, { ...asking, onCall: (call) => calls.push(call) }),
+    WORKER,
+    warn,
+  );
   // A container's connection is a plain Duplex, and no socket.
   const server = createServer((socket) => accept(Duplex.from({ readable: socket, writable: socket })));
   await once(server.listen(0, "127.0.0.1"), "listening");

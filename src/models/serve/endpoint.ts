@@ -3,13 +3,13 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { Duplex } from "node:stream";
 import { parseJson } from "../../contract/json.js";
 import { clip } from "../../contract/text.js";
-import type { Conversation, Refusal } from "./conversation.js";
+import type { Completion, Conversation, Refusal } from "./conversation.js";
 import { chatCompletions } from "./dialects/chat-completions.js";
 import type { Dialect } from "./dialects/dialect.js";
 import { messages } from "./dialects/messages.js";
 import { ollamaChat } from "./dialects/ollama-chat.js";
 import { responses } from "./dialects/responses.js";
-import type { MeteredModel } from "./metered-model.js";
+import type { Asking } from "./metered-model.js";
 
 /** Ollama's own, since its JavaScript client reads no variable. */
 export const MODEL_PORT = 11434;
@@ -51,7 +51,7 @@ export function clientVariables(model: string): Record<string, string> {
 
 /** Answers each connection that it is handed with `model`, whichever model the client names. */
 export function modelEndpoint(
-  models: Pick<MeteredModel, "complete">,
+  complete: (conversation: Conversation, asking: Omit<Asking, "onCall">) => Promise<Completion | Refusal>,
   model: string,
   warn: (message: string) => void,
 ): (connection: Duplex) => void {
@@ -87,7 +87,7 @@ export function modelEndpoint(
       response.write(bytes());
     };
     const onText = stream ? (piece: string) => send(() => events.text(piece)) : undefined;
-    const reply = await models.complete(conversation, { model, signal: gone.signal, onText });
+    const reply = await complete(conversation, { model, signal: gone.signal, onText });
 
     if ("refused" in reply && !response.headersSent) return refuse(response, dialect, reply);
     if ("refused" in reply) send(() => events.fail(reply));

@@ -14,7 +14,6 @@ const MAX_ANSWER_TOKENS = 16_384;
 interface Terms {
   maxTokens: number;
   contextTokens: number;
-  onCall(call: { model: string; endpoint: string } & Usage): void;
   warn(message: string): void;
 }
 
@@ -22,6 +21,7 @@ export interface Asking {
   model: string;
   signal: AbortSignal;
   onText?(piece: string): void;
+  onCall(call: { model: string; endpoint: string } & Usage): void;
 }
 
 /** The user's models behind one allowance of tokens. Every call that a server may have worked on is charged. */
@@ -35,16 +35,12 @@ export class MeteredModel {
     private readonly terms: Terms,
   ) {}
 
-  get isSpent(): boolean {
-    return this.#spent >= this.terms.maxTokens;
-  }
-
   /** Calls run side by side only while all of them fit, so that only one can go beyond the allowance. */
   async complete(conversation: Conversation, asking: Asking): Promise<Completion | Refusal> {
     const { maxTokens, warn } = this.terms;
     const unclaimed = () => [...this.#underWay.values()].reduce((left, most) => left - most, maxTokens - this.#spent);
     while (this.#underWay.size > 0 && unclaimed() <= 0) await Promise.race(this.#underWay.keys());
-    if (this.isSpent) {
+    if (this.#spent >= maxTokens) {
       const message = `The ${plural(maxTokens, "token")} that --max-tokens allows are spent.`;
       warn(`${message} Further calls are refused.`);
       return { refused: "tokens-spent", message };
@@ -71,7 +67,7 @@ export class MeteredModel {
     return { refused: "model-failed", message: "The call was cancelled." };
   }
 
-  async #call(lease: Lease, conversation: Conversation, { model, signal, onText }: Asking) {
+  async #call(lease: Lease, conversation: Conversation, { model, signal, onText, onCall }: Asking) {
     const started = Date.now();
     const { endpoint, route, place } = lease;
     let written = "";
@@ -97,7 +93,7 @@ export class MeteredModel {
       };
       if (whole) whole.usage = usage;
       this.#spent += usage.prompt_tokens + usage.output_tokens;
-      this.terms.onCall({ model, endpoint: endpoint.name, ...usage });
+      onCall({ model, endpoint: endpoint.name, ...usage });
     }
     return { reply, written };
   }

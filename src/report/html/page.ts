@@ -7,6 +7,7 @@ import { plural } from "../../contract/text.js";
 import { readSlicing, readTrace, SLICES_FILE, unlessDamaged } from "../../runs/read.js";
 import type { TraceLine } from "../../runs/trace.js";
 import { coverageSentence } from "../coverage.js";
+import { fixSections } from "../fix.js";
 import { CAVEAT, costOf, failedCommands, headline, openFindings, unreadOf } from "../outline.js";
 import { causeExcerpt } from "./excerpt.js";
 import { disagreementRows, effectCards, findingCards, refusalRows, resultCards, type Slices } from "./findings.js";
@@ -91,6 +92,10 @@ function sectionsOf(run: RunResult, { slices, events }: { slices: Slices; events
       "Warnings",
       run.warnings.map((warning) => html`<p class="warning rejected">${warning}</p>`),
     ),
+    ...fixSections(run.fix).map(({ title, lines }) => ({
+      title,
+      body: html`<pre>${lines.map((line) => html`${line}<br>`)}</pre>`,
+    })),
     ...list("Not accepted", refusalRows(run, slices), 5),
     ...(timeline.length > 0 ? [{ title: "Timeline", body: timeline }] : []),
     { title: "Coverage", body: coverage },

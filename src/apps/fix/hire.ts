@@ -1,0 +1,47 @@
+// Who does the work: the user's command, a known agent, or porthole's own worker.
+import type { CommandContract } from "../../contract/contract.js";
+import { PortholeError } from "../../contract/errors.js";
+import { askModel, serveModel, usableModel } from "../../workspace/model.js";
+import type { RunScope } from "../../workspace/scope.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { AGENTS, DEFAULT_ATTEMPTS } from "./agents.js";
+import { commandWorker } from "./command-worker.js";
+import type { FixTerms } from "./options.js";
+import { OwnWorker } from "./own/worker.js";
+import type { Assignment, Worker } from "./worker.js";
+
+interface Hired {
+  worker: Worker;
+  attempts: number;
+  /** How its workspace differs from the check's. */
+  contract?: Partial<CommandContract>;
+  equip(box: Workspace): Promise<Workspace>;
+}
+
+/** Throws if it needs a model, and there is none. A command may need none. */
+export async function hire(scope: RunScope, terms: FixTerms, assignment: Assignment): Promise<Hired> {
+  const { agent, command, attempts = agent || command ? DEFAULT_ATTEMPTS.other : DEFAULT_ATTEMPTS.own } = terms;
+  const { models } = scope.settings;
+  const usual = command ? models.worker : await usableModel(scope, models.worker);
+  const equip = (box: Workspace) => serveModel(box, usual).then(() => box);
+  if (command) return { worker: commandWorker("the command", command, assignment), attempts, equip };
+  if (agent) return { worker: commandWorker(agent, ["sh", "-c", AGENTS[agent].run], assignment), attempts, equip };
+
+  const stronger = await strongerThan(usual, scope);
+  const worker = new OwnWorker(assignment, attempts, {
+    usual,
+    stronger,
+    ask: (model, conversation, attemptId) => askModel(scope, attemptId, conversation, { model, signal: scope.signal }),
+  });
+  return { worker, attempts, equip: async (box) => box };
+}
+
+/** The lead's model, if the user has one. */
+async function strongerThan(usual: string, scope: RunScope): Promise<string | undefined> {
+  if (scope.settings.maxEscalations === 0) return undefined;
+  const lead = await usableModel(scope, scope.settings.models.lead).catch((error: unknown) => {
+    if (error instanceof PortholeError) return undefined;
+    throw error;
+  });
+  return lead === usual ? undefined : lead;
+}

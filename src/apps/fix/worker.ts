@@ -1,0 +1,33 @@
+import type { Workspace } from "../../workspace/workspace.js";
+import type { Objection } from "./proof/objection.js";
+import type { CheckRun } from "./proof/tallies.js";
+import type { Sources } from "./sources.js";
+
+/** What is to be mended. */
+export interface Assignment {
+  check: string;
+  task?: string;
+  sources: Sources;
+  before: CheckRun;
+}
+
+export interface RefusedPatch extends Objection {
+  /** Redacted. */
+  diff: string;
+  /** The check with the patch, if it got that far. */
+  after?: CheckRun;
+}
+
+/** Whatever changes the project. It is trusted with nothing: the proof judges what it leaves in the workspace. */
+export interface Worker {
+  /** The workspace holds the original project at the start of each try. */
+  attempt(box: Workspace, last: RefusedPatch | undefined, attemptId: string): Promise<Effort>;
+}
+
+export interface Effort {
+  /** How it went about it, for the report. */
+  way: string;
+  model: string | null;
+  /** What went wrong on the way, if anything did. */
+  problem?: string;
+}
