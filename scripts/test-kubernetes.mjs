@@ -4,7 +4,8 @@ import { delimiter, join } from "node:path";
 import { bootstrap, run } from "./bootstrap.mjs";
 
 const RELEASE = "1.34";
-const DEBIAN_PACKAGES = "docker.io containerd containernetworking-plugins iptables iproute2 openssl busybox-static";
+const DEBIAN_PACKAGES =
+  "docker.io containerd containernetworking-plugins iptables iproute2 openssl busybox-static postgresql redis-tools";
 
 await bootstrap(async ({ env }, args) => {
   const { PortholeError } = await import("../dist/contract/errors.js");
@@ -16,8 +17,17 @@ await bootstrap(async ({ env }, args) => {
   const refuse = (lack, remedy) => new PortholeError("engine", `The test cluster needs ${lack}.`, remedy);
 
   if (process.platform !== "linux" || process.getuid() !== 0) throw refuse("root on Linux", "Use a throwaway machine.");
-  const missing = lacking("dockerd", "containerd", "ctr", "iptables-restore", "ip", "openssl", "busybox");
-  if (!existsSync("/usr/lib/cni/ptp")) missing.push("/usr/lib/cni/ptp");
+  const missing = lacking(
+    "dockerd",
+    "containerd",
+    "ctr",
+    "iptables-restore",
+    "ip",
+    "openssl",
+    "busybox",
+    "redis-check-rdb",
+  );
+  missing.push(...["/usr/lib/cni/ptp", "/usr/lib/postgresql"].filter((path) => !existsSync(path)));
   if (missing.length > 0) throw refuse(missing.join(", "), `On Debian: apt-get install ${DEBIAN_PACKAGES}`);
 
   const parts = lacking("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl");

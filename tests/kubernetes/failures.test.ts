@@ -1,11 +1,15 @@
 import { text } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
 import type { Box } from "../../src/backend/backend.js";
+import { setEnforcing } from "../rig/cluster.js";
 import { PAUSE_IMAGE, REGISTRY_PORT, WORKER_IMAGE } from "../rig/cluster-files.js";
 import { forward } from "../rig/cluster-forward.js";
 import { cluster, kubectl, leadEnv, limitPods, sandboxFor, specFor } from "./harness.js";
 
 const REGISTRY = `127.0.0.1:${REGISTRY_PORT}`;
+
+const UNPLACED = "--field-selector=spec.nodeName= --selector=porthole.role=worker";
 
 async function endOf(box: Box) {
   await Promise.all([text(box.stdout), text(box.stderr)]);
@@ -45,7 +49,7 @@ test("a Pod that no node or quota has room for is named so, as is one that is de
     message: expect.stringContaining("Insufficient memory"),
   });
   const pending = sandbox.start(specFor(image, { memory_mb: 2 ** 24 }), []).catch((error) => error);
-  await expect.poll(() => kubectl("delete pods --all --output=name"), { timeout: 30_000 }).not.toBe("");
+  await expect.poll(() => kubectl(`delete pods ${UNPLACED} --output=name`), { timeout: 30_000 }).not.toBe("");
   expect(await pending).toMatchObject({ kind: "evicted" });
 
   await limitPods(0);
@@ -55,7 +59,33 @@ test("a Pod that no node or quota has room for is named so, as is one that is de
     code: "engine",
     message: expect.stringContaining("quota-full"),
   });
-  expect(await kubectl("get pods,secrets --output=name")).toBe("");
+  expect(await kubectl("get pods,secrets --selector=porthole.role=worker --output=name")).toBe("");
+});
+
+test("each Pod proves its own seal: one that is shut in late gets work, and one that never is has a gap", async () => {
+  const sandbox = await sandboxFor();
+  const spec = specFor(await sandbox.image());
+  const first = await sandbox.start(spec, []);
+  expect(first.gaps).toEqual([]);
+  await first.destroy();
+
+  await setEnforcing(cluster, false);
+  onTestFinished(() => setEnforcing(cluster, true));
+  const started = vi.fn((box: Box) => box);
+  const late = sandbox.start(spec, []).then(started);
+  const running = "get pods --selector=porthole.role=worker --field-selector=status.phase=Running --output=name";
+  await expect.poll(() => kubectl(running), { timeout: 60_000 }).not.toBe("");
+  await sleep(5000);
+  expect(started).not.toHaveBeenCalled();
+  await setEnforcing(cluster, true);
+  expect((await late).gaps).toEqual([]);
+
+  // The listener is made anew when it has gone.
+  await kubectl("delete pods --selector=porthole.role=canary");
+  await setEnforcing(cluster, false);
+  expect((await sandbox.start(spec, [])).gaps).toEqual([
+    { guard: "network", cause: expect.stringContaining("reached") },
+  ]);
 });
 
 test("a pulled image is pinned by its digest, and a looser process limit than was asked for is a gap", async () => {

@@ -130,8 +130,15 @@ test("the cluster removes what a killed lead left, and spares a run that outlast
   interrupted.child.kill("SIGINT");
   expect([(await interrupted.done).code, await objectsOf(interrupted.runId)]).toEqual([130, []]);
 
-  await kubectl(`wait pods --selector=porthole.run=${killed.runId} --for=jsonpath={.status.phase}=Failed`);
-  expect((await objectsOf(killed.runId)).map((name) => name.split("/")[0])).toEqual(["pod", "secret", "job.batch"]);
+  await kubectl(
+    `wait pods --selector=porthole.run=${killed.runId},porthole.role=worker --for=jsonpath={.status.phase}=Failed`,
+  );
+  expect((await objectsOf(killed.runId)).map((name) => name.split("/")[0])).toEqual([
+    "pod",
+    "pod",
+    "secret",
+    "job.batch",
+  ]);
   await expect.poll(() => objectsOf(killed.runId), { timeout: 100_000, interval: 2000 }).toEqual([]);
   const result: RunResult = JSON.parse((await live.done).stdout);
   expect([result.status, causes(result)]).toEqual(["complete", []]);

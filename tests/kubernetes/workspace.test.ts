@@ -1,9 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { opened } from "../conformance/lasting.js";
+import { servicesAnswerAndAreSealed } from "../conformance/services.js";
+import { NEEDS_ONE_PACKAGE, onePackageRegistry, USES_ONE_PACKAGE } from "../rig/one-package.js";
 import { project } from "../rig/project.js";
-import { FLAGS, leadEnv, objectsOf } from "./harness.js";
+import { backend, FLAGS, kubectl, leadEnv, objectsOf } from "./harness.js";
 
 const sha256 = (bytes: Buffer) => createHash("sha256").update(bytes).digest("hex");
 
@@ -23,4 +26,25 @@ test("exec takes a workspace of 100 MB, and gives back its output, its exit code
   ]);
   expect(sha256(readFileSync(join(dir, "out/whole.bin")))).toBe(expected);
   expect(await objectsOf(run_id)).toEqual([]);
+});
+
+test("the node's log has none of a command's output or files", async () => {
+  const { box } = await opened(backend, { "a.txt": "in-a-file\n".repeat(1000) });
+  expect((await box.exec(["sh", "-c", "cat a.txt; echo on-stderr >&2; cp a.txt b.txt"])).stdout).toContain("in-a-file");
+  expect(String(await box.patch())).toContain("in-a-file");
+  const log = await kubectl(`logs --selector=porthole.run=${box.runId},porthole.role=worker --tail=-1`);
+  expect(log.length).toBeGreaterThan(10_000);
+  expect(log).not.toMatch(/in-a-file|on-stderr|b\.txt|"type"/);
+});
+
+test("a project's dependencies are installed from the lead's registry", async () => {
+  const registry = await onePackageRegistry();
+  onTestFinished(registry.close);
+  const args = ["exec", "--install", ...FLAGS, "--", ...USES_ONE_PACKAGE];
+  const { code, stdout, stderr } = await project(NEEDS_ONE_PACKAGE).cli(args, { ...leadEnv(), ...registry.env });
+  expect([code, stdout], stderr).toEqual([0, "42\n"]);
+});
+
+test("services answer, and are sealed", async () => {
+  expect(await objectsOf(await servicesAnswerAndAreSealed(backend.options()))).toEqual([]);
 });
