@@ -13,7 +13,7 @@ import { promisify } from "node:util";
 import { Command } from "commander";
 import { buildImage } from "../src/backend/engine/index.js";
 import { startEngine } from "../tests/rig/engines.js";
-import { median, PLAIN_ENV, printTable, scratchFolder } from "./measure.js";
+import { inTurns, PLAIN_ENV, printTable, scratchFolder } from "./measure.js";
 import { CLI } from "./speed/porthole.js";
 
 const execute = promisify(execFile);
@@ -73,25 +73,6 @@ try {
     return execute("docker", args, { env });
   };
 
-  /** Both sides must print the same. The first turn warms the caches, and does not count. */
-  async function compare(...sides: (() => Promise<{ stdout: string }>)[]): Promise<string> {
-    const turns: number[][] = [];
-    const printed = new Set<string>();
-    for (let turn = 0; turn <= flags.turns; turn++) {
-      const times: number[] = [];
-      for (const side of sides) {
-        const started = performance.now();
-        printed.add((await side()).stdout);
-        times.push(performance.now() - started);
-      }
-      if (turn > 0) turns.push(times);
-    }
-    if (printed.size !== 1) throw new Error(`The two sides printed different things: ${[...printed]}`);
-    const ratio = median(turns.map(([ours = 0, theirs = 0]) => ours / theirs));
-    const [ours, theirs] = sides.map((_, side) => Math.round(median(turns.map((times) => times[side] ?? 0))));
-    return `${ratio.toFixed(2)} (${ours} ms and ${theirs} ms)`;
-  }
-
   async function peakMemory(tree: string): Promise<string> {
     const probe = join(scratchFolder(), "peak.cjs");
     // Not maxRSS, which a process inherits from this one.
@@ -109,14 +90,16 @@ try {
   const rows = [
     [
       "One short command, over `docker run` (at most 1.75)",
-      await compare(
+      await inTurns(
+        flags.turns,
         () => porthole(small, "echo done"),
         () => docker(small, "echo done"),
       ),
     ],
     [
       `A tree of ${flags.files.toLocaleString("en")} files, over \`docker run\` with \`cp -a\` (at most 2)`,
-      await compare(
+      await inTurns(
+        flags.turns,
         () => porthole(large, count),
         // It cannot keep the files' owner, and says so.
         () => docker(large, `cp -a /slice/. /workspace 2>/dev/null; cd /workspace; ${count}`),

@@ -100,7 +100,7 @@ describe("a coordinator", () => {
   it("pays for its children, which are never escalated past its own model", async () => {
     const ollama = await ollamaFor(delegating([{ path: "api", task: "t" }], () => "nonsense"));
     const { run } = scriptedProject(files);
-    const { results, warnings } = await run(coordinator(), { ollama: [ollama.url], network: "host", network: "host" });
+    const { results, warnings } = await run(coordinator(), { ollama: [ollama.url], network: "host" });
     expect(warnings).toContainEqual(expect.stringContaining("had to do without s1.lead.child-1"));
     expect(results[0].attempts[0].receipt.sandbox.applied.network).toBe("none");
 

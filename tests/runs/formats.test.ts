@@ -51,3 +51,15 @@ test("an event from a later release is a link of the chain, and no damage", asyn
   reseal((event) => event.type === "planned" && Object.assign(event, { type: "foreseen" }));
   expect(await verify(directory)).toMatchObject({ ok: true, checked: { trace_lines: 23 } });
 });
+
+test("a workspace's run in format 1 is shown and verified", async () => {
+  const runsDir = `${SAMPLES}-workspace`;
+  const [{ directory, run_id }] = listRuns(runsDir);
+  expect(await showRun(directory)).toMatchObject({
+    state: "complete",
+    findings: [{ rule: "decoy-read" }],
+    results: [{ command: { exit_code: 3 }, changes: [{ path: "a.txt", change: "modified" }] }],
+  });
+  // Its folder is not kept, and that is all that is wrong.
+  expect(await verify(run_id, { runsDir })).toMatchObject({ altered: [], checked: { trace_lines: 7, answers: 1 } });
+});
