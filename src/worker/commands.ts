@@ -31,6 +31,7 @@ export class Commands {
     if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`there is no folder ${cwd}`);
     const env = { ...surroundings.env, PWD: cwd, ...surroundings.taskEnv, ...own.env };
     const argv = typeof program === "string" ? [...shell(), "-c", program] : program;
+    if (argv.some((word) => word.includes("\0"))) throw new Error("an argument holds a NUL");
 
     const limitsHit = watchLimits(surroundings.writable);
     const [number, startedAlone] = [++this.#started, this.#alive.size === 0];

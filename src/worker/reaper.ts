@@ -67,7 +67,7 @@ export class Reaper {
   /** Resolves when the last process of the command has ended. */
   readonly gone: Promise<unknown>;
   readonly #process;
-  readonly #lines: AsyncIterator<string>;
+  readonly #lines: AsyncIterator<string> | undefined;
   #isGone = false;
 
   /** A traced command gets a socket as descriptor 3. */
@@ -79,7 +79,8 @@ export class Reaper {
       .catch(() => {})
       .then(() => (this.#isGone = true));
     this.#process.stdin?.on("error", () => {});
-    this.#lines = createInterface(this.#process.stdout as Readable)[Symbol.asyncIterator]();
+    const { pid, stdout } = this.#process;
+    this.#lines = pid && stdout ? createInterface(stdout)[Symbol.asyncIterator]() : undefined;
   }
 
   get trace(): Readable {
@@ -121,6 +122,6 @@ export class Reaper {
   }
 
   async #nextLine(): Promise<string | undefined> {
-    return this.#process.pid === undefined ? undefined : (await this.#lines.next()).value;
+    return (await this.#lines?.next())?.value;
   }
 }

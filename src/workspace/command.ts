@@ -80,8 +80,7 @@ export async function runCommand(
   const { exit, error } = await replied;
   if (thrown) throw thrown.error;
   if (channel.fault) throw new SandboxLost(channel.fault);
-  if (!exit)
-    throw new PortholeError("usage", `The command cannot start: ${error}.`, "Give `cwd` a folder that exists.");
+  if (!exit) throw new PortholeError("usage", `The command cannot start: ${error}.`, "Correct it, and run it again.");
   const starved = exit.code === STOP_CODES.memory && exit.hit.includes("memory");
   const stopped = stop.reason ?? (starved ? "memory" : undefined);
   return { exit_code: stopped ? STOP_CODES[stopped] : exit.code, ...(stopped && { stopped }), hit: exit.hit };
