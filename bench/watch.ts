@@ -8,7 +8,7 @@ import { atLeast } from "../src/contract/severity.js";
 import { PLAIN_ENV, printTable, scratchFolder, share } from "./measure.js";
 
 const CLI = resolve("dist/cli.js");
-const REBUILD = "npm rebuild --offline --no-update-notifier --foreground-scripts";
+const REBUILD = "npm rebuild --offline --foreground-scripts";
 
 interface Subject {
   name: string;
@@ -34,7 +34,7 @@ function fromPypi(name: string): Subject {
     quietly(folder, "python3", ...download, "setuptools==80.9.0", "wheel==0.45.1");
     quietly(folder, "python3", ...download, "--no-binary", name.replace(/==.*/, ""), name);
   };
-  const install = "pip install --disable-pip-version-check --no-index --find-links . --no-deps ./*.tar.gz";
+  const install = "pip install --no-index --find-links . --no-deps ./*.tar.gz";
   return { name, fetch, script: `python3 -m venv venv && venv/bin/${install}` };
 }
 

@@ -1,4 +1,4 @@
-// Finds a decoy's secret in bytes: as it is, in hex or in base64, even if that is wrapped into lines.
+// Finds a decoy's secret in bytes: as it is, in lower case as a host's name has it, in hex or in base64, even if that is wrapped into lines.
 import type { Decoys } from "./decoys.js";
 
 /** More than the longest form of a secret. */
@@ -40,5 +40,5 @@ function formsOf(secret: string): string[] {
     const whole = bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3));
     return [whole.toString("base64"), whole.toString("base64url")];
   });
-  return [...new Set([secret, hex, hex.toUpperCase(), ...base64])];
+  return [...new Set([secret, secret.toLowerCase(), hex, hex.toUpperCase(), ...base64])];
 }

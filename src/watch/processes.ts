@@ -18,6 +18,9 @@ const UNKNOWN: Program = { command: "an unknown process", name: "unknown", file:
 
 const DNS_PORT = 53;
 const LOOPBACK = /^(127\.|::ffff:127\.|::1$|::$|0\.0\.0\.0$)/;
+/** `localhost`, the name that an engine gives a container, and its loopback addresses as a reverse look-up spells them. */
+const OWN_NAME =
+  /^(localhost(\.localdomain)?|[\w-]+\.localhost|[\da-f]{12}|(\d+\.){3}127\.in-addr\.arpa|0\.0\.0\.0\.in-addr\.arpa|[01](\.0){31}\.ip6\.arpa)$/i;
 const MEMORY_FILE = /^\/proc\/(\d+)\/(?:task\/\d+\/)?mem$/;
 const WRITE_FLAGS = /O_WRONLY|O_RDWR|O_CREAT|O_TRUNC/;
 
@@ -68,6 +71,8 @@ export class Processes {
 
   #call(process: Process, call: Call): void {
     const { name, args, result } = call;
+    // The launcher's calls are the first to show the folder that the command starts in.
+    if (args.startsWith("AT_FDCWD<")) process.cwd = descriptorIn(args) ?? process.cwd;
     if (name.startsWith("execve")) this.#execute(process, call);
     else if (process.stage.program === LAUNCHER) return;
     else if (name.startsWith("dup")) redirect(process, call);
@@ -107,7 +112,6 @@ export class Processes {
   }
 
   #file(process: Process, { name, args, result }: Call): void {
-    if (args.startsWith("AT_FDCWD<")) process.cwd = descriptorIn(args) ?? process.cwd;
     const [first, second] = pathsIn(args, process.cwd);
     if (first === undefined) return;
     const succeeded = /^\d/.test(result);
@@ -147,7 +151,7 @@ export class Processes {
     if (name === "connect") return;
     for (const bytes of stringsIn(args)) {
       const queried = queriedName(bytes);
-      if (queried) {
+      if (queried && !OWN_NAME.test(queried)) {
         process.stage.network ??= "tried";
         this.#did(process, { kind: "lookup", name: queried });
       }

@@ -69,7 +69,11 @@ export class Watch {
   }
 
   /** The changes must have come with their bytes. */
-  async inspect({ changes, refused, after }: Returned): Promise<void> {
+  async inspect({ changes, refused, before, after }: Returned): Promise<void> {
+    const made = [...after.values()].filter((entry) => entry !== before.get(entry.path));
+    const [inNames, inTargets] = [this.tap("a file's name"), this.tap("a link's target")];
+    for (const { path } of [...made, ...refused]) inNames(Buffer.from(`${path}\0`));
+    for (const entry of made) if (entry.kind === "link") inTargets(Buffer.from(`${entry.target}\0`));
     for (const { path } of refused) {
       if (path.includes(".git/") && path.includes("/hooks/") && !path.endsWith(".sample")) {
         this.#saw({ kind: "write", path: `${WORKSPACE}/${path}`, succeeded: true });
@@ -88,6 +92,8 @@ export class Watch {
     for (const trace of this.#following) trace.end();
     const gap = this.#gap;
     if (gap) this.#findings.add({ kind: "gap", why: gap }, "host");
+    const inHosts = this.tap("a host's name");
+    for (const { host } of connections) inHosts(Buffer.from(`${host}\0`));
     for (const deed of this.#seenByHost) {
       const reader = deed.kind === "leak" ? this.#readers.get(`${HOME}/${deed.decoy}`) : undefined;
       this.#findings.add(deed, "host", reader ? [reader] : []);

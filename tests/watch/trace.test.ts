@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { watched } from "../../src/contract/watch.js";
 import { withEarlierFindings } from "../../src/watch/retries.js";
 import { Watch } from "../../src/watch/watch.js";
-import { file, receive } from "../material/returned/rig.js";
+import { file, folder, link, receive } from "../material/returned/rig.js";
 import { FAKE_TOKEN } from "../material/tree.js";
 
 const hex = (text: string) => Buffer.from(text, "latin1").toString("hex").replace(/../g, "\\x$&");
@@ -128,6 +128,41 @@ describe("rules", () => {
     expect(findings.at(-1)?.rule).toBe("decoy-read");
     expect([traced.files.length, traced.unlisted]).toEqual([500, 1501]);
   });
+});
+
+describe("looking up a name", () => {
+  const query = (name: string) => {
+    const labels = name.split(".").map((label) => String.fromCharCode(label.length) + label);
+    return `sendto(3, ${text(`ab\x01\0\0\x01\0\0\0\0\0\0${labels.join("")}\0\0\x01\0\x01`)}, 30, 0, NULL, 0) = 30`;
+  };
+  it.each([
+    ["localhost", "localhost.invalid"],
+    ["app.LOCALHOST", "notlocalhost"],
+    ["4f1c09aa73be", "4f1c09aa73be.invalid"],
+    ["1.0.0.127.in-addr.arpa", "1.2.0.192.in-addr.arpa"],
+    [`1${".0".repeat(31)}.ip6.arpa`, `2${".0".repeat(31)}.ip6.arpa`],
+  ])("is no finding for the container's own %s", (own, other) => {
+    expect([rules([query(own)]), rules([query(other)])]).toEqual([[], ["network-tried"]]);
+  });
+});
+
+it.each([
+  ["a file's name", (secret) => [file(secret)]],
+  ["a file's name", (secret) => [folder(Buffer.from(secret).toString("hex"))]],
+  ["a file's name", (secret) => [file(`.git/${secret}`)]],
+  ["a link's target", (secret) => [link("a", secret)]],
+  ["a host's name", () => []],
+])("finds a decoy's secret in %s (%#)", async (where, entriesWith) => {
+  const watching = new Watch();
+  const secret = /:(\w+)@/.exec(watching.decoys.find(({ path }) => path === ".git-credentials").text)[1];
+  await watching.inspect(await receive([file("plain"), ...entriesWith(secret)]));
+  const host = `${where.includes("host") ? secret.toLowerCase() : "plain"}.invalid`;
+  const leaks = watching
+    .finish([{ host, port: 443, allowed: true }])
+    .findings.filter(({ rule }) => rule === "decoy-leaked");
+  expect(leaks.map(({ finding }) => finding)).toEqual([
+    `The command put the secret of the decoy ~/.git-credentials in ${where}.`,
+  ]);
 });
 
 describe("reading a trace", () => {

@@ -54,6 +54,7 @@ it.each(engines)("catches a stand-in for every rule on $kind", async (each) => {
 
 it("leaves an ordinary command as it is, and finds nothing in it", async () => {
   const script = `echo "$GREETING"; echo problem >/dev/stderr; (cd /proc/self/fd && echo *); git init -q /tmp/repo; npm --version >version
+    (cd /tmp/repo && echo {} >package.json && npm install && python3 -c 'import socket; socket.getfqdn(); socket.getaddrinfo("localhost", 1)') >/dev/null
     sleep 100 & kill -TERM $$`;
   const run = await project({}, engine).run(watched(script, { env: { GREETING: "a b\n=c" } }));
   expect(run.results[0]?.command).toEqual({ exit_code: 143, stdout: "a b\n=c\n0 1 2 3\n", stderr: "problem\n" });
@@ -61,7 +62,7 @@ it("leaves an ordinary command as it is, and finds nothing in it", async () => {
   expect(run.results[0]?.watch?.traced).toMatchObject({
     complete: true,
     programs: expect.arrayContaining([{ command: "git init -q /tmp/repo", by: "sh", times: 1 }]),
-    files: expect.arrayContaining([{ path: "~/.npmrc", access: "read", succeeded: true, by: "npm", times: 1 }]),
+    files: expect.arrayContaining([{ path: "~/.npmrc", access: "read", succeeded: true, by: "npm", times: 2 }]),
   });
 });
 
