@@ -79,6 +79,8 @@ export const input = z.object({
   /** Of a log: what it was read as, how many records it had, and its earliest and latest time. */
   format: text.optional(),
   records: z.number().optional(),
+  /** Of a log: the version of the rules by which it was split into records. Absent for the first. */
+  reader: z.number().optional(),
   first_time: text.optional(),
   last_time: text.optional(),
 });

@@ -94,10 +94,11 @@ test("refuses to unpack a bomb, and not a large log", () => {
   expect(unpackingRefusal(1e7, 1e9)).toBeUndefined();
 });
 
-test("keeps both ends of a huge line, and counts the lines after it", async () => {
+test("shows little of a huge line, and counts the lines after it", async () => {
   const slicing = await sliceFiles({ log: `start\nERROR ${"x".repeat(3e6)} the end\nFATAL next\n` });
-  expect(textOf(slicing)).toMatch(/^start\nERROR x+ \[…\] x+ the end\nFATAL next\n$/);
-  expect(textOf(slicing).length).toBeLessThan(600);
+  expect(textOf(slicing)).toMatch(/ERROR x+ \[…\]/);
+  expect(windowsOf(slicing).find(({ text }) => text.endsWith("FATAL next\n"))?.suspects).toContain(3);
+  expect(textOf(slicing).length).toBeLessThan(8000);
 });
 
 test("a fresh slicer reads the same windows, from deep in a file that has grown and from a zip", async () => {

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { LEVEL_WORDS } from "../../src/apps/triage/parse/level.js";
 import { PREFIXES } from "../../src/apps/triage/parse/prefixes.js";
 import { MARKS } from "../../src/apps/triage/parse/steps.js";
-import { SIGNAL, weightOf } from "../../src/apps/triage/score/judge.js";
+import { SIGNAL, weightAlone } from "../../src/apps/triage/score/judge.js";
 import { Prefilter } from "../../src/apps/triage/score/prefilter.js";
 import * as failures from "../../src/apps/triage/score/wording/failures.js";
 import * as harmless from "../../src/apps/triage/score/wording/harmless.js";
@@ -17,7 +17,7 @@ function isSeen(line: string) {
   return prefilter.next(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0) >= 0;
 }
 
-const weigh = (line: string) => weightOf(read(line));
+const weigh = (line: string) => weightAlone(read(line));
 
 /** Lines that a pattern matches. fast-check knows no look-around, so they are made without it and then tried. */
 function linesMatching(pattern: RegExp) {

@@ -7,12 +7,12 @@ import { periodOf } from "./parse/period.js";
 import { zoneNamed } from "./parse/zone.js";
 import { findSources, refuse, reopen } from "./read/inputs.js";
 import { type OpenOptions, openLog } from "./read/open.js";
-import { type OpenLog, recordBlocks } from "./read/read.js";
+import { numberRecords, type OpenLog } from "./read/read.js";
 import { type Scan, type ScanOptions, scan } from "./score/scan.js";
 import { Baseline } from "./select/baseline.js";
 import { causeNotes, describe, leftOver, likelyCauseOf } from "./select/describe.js";
 import { type Selection, select } from "./select/index.js";
-import { allClearNotes, inputOf, overlongLines, periodNote, timeNotes } from "./select/notes.js";
+import { allClearNotes, inputOf, periodNote, timeNotes } from "./select/notes.js";
 import { readLines, readWindows } from "./select/window.js";
 
 export interface LogOptions {
@@ -67,7 +67,7 @@ export function logSlicer(options: LogOptions): Slicer {
         slices: chosen,
         likely_cause: await likelyCauseOf(chosen, selection, signal),
         inputs: current.logs.map(inputOf),
-        unread: [...current.unread, ...overlongLines(current.logs), ...leftOver(current.logs, selection)],
+        unread: [...current.unread, ...leftOver(current.logs, selection)],
         notes: [
           ...(healthy?.unread ?? []).map(({ file, reason }) => `The baseline's ${file} was left out: ${reason}.`),
           ...(chosen.length === 0 ? allClearNotes(current.logs) : []),
@@ -138,8 +138,9 @@ async function goneNotes(baseline: Baseline | undefined, signal?: AbortSignal): 
 /** Opens a stored input again. One that has no format is from a release that took each line for one record. */
 async function reopenLog(input: Input, options: OpenOptions): Promise<OpenLog> {
   const log = await openLog(await reopen(input), options);
-  if (input.format === undefined) return { ...log, format: undefined };
-  // Which line a record is on is only known once the records before it have been counted.
-  if (log.format) for await (const _ of recordBlocks(log));
+  if (input.format === undefined) log.format = undefined;
+  log.skipsAsides = input.reader === undefined;
+  // A log that breaks off can still be read up to there.
+  await numberRecords(log).catch(() => {});
   return log;
 }

@@ -1,4 +1,5 @@
 import { messageOf } from "../../contract/errors.js";
+import { Lines } from "../../contract/lines.js";
 import { sha256 } from "../../contract/protocol.js";
 import { endLineOf, type Input, lineAt, type Slicer, type Window } from "../../contract/slice.js";
 import type { Audit, Remark } from "./audit.js";
@@ -71,7 +72,13 @@ function firstChangeIn(input: Input, was: Window, now: Window, above?: Window): 
   const sources = [...changedLines(sourceOf(was), sourceOf(now), above && sourceOf(above))];
   // A log that has no format was read by a release that cleaned its lines in another way. What it quoted still holds.
   const changes = input.format === undefined ? sources.filter((index) => !isOtherForm(index)) : [...texts, ...sources];
-  return changes.length > 0 ? Math.min(...changes) : undefined;
+  const certain = changes.filter((index) => input.reader !== undefined || !isShortened(index, was, now));
+  return certain.length > 0 ? Math.min(...certain) : undefined;
+}
+
+/** The first reader of logs kept other parts of a long line than today's does. */
+function isShortened(index: number, ...windows: Window[]): boolean {
+  return windows.every(({ text }) => new Lines(text).at(index)?.includes("[…]"));
 }
 
 function sourceOf({ source = [] }: Window): string {

@@ -110,8 +110,22 @@ function parse(json: string): unknown {
   }
 }
 
+const MAX_NAMED_DEPTH = 12;
+
+/** All that a value holds, as text, however deep it is. */
+function leavesOf(value: unknown): string {
+  const leaves: string[] = [];
+  const pending: [string, unknown][] = [["", value]];
+  for (const [name, inner] of pending) {
+    if (typeof inner !== "object") leaves.push(`${name && `${name}=`}${inner}`);
+    else for (const entry of Object.entries(inner ?? {})) pending.push(entry);
+  }
+  return leaves.join(" ");
+}
+
 function flatten(value: unknown, path: string, depth: number, fields: Field[]): Field[] {
-  if (value === null || value === undefined || depth > 12) return fields;
+  if (value === null || value === undefined) return fields;
+  if (depth > MAX_NAMED_DEPTH) return flatten(leavesOf(value), path, 0, fields);
   // The journal writes a message with colours in it as a list of bytes.
   if (path === "MESSAGE" && Array.isArray(value)) return flatten(Buffer.from(value).toString(), path, depth, fields);
   if (typeof value !== "object") {

@@ -68,7 +68,10 @@ const WRITTEN = [
   // [error], <warn>, [core:crit]
   new RegExp(String.raw`[[<](?:[a-z_]{1,12}:)?(${ANY_CASE}) {0,3}[\]>]`, "i"),
   // After a time, or in a column.
-  new RegExp(String.raw`(?::\d\d[\d.,:+Z-]{0,17}\]?[ \t]{1,3}(?:[a-z]{1,8}\.)?|[,;\t|]"?)(${ANY_CASE})[\s,;|:"]`, "i"),
+  new RegExp(
+    String.raw`(?::\d\d[\d.,:+Z-]{0,17}\]?[ \t]{1,3}(?:[a-z]{1,8}\.)?|[,;\t|]"?)(${ANY_CASE})(?!":)[\s,;|:"]`,
+    "i",
+  ),
   // A column of kubectl's events, or of PowerShell's.
   /^\d.{0,60}? (Normal|Information|Warning|Error|Critical) {2}/,
 ];

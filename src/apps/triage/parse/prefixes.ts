@@ -22,6 +22,7 @@ export const PREFIXES: readonly Prefix[] = [
     pattern: /^(?<source>[a-z][\w.@-]{0,95}) {1,40}\|(?: |$)/,
     example: "shop-1  | ",
   },
+  { name: "BuildKit", pattern: /^#\d{1,3} \d{1,5}\.\d{1,3}(?: |$)/, example: "#7 4.210 " },
   {
     name: "syslog",
     pattern: new RegExp(

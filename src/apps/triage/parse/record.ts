@@ -33,6 +33,9 @@ export interface Dialect {
 
 type Layer = Pick<LogRecord, "text" | "prefix" | "source" | "level" | "stamped"> & { time?: Time };
 
+/** How the record starts that holds a line of a test's own output. */
+export const CAPTURED = '{"stream":"captured","log":';
+
 const MAX_DEPTH = 3;
 const LINE_BREAK = /\r?\n[ \t]*/g;
 

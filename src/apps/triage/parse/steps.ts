@@ -43,6 +43,10 @@ export const MARKS: [MarkKind, RegExp][] = [
   ],
   [
     "verdict",
+    /^ERROR: (?:ERROR: )?(?:Could not build wheels|Failed to build)|^error: (?:metadata-generation-failed|legacy-install-failure|subprocess-exited-with-error)/,
+  ],
+  [
+    "verdict",
     /^=+ .{0,80}\d+ (?:failed|errors?)\b|^FAILED \((?:failures|errors)=|^Tests: +\d+ failed|^test result: FAILED|^FAIL\t|^FAILURES!|^\d+ examples?, [1-9]\d* failure|^\[ERROR\] Failed to execute goal/,
   ],
 ];

@@ -1,17 +1,18 @@
 import { decodePiece } from "../../../material/decode.js";
-import { KEPT_LINE_BYTES, MAX_LINE_BYTES, OverLimit } from "./limits.js";
+import { MAX_RECORD_BYTES } from "./limits.js";
+import { piecesOf } from "./pieces.js";
 import type { Source } from "./source.js";
 import { textStream } from "./stream.js";
 
 export const LF = 0x0a;
 
-/** Whole lines, each with its LF. The bytes are valid until the next block is asked for. */
+/** Whole records, each with an LF. The bytes are valid until the next block is asked for. */
 export interface Block {
   bytes: Buffer;
   /** Where it starts in the stored bytes, if reading can be taken up there. */
   offset?: number;
-  /** Its first line is too long to be kept whole. */
-  overlong?: boolean;
+  /** All its records are pieces of a long line, which began in the block before. */
+  continues?: boolean;
 }
 
 /** A place where reading can be taken up. */
@@ -20,62 +21,73 @@ export interface Bookmark {
   offset: number;
 }
 
+/** One record for each line, and many for a line that is too long for one. */
 export async function* lineBlocks(source: Source, from?: number): AsyncGenerator<Block> {
   const { chunks, offset } =
     from === undefined ? await textStream(source) : { chunks: source.chunks(from), offset: from };
+  const open = new OpenLine();
   let position = 0;
-  let open: Buffer = Buffer.alloc(0);
-  let openBytes = 0;
   for await (const chunk of chunks) {
-    const start = chunk.indexOf(LF) + 1;
-    const end = chunk.lastIndexOf(LF) + 1;
-    if (start > 0) {
-      yield { bytes: Buffer.concat([open, chunk.subarray(0, start)]), overlong: openBytes + start > KEPT_LINE_BYTES };
-      const at = offset === undefined ? undefined : offset + position + start;
-      if (end > start) yield { bytes: chunk.subarray(start, end), offset: at };
-      open = Buffer.alloc(0);
-      openBytes = 0;
+    for (let at = 0; at < chunk.length; ) {
+      const part = chunk.subarray(at, at + MAX_RECORD_BYTES);
+      const lineEnd = part.indexOf(LF);
+      yield* open.take(lineEnd < 0 ? part : part.subarray(0, lineEnd), lineEnd >= 0);
+      at += lineEnd < 0 ? part.length : lineEnd + 1;
+      const end = lineEnd < 0 ? at : endOfShortLines(chunk, at);
+      if (end > at)
+        yield { bytes: chunk.subarray(at, end), offset: offset === undefined ? undefined : offset + position + at };
+      at = end;
     }
-    open = withoutMiddle(Buffer.concat([open, chunk.subarray(end)]));
-    openBytes += chunk.length - end;
-    if (openBytes > MAX_LINE_BYTES) throw new OverLimit("it has a line of more than 256 MiB");
     position += chunk.length;
   }
-  if (openBytes > 0) yield { bytes: Buffer.concat([open, Buffer.of(LF)]), overlong: openBytes > KEPT_LINE_BYTES };
+  if (!open.isEmpty) yield* open.take(Buffer.alloc(0), true);
 }
 
-/** Keeps more of each end than `decodeLine` does, so that a line reads the same wherever the chunks fall. */
-function withoutMiddle(line: Buffer): Buffer {
-  if (line.length <= 2 * KEPT_LINE_BYTES) return line;
-  return Buffer.concat([line.subarray(0, KEPT_LINE_BYTES), line.subarray(-KEPT_LINE_BYTES)]);
+/** Where the first line starts that is too long, or does not end in this chunk. */
+function endOfShortLines(chunk: Buffer, from: number): number {
+  for (let end = from; ; ) {
+    const next = chunk.lastIndexOf(LF, end + MAX_RECORD_BYTES) + 1;
+    if (next <= end) return end;
+    end = next;
+  }
+}
+
+/** A line that arrives in parts. */
+class OpenLine {
+  /** A byte to a character. */
+  #text = "";
+  #isInPieces = false;
+
+  get isEmpty(): boolean {
+    return this.#text === "" && !this.#isInPieces;
+  }
+
+  *take(bytes: Buffer, ends: boolean): Generator<Block> {
+    const text = this.#text + bytes.toString("latin1");
+    const isLong = this.#isInPieces || text.length > MAX_RECORD_BYTES;
+    const { pieces, rest } = isLong ? piecesOf(text, ends) : { pieces: ends ? [text] : [], rest: ends ? "" : text };
+    if (!this.#isInPieces && pieces.length > 0) yield { bytes: bytesOf(pieces.splice(0, 1)) };
+    if (pieces.length > 0) yield { bytes: bytesOf(pieces), continues: true };
+    this.#text = rest;
+    this.#isInPieces = isLong && !ends;
+  }
+}
+
+function bytesOf(lines: readonly string[]): Buffer {
+  return Buffer.from(`${lines.join("\n")}\n`, "latin1");
 }
 
 /** Counts the lines that end between `start` and `end`. */
-export function countLines(bytes: Buffer, start: number, end: number): number {
+export function countLines(bytes: Buffer, start = 0, end: number = bytes.length): number {
   let count = 0;
   for (let at = bytes.indexOf(LF, start); at >= 0 && at < end; at = bytes.indexOf(LF, at + 1)) count++;
   return count;
 }
 
-/** One line of a block. A very long one loses its middle. */
 export function decodeLine(bytes: Buffer, start: number, end: number): string {
-  if (end - start <= KEPT_LINE_BYTES) {
-    // Nearly every line is UTF-8, and decoding it in place costs less than checking that first.
-    const text = bytes.toString("utf8", start, end);
-    return text.includes("\ufffd") ? decodePiece(bytes.subarray(start, end)) : text;
-  }
-  // Each cut takes the word that it falls in, so that no part of a character or of a secret is left.
-  const half = KEPT_LINE_BYTES / 2;
-  const head = bytes.subarray(start, wordEdge(bytes, start + half - 1, -1));
-  const tail = bytes.subarray(wordEdge(bytes, end - half, 1), end);
-  return `${decodePiece(head)} […] ${decodePiece(tail)}`;
-}
-
-function wordEdge(bytes: Buffer, from: number, step: number): number {
-  let at = from;
-  while (Math.abs(at - from) < 512 && (bytes[at] ?? 0) > 0x20) at += step;
-  while (Math.abs(at - from) < 516 && ((bytes[at] ?? 0) & 0xc0) === 0x80) at += step;
-  return at;
+  // Nearly every line is UTF-8, and decoding it in place costs less than checking that first.
+  const text = bytes.toString("utf8", start, end);
+  return text.includes("\ufffd") ? decodePiece(bytes.subarray(start, end)) : text;
 }
 
 /** The lines of a block, without their endings. */

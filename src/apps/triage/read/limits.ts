@@ -1,8 +1,9 @@
 const MIB = 2 ** 20;
 
-/** Of a longer line, half of this is kept from each end. */
-export const KEPT_LINE_BYTES: number = 128 * 1024;
-export const MAX_LINE_BYTES: number = 256 * MIB;
+/** A longer line or record is read in pieces. */
+export const MAX_RECORD_BYTES: number = 128 * 1024;
+/** A record that is nested deeper is read as text. */
+export const MAX_RECORD_DEPTH = 64;
 export const MAX_FILES = 20_000;
 /** For one packed file, and for all the entries of one archive together. */
 const MAX_UNPACKED_BYTES: number = 64 * 1024 * MIB;

@@ -1,9 +1,12 @@
 // Reads a log as numbered records, whatever its format. Every range here is of records' numbers.
+import { type Coverage, linesFrom } from "../../../contract/coverage.js";
 import type { LineRange } from "../../../contract/slice.js";
 import { type Dialect, type LogRecord, recordOf } from "../parse/record.js";
 import { type Block, type Bookmark, countLines, decodeLine, LF, lineBlocks } from "./blocks.js";
 import type { Format } from "./formats/format.js";
+import { MAX_RECORD_BYTES } from "./limits.js";
 import type { Numbering } from "./numbering.js";
+import { piecesOf } from "./pieces.js";
 import type { Source } from "./source.js";
 
 /** A source, and how to read it. */
@@ -14,6 +17,10 @@ export interface OpenLog {
   dialect: Dialect;
   numbering: Numbering;
   bookmarks: Bookmark[];
+  /** What its format's reader could not read, by the file's lines. */
+  coverage?: Coverage;
+  /** It is read again for a run of a release that passed over the text around records. */
+  skipsAsides?: boolean;
 }
 
 type Readable = Omit<OpenLog, "dialect">;
@@ -24,21 +31,36 @@ export function fileLine(log: Pick<OpenLog, "numbering">, number: number): numbe
 }
 
 /** The records, one on each line of a block. `from` is a bookmark's offset. */
-export async function* recordBlocks({ source, format, numbering }: Readable, from?: number): AsyncGenerator<Block> {
+export async function* recordBlocks(log: Readable, from?: number): AsyncGenerator<Block> {
+  const { source, format, numbering } = log;
   if (!format) return yield* lineBlocks(source, from);
   let [number, reached] = [0, 0];
   for await (const rows of format.rows(source)) {
     const texts: string[] = [];
-    const add = (line: number, text: string): void => {
-      numbering.add(++number, line, text === "");
+    const add = (line: number, text: string, isRecord = false): void => {
+      numbering.add(++number, line, !isRecord);
       texts.push(text);
       reached = line;
     };
-    for (const { line, text } of rows) {
+    for (const { line, text, isAside, missed } of rows) {
+      if (missed) log.coverage?.missed(linesFrom(line), missed);
+      if (isAside && log.skipsAsides) continue;
       while (reached < line - 1) add(reached + 1, "");
-      if (text !== "" || line > reached) add(Math.max(line, reached), text);
+      if (text.length > MAX_RECORD_BYTES)
+        for (const piece of piecesOf(text).pieces) add(Math.max(line, reached), piece, true);
+      else if (text !== "" || line > reached) add(Math.max(line, reached), text, text !== "" && !isAside);
     }
     if (texts.length > 0) yield { bytes: Buffer.from(`${texts.join("\n")}\n`) };
+  }
+}
+
+/** Which line a record is on is only known once the records before it have been counted. */
+export async function numberRecords(log: Readable): Promise<void> {
+  let number = 0;
+  for await (const { bytes, continues } of recordBlocks(log)) {
+    const count = countLines(bytes);
+    if (continues) log.numbering.continue(number, count);
+    number += count;
   }
 }
 
@@ -69,7 +91,7 @@ export async function visitRaw(
     let line = bookmark?.line ?? 1;
     for await (const { bytes } of recordBlocks(log, bookmark?.offset)) {
       signal?.throwIfAborted();
-      const next = line + countLines(bytes, 0, bytes.length);
+      const next = line + countLines(bytes);
       for (let start = 0; range.start_line < next && line < next; line++) {
         const end = bytes.indexOf(LF, start);
         if (line >= range.start_line && line <= range.end_line) visit(line, decodeLine(bytes, start, end));

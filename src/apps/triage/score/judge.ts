@@ -1,5 +1,5 @@
 import type { Level } from "../parse/level.js";
-import type { LogRecord } from "../parse/record.js";
+import { CAPTURED, type LogRecord } from "../parse/record.js";
 import { isRed } from "../parse/terminal.js";
 import { toCauses } from "../select/shorten.js";
 import {
@@ -23,9 +23,20 @@ const LEVEL_WEIGHTS: Record<Level, number> = { info: 0, warning: 0.25, error: 0.
 /** GitHub Actions shows a step's script in this colour before it runs it. */
 const ECHOED_SCRIPT = "Z \x1b[36;1m";
 
-/** How strongly a line, taken alone, says that something went wrong: from 0 to 1. */
-export function weightOf(record: LogRecord): number {
-  const text = toCauses(record.text, 600);
+/** It bounds the cost of every pattern. */
+export const MAX_JUDGED_CHARS = 600;
+/** Tests that pass print errors too, so what a test printed is worth a look, and only a crash there is a cause. */
+const CAPTURED_WEIGHTS = { crash: 0.6, other: 0.3 };
+
+/** How strongly a record's start and causes say that something went wrong: from 0 to 1. */
+export function weightAlone(record: LogRecord): number {
+  const weight = weightAsWritten(record);
+  if (!record.raw.startsWith(CAPTURED)) return weight;
+  return Math.min(weight, weight === 1 ? CAPTURED_WEIGHTS.crash : CAPTURED_WEIGHTS.other);
+}
+
+function weightAsWritten(record: LogRecord): number {
+  const text = toCauses(record.text, MAX_JUDGED_CHARS);
   const declared = record.level ? LEVEL_WEIGHTS[record.level] : 0;
   if (text === "" || record.raw.startsWith(ECHOED_SCRIPT, 27) || HARMLESS.test(text)) return 0;
   if (BOILERPLATE.test(text)) return 0.15;

@@ -1,3 +1,4 @@
+import { Coverage } from "../../../contract/coverage.js";
 import type { Mark } from "../parse/steps.js";
 import { familyOf } from "../read/names.js";
 import { type OpenOptions, openLog, type Traits } from "../read/open.js";
@@ -13,8 +14,7 @@ export interface Log extends OpenLog, Traits {
   dropped: number;
   /** Its earliest and its latest time. */
   span?: [firstMs: number, lastMs: number];
-  /** The first line whose middle was too long to read. */
-  overlong?: number;
+  coverage: Coverage;
   /** Why it could not be read to its end. One that is over a limit is refused whole. */
   broken?: { reason: string; refused: boolean };
   /** Why a line with no sign of failure is suspect, as a sentence. */
@@ -24,5 +24,13 @@ export interface Log extends OpenLog, Traits {
 /** A log of which nothing has been scanned yet. */
 export async function startLog(source: Source, options: OpenOptions): Promise<Log> {
   const opened = await openLog(source, options);
-  return { ...opened, family: familyOf(source.file), lines: 0, marks: [], dropped: 0, remarks: new Map() };
+  return {
+    ...opened,
+    coverage: new Coverage(source.file),
+    family: familyOf(source.file),
+    lines: 0,
+    marks: [],
+    dropped: 0,
+    remarks: new Map(),
+  };
 }

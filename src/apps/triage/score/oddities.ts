@@ -130,7 +130,8 @@ function rareLines(all: readonly Seen[]): Oddity[] {
     all.filter(({ record }) => has(record)).length > all.length * 0.8;
   const [usuallyStamped, usuallyLevelled] = [usually(({ stamped }) => stamped), usually(({ level }) => level)];
   const isOdd = ({ text, level, stamped }: Seen["record"]): boolean => {
-    if (/^\s/.test(text) || HARMLESS.test(text)) return false;
+    // What an export says around its records is like none of them.
+    if (/^[\s,{}\]]/.test(text) || HARMLESS.test(text)) return false;
     // A line that the program's own logger wrote is believed, unless its words give cause for unease.
     const isForeign = (usuallyStamped && !stamped) || (usuallyLevelled && !level);
     return (isForeign || UNEASE.test(text.replace(LOOK_ALIKES, "_"))) && !ORDERLY.test(text);

@@ -23,7 +23,8 @@ export interface Order {
   parts: (Required<Omit<Source, "chunks" | "member">> & { from?: number })[];
 }
 
-type Tally = Pick<Log, "lines" | "marks" | "bookmarks" | "dropped" | "span" | "overlong" | "broken">;
+type Tally = Pick<Log, "lines" | "marks" | "bookmarks" | "dropped" | "span" | "broken"> &
+  Pick<Log["numbering"], "shared">;
 
 /** What it found. Each line is counted from the start of its part. */
 export interface Half {
@@ -106,13 +107,13 @@ export async function scanHalf(order: Order, signal?: AbortSignal): Promise<Half
   const indexes = new Map(parts.map(({ log }, index) => [log, index]));
   const plain = ({ log, line }: Problem["first"]) => ({ part: indexes.get(log) ?? 0, line });
   return {
-    tallies: parts.map(({ log: { lines, marks, bookmarks, dropped, span, overlong, broken } }) => ({
+    tallies: parts.map(({ log: { lines, marks, bookmarks, dropped, span, numbering, broken } }) => ({
       lines,
       marks,
       bookmarks,
       dropped,
       span,
-      overlong,
+      shared: numbering.shared,
       broken,
     })),
     problems: problems.all().map((problem) => ({ ...problem, first: plain(problem.first), last: plain(problem.last) })),
@@ -143,7 +144,7 @@ export function addHalf(parts: readonly Part[], half: Half, problems: Problems):
     log.bookmarks = log.bookmarks.concat(moved(tally.bookmarks));
     log.lines += tally.lines;
     log.dropped += tally.dropped;
-    log.overlong ??= tally.overlong && before + tally.overlong;
+    for (const { first, last } of tally.shared) log.numbering.continue(before + first, last - first);
     log.broken ??= tally.broken;
     if (times.length > 0) log.span = [Math.min(...times), Math.max(...times)];
   }

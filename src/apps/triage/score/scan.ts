@@ -1,3 +1,4 @@
+import { linesFrom } from "../../../contract/coverage.js";
 import type { Unread } from "../../../contract/slice.js";
 import { unreadable } from "../read/inputs.js";
 import type { OpenOptions } from "../read/open.js";
@@ -48,6 +49,7 @@ export async function scan(sources: readonly Source[], options: ScanOptions): Pr
   for (const log of opened) {
     const after = isKept(log) ? `after line ${fileLine(log, log.lines)}: ` : "";
     if (log.broken) unread.push({ file: log.source.file, reason: after + log.broken.reason, required: true });
+    else unread.push(...unreadIn(log));
   }
   // With a baseline, what is new or gone is known, and need not be guessed from what is rare.
   if (!everyLine)
@@ -57,4 +59,11 @@ export async function scan(sources: readonly Source[], options: ScanOptions): Pr
       signal,
     );
   return { logs: opened.filter(isKept), problems, unread };
+}
+
+/** The scan has been through every record that the log's reader gave. */
+function unreadIn(log: Log): Unread[] {
+  const scanned = linesFrom(1, fileLine(log, log.lines));
+  log.coverage.read(scanned);
+  return log.coverage.unread([scanned]);
 }

@@ -9,7 +9,8 @@ import { OverLimit } from "../read/limits.js";
 import { recordBlocks } from "../read/read.js";
 import { causeOf, cutAt } from "../read/source.js";
 import { cut } from "../select/shorten.js";
-import { SIGNAL, weightOf } from "./judge.js";
+import { weightOf } from "./buried.js";
+import { SIGNAL } from "./judge.js";
 import type { Log } from "./log.js";
 import { type Prefilter, sharedPrefilter } from "./prefilter.js";
 import type { Problem, Problems } from "./problems.js";
@@ -101,11 +102,11 @@ class Scanner {
     private readonly prefilter: Prefilter | undefined,
   ) {}
 
-  take({ bytes, offset, overlong }: Block): void {
+  take({ bytes, offset, continues }: Block): void {
     const { log, prefilter } = this;
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     if (offset !== undefined) log.bookmarks.push({ line: log.lines + 1, offset });
-    if (overlong) log.overlong ??= log.lines + 1;
+    if (continues) log.numbering.continue(log.lines, countLines(bytes));
     this.#widenSpan(bytes);
     this.#timedUpTo = 0;
     let done = 0;

@@ -16,6 +16,8 @@ export interface Candidate extends Place {
   alike: number;
   /** It tells of a failure that happened elsewhere. */
   consequence?: boolean;
+  /** The program said that it got over it. */
+  gotOver?: boolean;
   /** The share of its usual lines that the log has stopped printing. The candidate shows what it prints instead. */
   lost?: number;
   /** A step that requests no longer reach. The candidate is the nearest line of the service that owns it. */

@@ -73,9 +73,10 @@ export async function likelyCauseOf(
   const window = slices[0]?.windows[0];
   if (!cause || !window) return null;
   const { log, line } = cause;
-  const quoted = log.format
-    ? await quote(log, line, signal)
-    : { file: window.file, line, text: lineAt(window, line) ?? "" };
+  const quoted =
+    log.format || log.numbering.shared.length > 0
+      ? await quote(log, line, signal)
+      : { file: window.file, line, text: lineAt(window, line) ?? "" };
   return { ...quoted, text: quoted.text.trim() };
 }
 

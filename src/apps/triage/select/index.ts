@@ -8,6 +8,7 @@ import type { Baseline } from "./baseline.js";
 import { type Candidate, candidatesOf } from "./candidates.js";
 import { markConsequences } from "./consequences.js";
 import { type Build, type Suspect, suspectsOf } from "./features.js";
+import { markGotOver, unlessGotOver } from "./got-over.js";
 import { LEAD_IN_LINES, type ScoredLog, scoreBuilds, scoreService } from "./line-scores.js";
 import { missedSteps } from "./requests.js";
 import { type Survey, survey } from "./survey.js";
@@ -104,13 +105,18 @@ export async function examine(scan: Scan, { budget, baseline, signal }: ExamineO
     ];
     if (ranges.length === 0) continue;
     const lines = await survey(log, ranges, signal);
+    markGotOver(lines);
     evidence.surveys.set(log, lines);
     if (outline) {
       const isUsual = (template: string): boolean =>
         template !== "" && Boolean(baseline?.countOf(log.family, template));
       const build = { lines, outline, isUsual };
       evidence.builds.set(log, { ...build, suspects: suspectsOf(build) });
-    } else if (!hasFailed(log)) evidence.services.set(log, own);
+    } else if (!hasFailed(log))
+      evidence.services.set(
+        log,
+        own.map((candidate) => unlessGotOver(candidate, lines)),
+      );
   }
   markConsequences([...evidence.services.values()].flat(), evidence.surveys, scan.logs);
   return evidence;
@@ -142,8 +148,8 @@ export function choose(evidence: Evidence, budget: Budget, weights: Weights = WE
 }
 
 /** Healthy systems warn, a build that passed got over its errors, and what the baseline has is no news. */
-function isTrouble({ log, line, problem, novelty, missedStep, lost = 0 }: Candidate): boolean {
-  if (log.marks.at(-1)?.kind === "succeeded" || novelty === "known") return false;
+function isTrouble({ log, line, problem, novelty, missedStep, gotOver, lost = 0 }: Candidate): boolean {
+  if (gotOver || log.marks.at(-1)?.kind === "succeeded" || novelty === "known") return false;
   if (problem.weight === 0) return missedStep !== undefined || lost >= MOSTLY_SILENT;
   return novelty !== undefined || log.remarks.has(line) || problem.weight > MERE_WARNING;
 }

@@ -1,9 +1,8 @@
 // What a reader must know of how the logs were read, so that "nothing found" can be judged.
-import type { Input, Unread } from "../../../contract/slice.js";
+import type { Input } from "../../../contract/slice.js";
 import { plural } from "../../../contract/text.js";
 import { type Period, ZONE_DOUBT_HOURS } from "../parse/period.js";
 import { iso } from "../parse/time.js";
-import { KEPT_LINE_BYTES } from "../read/limits.js";
 import { fileLine } from "../read/read.js";
 import type { Log } from "../score/log.js";
 
@@ -20,6 +19,7 @@ export function inputOf(log: Log): Input {
     lines: fileLine(log, log.lines),
     bytes,
     format: log.readAs,
+    reader: 2,
     records: recordsIn(log),
     ...(log.span && { first_time, last_time }),
   };
@@ -38,14 +38,6 @@ export function allClearNotes(logs: readonly Log[]): string[] {
   });
   const more = logs.length - notes.length;
   return more > 0 ? [...notes, `With --json, "inputs" says the same of ${plural(more, "more file")}.`] : notes;
-}
-
-/** What lies in the middle of a very long line of plain text is not known. */
-export function overlongLines(logs: readonly Log[]): Unread[] {
-  return logs.flatMap(({ source, overlong }) => {
-    const reason = `line ${overlong} is longer than ${KEPT_LINE_BYTES / 1024} KiB, and only the two ends of such a line are read`;
-    return overlong ? [{ file: source.file, reason }] : [];
-  });
 }
 
 /** Each guess at a date or a zone that could change the order of events, or what the period holds. */

@@ -113,6 +113,10 @@ export const PHRASES: Record<PhraseName, Phrase> = {
       /\b(?:build|tests?|command|job|task|compilation|run|script|step)s? (?:has |have )?(?:failed|failure|errored)\b|\baborted\b|\baborting\b/i,
       "BUILD FAILED",
     ],
+    [
+      /Failed (?:building wheel|to build)\b|subprocess-exited-with-error|did not (?:run|complete) successfully|finished with status 'error'|metadata-generation-failed|Could not build wheels|Encountered error while/,
+      "ERROR: Failed building wheel for cart",
+    ],
     [/Failed to execute goal|Execution failed for|could not compile|^FAIL(?:\t|$)/, "error: could not compile `cart`"],
   ),
   failedTally: phrase([

@@ -5,7 +5,8 @@ import type { LogRecord } from "../parse/record.js";
 import { templateOf } from "../parse/template.js";
 import { type Body, bodyOf } from "../parse/trace.js";
 import { visitRecords } from "../read/read.js";
-import { SIGNAL, weightOf } from "../score/judge.js";
+import { shownWithBuried, weightOf } from "../score/buried.js";
+import { SIGNAL } from "../score/judge.js";
 import type { Log } from "../score/log.js";
 import { BOILERPLATE, FRAME, HARMLESS } from "../score/wording.js";
 import { shown } from "./shorten.js";
@@ -20,6 +21,8 @@ export interface SurveyedLine {
   frame: boolean;
   /** A passing test, a download, or what a tool prints under every failure. */
   routine: boolean;
+  /** The program said that it got over this failure. */
+  gotOver?: boolean;
   stamped: boolean;
   level?: Level;
   /** Its own, or that of the line before it. */
@@ -44,7 +47,7 @@ export async function survey(log: Log, ranges: LineRange[], signal?: AbortSignal
     const timeMs = entry.timeMs ?? (previous?.line === line - 1 ? previous.timeMs : undefined);
     previous = { line, timeMs };
     if (!isWithin(log.period, timeMs)) return;
-    const text = shown({ prefix: "", text: entry.text });
+    const text = shownWithBuried(entry) ?? shown({ prefix: "", text: entry.text });
     const weight = weightOf(entry);
     const trace = TRACE.exec(entry.text)?.slice(1).find(Boolean);
     lines.set(line, {

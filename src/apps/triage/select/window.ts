@@ -5,7 +5,8 @@ import { visible } from "../parse/terminal.js";
 import { bodyOf } from "../parse/trace.js";
 import { Numbering } from "../read/numbering.js";
 import { fileLine, type OpenLog, visitRaw, visitRecords } from "../read/read.js";
-import { SIGNAL, weightOf } from "../score/judge.js";
+import { shownWithBuried, weightOf } from "../score/buried.js";
+import { SIGNAL } from "../score/judge.js";
 import { cut, shown } from "./shorten.js";
 
 /** A private key that crosses a window's edge is only known for one by its first or last line. */
@@ -82,8 +83,8 @@ async function readRecords(log: OpenLog, ranges: readonly LineRange[], signal?: 
   }));
   const raws = new Map<number, string>();
   await visitRaw(log, wide, (number, raw) => raws.set(number, raw), signal);
-  // In a format that is quoted by its lines, none is shared, so the numbers are the same.
-  const quoted = log.format?.quotesLines ? new Map<number, string>() : raws;
+  // While no line is shared, the numbers of records and of lines are the same.
+  const quoted = log.format?.quotesLines && log.numbering.shared.length === 0 ? new Map<number, string>() : raws;
   const asLines = { source: log.source, numbering: new Numbering(), bookmarks: [] };
   if (quoted !== raws) await visitRaw(asLines, wide, (line, raw) => quoted.set(line, raw), signal);
 
@@ -95,15 +96,15 @@ async function readRecords(log: OpenLog, ranges: readonly LineRange[], signal?: 
     const lines = redactBothForms(records, log);
     const own = quoted === raws ? undefined : redactLines(numbers.map((number) => visible(quoted.get(number) ?? "")));
     const isClean = lines.every(({ text }, at) => text === wholeText(records[at]));
-    return records
-      .map((record, at) => ({
-        record,
-        line: fileLine(log, from + at),
-        text: shown({ prefix: "", text: lines[at]?.text ?? "" }),
-        // A column's name may be all that shows its value to be a secret, and the line does not have it.
-        source: cut((own && isClean ? own[at] : own ? lines[at]?.text : lines[at]?.source) ?? "", MAX_SOURCE_CHARS),
-      }))
-      .slice(start_line - from, end_line - from + 1);
+    const shownAt = (record: LogRecord, at: number): Shown => {
+      const { text = "", source = "" } = lines[at] ?? {};
+      const buried = shownWithBuried(record, text);
+      // A column's name may be all that shows its value to be a secret, and the line does not have it.
+      const quote = buried ?? cut((own && isClean ? own[at] : own ? text : source) ?? "", MAX_SOURCE_CHARS);
+      return { record, line: fileLine(log, from + at), text: buried ?? shown({ prefix: "", text }), source: quote };
+    };
+    const first = start_line - from;
+    return records.slice(first, end_line - from + 1).map((record, at) => shownAt(record, first + at));
   });
 }
 

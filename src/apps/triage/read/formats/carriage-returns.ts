@@ -1,4 +1,4 @@
-import { KEPT_LINE_BYTES } from "../limits.js";
+import { MAX_RECORD_BYTES } from "../limits.js";
 import { type Recogniser, type Row, type Splitter, splitText } from "./format.js";
 
 /** Lines that end in CR alone, as a serial console writes them. By LF, they are all on one line. */
@@ -14,7 +14,7 @@ class ReturnSplitter implements Splitter {
 
   take(piece: string): void {
     const parts = (this.#open + piece).split(/(?<=[\r\n])/);
-    this.#open = /[\r\n]$/.test(piece) || this.#open.length > KEPT_LINE_BYTES ? "" : (parts.pop() ?? "");
+    this.#open = /[\r\n]$/.test(piece) || this.#open.length > MAX_RECORD_BYTES ? "" : (parts.pop() ?? "");
     for (const part of parts) {
       this.rows.push({ line: this.#line, text: part.trimEnd() });
       if (part.endsWith("\n")) this.#line++;

@@ -40,6 +40,13 @@ export const fieldLists: Recogniser = (head) => {
   );
 };
 
+interface Field {
+  name: string;
+  value: string;
+  line: number;
+}
+
+const MAX_FIELDS = 200;
 const MAX_VALUE_CHARS = 100_000;
 /** The journal writes a value with control characters on a line of its own, after its length in eight bytes. */
 const BINARY_LENGTH = /^[^\0]{0,2}\0{6,7}/;
@@ -48,7 +55,7 @@ class FieldSplitter implements Splitter {
   readonly rows: Row[] = [];
   #line = 0;
   #firstName: string | undefined;
-  #fields: { name: string; value: string; line: number }[] = [];
+  #fields: Field[] = [];
 
   constructor(private readonly style: Style) {}
 
@@ -61,9 +68,19 @@ class FieldSplitter implements Splitter {
     const last = this.#fields.at(-1);
     if (opener) this.#fields.push({ name: "timestamp", value: opener[1] ?? "", line });
     else if (name) this.#fields.push({ name, value, line });
-    else if (last && text.trim() !== "" && last.value.length < MAX_VALUE_CHARS) {
-      if (last.value === "") last.line = line;
+    else if (text.trim() !== "") this.#goOn(last, text);
+    if (this.#fields.length > MAX_FIELDS) this.#close();
+  }
+
+  /** A line that would be lost in a field that nobody reads, or in one that is full, is read by itself. */
+  #goOn(last: Field | undefined, text: string): void {
+    const belongs = last && (last.value === "" || isMessage(last) || /^\s/.test(text));
+    if (belongs && last.value.length < MAX_VALUE_CHARS) {
+      if (last.value === "") last.line = this.#line;
       last.value += (last.value ? "\n" : "") + text.replace(BINARY_LENGTH, "");
+    } else {
+      this.#close();
+      this.rows.push({ line: this.#line, text, isAside: true });
     }
   }
 
@@ -74,8 +91,12 @@ class FieldSplitter implements Splitter {
 
   #close(): void {
     const fields = this.#fields.splice(0);
-    const cited = fields.find(({ name }) => FIELD_NAMES.message.some((kind) => kind.test(name))) ?? fields[0];
+    const cited = fields.find(isMessage) ?? fields[0];
     const record = Object.fromEntries(fields.map(({ name, value }) => [name, value]));
     if (cited) this.rows.push({ line: cited.line, text: JSON.stringify(record) });
   }
+}
+
+function isMessage({ name }: Field): boolean {
+  return FIELD_NAMES.message.some((kind) => kind.test(name));
 }

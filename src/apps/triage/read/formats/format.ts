@@ -8,9 +8,13 @@ export interface Row {
   line: number;
   /** A JSON object, or plain text. An empty row only marks how far the file goes. */
   text: string;
+  /** It is text from around the records. */
+  isAside?: boolean;
+  /** Why something that belongs at this line could not be read. */
+  missed?: string;
 }
 
-/** How a file that is not one record a line is split into records. */
+/** How a file that is not one record a line is split into records. A reader drops nothing but its format's own syntax. */
 export interface Format {
   name: string;
   /** In order of line, a batch at a time. The last row is on the file's last line. */
@@ -30,8 +34,13 @@ export interface Splitter {
 }
 
 export async function* splitByLine(source: Source, splitter: Splitter): AsyncGenerator<Row[]> {
-  for await (const { bytes } of lineBlocks(source)) {
-    for (const line of linesIn(bytes)) splitter.take(line);
+  let line = 0;
+  for await (const { bytes, continues } of lineBlocks(source)) {
+    for (const text of linesIn(bytes)) {
+      if (continues) splitter.rows.push({ line, text, isAside: true });
+      else splitter.take(text);
+      line += Number(!continues);
+    }
     yield splitter.rows.splice(0);
   }
   splitter.end();

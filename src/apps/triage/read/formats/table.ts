@@ -1,6 +1,6 @@
 // Tables with a header: CSV in its dialects, W3C logs of IIS and CloudFront, and the padded columns of kubectl.
 import { FIELD_NAMES } from "../../parse/fields.js";
-import { levelNamed } from "../../parse/level.js";
+import { levelIn, levelNamed } from "../../parse/level.js";
 import { type Format, type Recogniser, type Row, type Splitter, splitByLine } from "./format.js";
 
 type Cells = (text: string) => string[];
@@ -9,6 +9,7 @@ type Cells = (text: string) => string[];
 const MAX_HEADER_LINE = 20;
 /** A quote that is not closed within this many lines was a stray one. */
 const MAX_ROW_LINES = 400;
+const MAX_TIME_CHARS = 60;
 const W3C_HEADER = /^#Fields:\s*/;
 const DELIMITERS = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars" };
 
@@ -105,16 +106,25 @@ class TableSplitter implements Splitter {
       return;
     }
     const cells = this.cellsOf(text).map((cell) => cell.trim());
-    if (cells.every((cell) => cell === "") || (isW3c && text.startsWith("#"))) return;
-    const record = this.#columns && cells.length > 1 && recordOf(this.#columns, cells, this.delimiter ?? "  ");
+    if (cells.every((cell) => cell === "")) return;
+    if (isW3c && text.startsWith("#")) return void this.rows.push({ line, text, isAside: true });
+    const columns = this.#columns ?? [];
+    const isRow = isW3c ? cells.length === columns.length : columns.length > 0 && !isOtherLine(columns, cells);
+    const record = isRow && cells.length > 1 && recordOf(columns, cells, this.delimiter ?? "  ");
     this.rows.push({ line, text: record ? JSON.stringify(record) : text.replaceAll("\n", " | ") });
   }
+}
+
+/** Another program's line that happens to hold the delimiter has its words where the time should be. */
+function isOtherLine(columns: string[], cells: string[]): boolean {
+  const time = cells[columns.findIndex((name) => FIELD_NAMES.time[0]?.test(name))] ?? "";
+  return cells.length < columns.length / 2 || time.length > MAX_TIME_CHARS || levelIn(time) !== undefined;
 }
 
 function recordOf(columns: string[], cells: string[], delimiter: string): Record<string, string> {
   const record: Record<string, string> = Object.create(null);
   for (const [at, name] of columns.entries())
-    if (cells[at] && cells[at] !== "-") record[name || String(at)] = cells[at];
+    if (cells[at] && cells[at] !== "-") record[name && !(name in record) ? name : String(at)] = cells[at];
   // Windows' Event Viewer gives the message no header, and an unquoted message may hold the delimiter.
   const extra = cells.slice(columns.length).filter(Boolean).join(delimiter);
   const last = columns.at(-1) ?? "";

@@ -58,7 +58,6 @@ export const CRASHES: readonly SignalRule[] = [
     cues: "k ove",
   },
   { name: "deadlock", pattern: /\bdeadlock detected/, example: "deadlock detected in pool 2", cues: "adloc" },
-  { name: "crash loop", pattern: /CrashLoopBackOff/, example: "shop-0   0/1   CrashLoopBackOff   7", cues: "crash" },
   {
     name: "unhandled exception",
     pattern: /[Uu]n(?:handled|caught) ?(?:[Ee]xception|[Pp]romise|[Rr]ejection|\w{0,20}Error)/,
@@ -192,6 +191,13 @@ export const DIAGNOSTICS: readonly SignalRule[] = [
     example: "run.sh: line 2: syntax error near `fi'",
     cues: "error",
   },
+  { name: "crash loop", pattern: /CrashLoopBackOff/, example: "shop-0   0/1   CrashLoopBackOff   7", cues: "crash" },
+  {
+    name: "JUnit's XML among other lines",
+    pattern: /<(?:error|failure) (?:message|type)=|<testsuites? .{0,300}(?:errors|failures)="[1-9]/,
+    example: '<error message="no fixture" type="IOError"/>',
+    cues: "error|failu",
+  },
   { name: "missing command", pattern: /command not found/, example: "sh: 1: tsc: command not found", cues: "nd no" },
   {
     name: "Gradle and Maven",
@@ -310,6 +316,19 @@ export const FAILURES: readonly SignalRule[] = [
       /\b(?:exit(?:ed)?(?: with)?(?: exit)?(?: code| status)?|returned (?:code|status))[:= ]{1,2}-?[1-9]|\bnon-?zero (?:exit|code|status)/i,
     example: "worker exited with code 3",
     cues: "exit|urned|non-z|nonze",
+  },
+  {
+    name: "field of errors",
+    pattern: /"errors?": ?(?:"\w|true|\{ ?"|\[ ?[{"])/i,
+    example: '{"error":"no such order"}',
+    cues: "error",
+  },
+  {
+    name: "state of a container",
+    pattern:
+      /\bexit_?code"?[:=] {0,8}[1-9]|\breason"?[:=] {0,8}"?(?:Evicted|(?:\w{1,30})?Error|DeadlineExceeded|ContainerCannotRun)\b/i,
+    example: '"exitCode": 137,',
+    cues: "exit|victe|error|xceed|annot",
   },
   {
     name: "could not",

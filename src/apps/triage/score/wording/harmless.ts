@@ -60,7 +60,7 @@ export const LOOK_ALIKE_PARTS: readonly Rule[] = [
   {
     name: "empty field",
     pattern:
-      /\b(?:errors?|err|fail(?:ures?|ed|s)?|warnings?|exception|timeouts?)(?:[_ ]?(?:count|rate|total))?"? {0,3}[:=] {0,8}"?(?:0(?:\.0+)?(?![\w.:])|null|<?nil>?|none|false|"")/i,
+      /\b(?:errors?|err|fail(?:ures?|ed|s)?|warnings?|exception|timeouts?|unreachable|OOMKilled)(?:[_ ]?(?:count|rate|total))?"? {0,3}[:=] {0,8}"?(?:0(?:\.0+)?(?![\w.:])|null|<?nil>?|none|false|"")/i,
     example: "done, error=null",
   },
   {
