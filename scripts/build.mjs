@@ -47,7 +47,7 @@ await build({
   footer: { js: "return bundled.commands; })" },
   define: { "import.meta.url": "importMetaUrl" },
   supported: { "dynamic-import": false },
-  external: ["@kubernetes/client-node", "ws"],
+  external: ["@kubernetes/client-node", "@socketregistry/packageurl-js", "ws"],
   plugins: [slimDockerode],
 });
 // V8 would otherwise leave each function to be compiled when it is first called.

@@ -10,4 +10,5 @@ export const commands = {
   mcp: () => import("./mcp.js"),
   runs: () => import("./runs.js"),
   setup: () => import("./setup.js"),
+  test: () => import("./test.js"),
 };

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { addFixCommand } from "./fix-program.js";
 import { filesOutFlags, optionFlags, reportFlags } from "./flags.js";
 import { load } from "./load.js";
 import { aroundDashes, MODEL_OPTIONS, WORKSPACE_GROUPS, workspaceFlags } from "./workspace-flags.js";
@@ -7,7 +6,7 @@ import { aroundDashes, MODEL_OPTIONS, WORKSPACE_GROUPS, workspaceFlags } from ".
 const HELP = `
 Examples:
   porthole exec ./stranger -- npm test
-  porthole exec --allow-host registry.example --prepare 'npm ci' -- npm test
+  porthole exec --install -- npm run lint
   porthole exec --image python:3.13 --patch fix.patch -- python -m black .
   porthole exec --with-model --max-tokens 20000 -- python3 agent.py
 
@@ -31,5 +30,4 @@ export function addExecCommand(program: Command, exitWith: (code: number) => voi
   filesOutFlags(
     reportFlags(optionFlags(workspaceFlags(exec), ["gate", "withModel", ...MODEL_OPTIONS, ...WORKSPACE_GROUPS])),
   );
-  addFixCommand(program, exitWith);
 }

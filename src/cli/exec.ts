@@ -1,5 +1,6 @@
 import { finished } from "node:stream/promises";
 import { type ExecOptions, execExitCode, execJob } from "../apps/exec/index.js";
+import type { RunResult } from "../contract/result.js";
 import { run } from "../library/run.js";
 import { execReport } from "../report/exec.js";
 import { guarded } from "../report/live-output.js";
@@ -10,11 +11,20 @@ import { type OptionFlags, optionsFrom } from "./options.js";
 import { checkOutputs, type FilesOutFlags, type OutputFlags, printJson, writeReports } from "./outputs.js";
 import { described, type WorkspaceFlags } from "./workspace-flags.js";
 
-type ExecFlags = OptionFlags & OutputFlags & FilesOutFlags & WorkspaceFlags & Pick<ExecOptions, "watch">;
+export type ExecFlags = OptionFlags & OutputFlags & FilesOutFlags & WorkspaceFlags & Pick<ExecOptions, "watch">;
 
-export async function execCommand(path: string | undefined, command: string[], flags: ExecFlags): Promise<number> {
+export function execCommand(path: string | undefined, command: string[], flags: ExecFlags): Promise<number> {
+  return runInView(execJob({ ...described(flags), path, command }), path, flags, execExitCode);
+}
+
+/** Runs a job of one command on this process's own streams. `conclude` has the last word, and gives the exit code. */
+export async function runInView(
+  job: ReturnType<typeof execJob>,
+  path: string | undefined,
+  flags: ExecFlags,
+  conclude: (result: RunResult) => number,
+): Promise<number> {
   const { out, patch } = flags;
-  const job = execJob({ ...described(flags), path, command });
   const options = await optionsFrom(flags);
   await checkOutputs(flags);
 
@@ -46,6 +56,6 @@ export async function execCommand(path: string | undefined, command: string[], f
     );
     if (flags.json) printJson(result);
     await writeReports(result, remarks.directory, flags);
-    return execExitCode(result);
+    return conclude(result);
   });
 }

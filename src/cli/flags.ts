@@ -8,6 +8,7 @@ const HEADINGS: Partial<Record<Group, string>> = {
   models: "Models:",
   endpoint: "Models:",
   isolation: "Isolation:",
+  install: "Isolation:",
   hosts: "Isolation:",
   services: "Services:",
 };

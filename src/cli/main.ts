@@ -5,8 +5,8 @@ import { load } from "./load.js";
 import { createProgram } from "./program.js";
 
 export async function main(argv: string[]): Promise<number> {
-  // `exec` passes its command's exit code on, and 2 is a common one.
-  const failure = argv[2] === "exec" ? EXEC_FAILED : 2;
+  // `exec` and `test` pass their command's exit code on, and 2 is a common one.
+  const failure = argv[2] === "exec" || argv[2] === "test" ? EXEC_FAILED : 2;
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error) => stream === process.stdout && reportLostOutput(error, failure));
     if (process.env.GITHUB_ACTIONS) disarm(stream);

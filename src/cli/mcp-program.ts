@@ -14,5 +14,5 @@ export function addMcpCommand(program: Command, exitWith: (code: number) => void
       "\nExamples:\n  porthole mcp --root /var/log/shop\n  porthole mcp --root . --job jobs/licences.yaml",
     )
     .action(async (flags) => exitWith(await (await load("mcp")).mcpCommand(flags)));
-  optionFlags(reviewFlags(mcp), RUN_GROUPS, { failOn: "the job's" });
+  optionFlags(reviewFlags(mcp), [...RUN_GROUPS, "install"], { failOn: "the job's" });
 }

@@ -3,10 +3,12 @@
 import { Command, Option } from "commander";
 import { VERSION } from "../host/package.js";
 import { addExecCommand } from "./exec-program.js";
+import { addFixCommand } from "./fix-program.js";
 import { filesOutFlags, jobFlags, optionFlags, reviewFlags, severity, wholeNumber } from "./flags.js";
 import { load } from "./load.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
+import { addTestCommand } from "./test-program.js";
 
 const EXAMPLES = `
 Examples:
@@ -29,7 +31,9 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .exitOverride();
   const jobs = () => load("jobs");
 
+  addTestCommand(program, exitWith);
   addExecCommand(program, exitWith);
+  addFixCommand(program, exitWith);
 
   const triage = program
     .command("triage")
@@ -75,7 +79,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .argument("<job>", "a job file, in YAML or JSON")
     .addHelpText("after", "\nExamples:\n  porthole run job.yaml --dry-run\n  porthole run job.yaml --json")
     .action(async (path, flags) => exitWith(await (await jobs()).runCommand(path, flags)));
-  filesOutFlags(jobFlags(run, { maxSlices: "all", failOn: "the job's" }, ["hosts"]));
+  filesOutFlags(jobFlags(run, { maxSlices: "all", failOn: "the job's" }, ["install", "hosts"]));
 
   addRunsCommands(program.command("runs").description("list, show, verify, resume and prune runs"), exitWith);
   addMcpCommand(program, exitWith);

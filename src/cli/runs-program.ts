@@ -42,7 +42,7 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
     .description("finish a run without redoing what was accepted")
     .argument("[run]", RUN)
     .action(async (name, flags) => exitWith(await (await load("jobs")).resumeCommand(name, flags)));
-  reportFlags(optionFlags(resume, [...RUN_GROUPS, "hosts"], { failOn: "as when the run began" }));
+  reportFlags(optionFlags(resume, [...RUN_GROUPS, "install", "hosts"], { failOn: "as when the run began" }));
 
   const prune = runs
     .command("prune")

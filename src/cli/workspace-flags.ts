@@ -5,7 +5,15 @@ import { defaultSeconds, WORKSPACE_LIMITS } from "../contract/contract.js";
 import type { Group, OptionName } from "../options/declarations.js";
 import { wholeNumber } from "./flags.js";
 
-export const WORKSPACE_GROUPS: readonly Group[] = ["cache", "isolation", "hosts", "services", "store", "caller"];
+export const WORKSPACE_GROUPS: readonly Group[] = [
+  "cache",
+  "isolation",
+  "install",
+  "hosts",
+  "services",
+  "store",
+  "caller",
+];
 
 /** What bears on the model calls that are made for a workspace. */
 export const MODEL_OPTIONS: readonly (Group | OptionName)[] = [

@@ -37,6 +37,8 @@ export interface CommandContract extends ContractBase {
   sarif?: boolean;
   /** It runs under a tracer, with decoys in HOME. Such a command has a workspace. */
   watch?: boolean;
+  /** It runs tests, which are counted from its output. */
+  tally?: boolean;
 }
 
 export interface ModelContract extends ContractBase {

@@ -124,8 +124,23 @@ export type Order =
   | { type: "read"; path: string; stream: number }
   | { type: "write"; path: string; stream: number; bytes: number; mode?: number }
   | { type: "send-changes"; stream: number; with_bytes: boolean }
-  | { type: "restore-downloads"; stream: number }
-  | { type: "send-downloads"; stream: number };
+  | AddTreeOrder
+  /** These are never listed as changes. */
+  | { type: "overlook"; paths: string[] }
+  /** What an install has done is no change. With `stream`, it is sent as an archive. `whole` are its own folders. */
+  | { type: "settle"; whole: string[]; stream?: number }
+  /** Restores such an archive, from a stream or from a file under /slice. */
+  | { type: "unpack"; from: number | string; overwrite: boolean };
+
+/** The part of the tree that was held back while hosts were open. */
+export interface AddTreeOrder {
+  type: "add-tree";
+  stream: number;
+  sha256: string;
+  /** Its outermost paths, and those of them at which something else has stood in. */
+  roots: string[];
+  stand_ins: string[];
+}
 
 export interface RunOrder {
   type: "run";

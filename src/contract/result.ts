@@ -5,6 +5,7 @@ import { fixReport } from "./fix.js";
 import { attemptId, id } from "./ids.js";
 import { atLeast, SEVERITIES } from "./severity.js";
 import { citation, input, lineRange, slice, unread } from "./slice.js";
+import { tally } from "./tally.js";
 import { change } from "./tree.js";
 import { watched, witness } from "./watch.js";
 
@@ -99,6 +100,8 @@ export const effects = z.object({
       stderr: text,
     })
     .optional(),
+  /** The tests that a command's output reports, if it was to be read for that and a known runner printed it. */
+  tally: tally.optional(),
   /** What was added, changed or deleted in a workspace. */
   changes: z.array(change).optional(),
   /** Changes that were not let out, such as a link that leads outside. */

@@ -9,3 +9,16 @@ export type TestCounts = z.infer<typeof testCounts>;
 export function describeCounts({ passed, failed, skipped }: TestCounts): string {
   return `${passed} passed, ${failed} failed, ${skipped} skipped`;
 }
+
+/** A command that stands for the tests of whichever tree it is run on, with the runner asked to name each one. */
+export const OWN_TESTS: readonly string[] = ["porthole:tests"];
+
+export const testResult = z.object({
+  /** The same from one run to the next. */
+  name: z.string(),
+  status: z.enum(["passed", "failed", "skipped"]),
+});
+export type TestResult = z.infer<typeof testResult>;
+
+/** `tests` are those that the output names, which may be fewer than it counts. */
+export const tally = testCounts.extend({ tests: z.array(testResult) });

@@ -30,7 +30,7 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   if (!task && !data.command) throw mistake("task", "A worker needs a task, a role or a command");
   if (task && data.command) throw mistake("command", "A worker has a task or a command, not both");
   if (data.command && data.tools?.length) throw mistake("tools", "A command has no model to use tools");
-  for (const field of ["prepare", "exit_codes", "watch"] as const)
+  for (const field of ["prepare", "exit_codes", "tally", "watch"] as const)
     if (data[field] && !data.command) throw mistake(field, "Only a command has this");
   if (data.watch && data.workspace === false) throw mistake("watch", "A watched command needs its workspace");
   const stray = Object.keys(data.when).find((key) => !data.after.includes(key.split(".")[0] ?? ""));
@@ -67,9 +67,18 @@ export async function compileWorker(data: WorkerData, code: WorkerCode, index: n
   };
   const owed = { output: output?.schema, criteria, ...data.constraints };
   const terms = { worker, image, workspace, env, sealed, ...owed, budget, on_failure };
-  const { command, prepare, exit_codes = [0], model, scope, delegation } = data;
+  const { command, prepare, exit_codes = [0], tally, model, scope, delegation } = data;
   const contract: Contract = command
-    ? { kind: "command", ...terms, command, prepare, exit_codes, watch, ...(wanted === "sarif" && { sarif: true }) }
+    ? {
+        kind: "command",
+        ...terms,
+        command,
+        prepare,
+        exit_codes,
+        tally,
+        watch,
+        ...(wanted === "sarif" && { sarif: true }),
+      }
     : { kind: "model", ...terms, task: task ?? "", model, tools, scope, delegation };
 
   let fitsText: ((window: Window) => boolean) | undefined;

@@ -7,6 +7,9 @@ import type { jobSchema, workerSchema } from "./schema.js";
 type JobFile = z.input<typeof jobSchema>;
 type WorkerFile = z.input<typeof workerSchema>;
 
+/** Marks a job that asks for the option `install`. It is a symbol so that no file can: that opens the sandbox. */
+export const INSTALL: unique symbol = Symbol("install");
+
 /** A job file's fields, some of which may be code. */
 export interface JobDefinition<Workers extends WorkerDefinition[] = WorkerDefinition[]>
   extends Omit<JobFile, "$schema" | "version" | "slices" | "workers"> {

@@ -48,6 +48,7 @@ export const workerSchema = z.strictObject({
   task: text.optional().describe("What a model is asked to do. With a role, it adds to the role's task."),
   command: argv.optional().describe("Runs with no model. Its stdout is its result."),
   prepare: text.optional().describe("A shell script that runs before the command."),
+  tally: z.boolean().optional().describe("Count the tests that the command's output reports."),
   exit_codes: z
     .union([z.literal("any"), z.array(z.int().min(0).max(255)).min(1)], 'Give a list such as [0, 1], or "any"')
     .optional()

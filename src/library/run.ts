@@ -5,7 +5,7 @@ import { textForModel } from "../contract/folding.js";
 import type { RunResult, SliceSummary } from "../contract/result.js";
 import type { LikelyCause, Slicing } from "../contract/slice.js";
 import { checkCaller, splitCaller } from "../jobs/caller.js";
-import type { JobDefinition, ResultOf, WorkerDefinition } from "../jobs/definition.js";
+import { INSTALL, type JobDefinition, type ResultOf, type WorkerDefinition } from "../jobs/definition.js";
 import { consolidate } from "../lead/consolidate.js";
 import type { Job } from "../lead/job.js";
 import { modelCalls, numberSlices, sliceInputs, summarise } from "../lead/slices.js";
@@ -51,7 +51,7 @@ export async function run<const Workers extends WorkerDefinition[]>(
   definition: JobDefinition<Workers>,
   given: RunOptions = {},
 ): Promise<RunResult<ResultOf<Workers[number]>>> {
-  const [caller, options] = splitCaller(given);
+  const [caller, options] = splitCaller(askedBy(definition, given));
   const settings = settingsFrom(options);
   const job = await compileJob(definition, [settings.runsDir]);
   const result = await runCompiled(job, options, caller);
@@ -74,7 +74,7 @@ export async function startWorkspaceRun(
   definition: JobDefinition,
   given: RunOptions = {},
 ): Promise<WorkspaceRun> {
-  const [caller, options] = splitCaller(given);
+  const [caller, options] = splitCaller(askedBy(definition, given));
   const compiled = await compileJob({ ...definition, name }, [settingsFrom(options).runsDir]);
   const described = compiled.stored.definition as JobDefinition;
   const workers = described.workers.map(({ command: _, ...worker }) => worker);
@@ -85,6 +85,10 @@ export async function startWorkspaceRun(
     import("../lead/workspace-run.js"),
   ]);
   return new WorkspaceRun(new RunContext(job, settings, record, caller), slicing);
+}
+
+function askedBy(definition: JobDefinition, given: RunOptions): RunOptions {
+  return INSTALL in definition ? { ...given, install: true } : given;
 }
 
 /** Slices the inputs, and opens the run's record. */

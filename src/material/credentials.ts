@@ -1,12 +1,15 @@
-// The files of a tree that usually hold credentials.
-import { readFileSync } from "node:fs";
+// The files of a tree that usually hold credentials, and its history, which holds all that was ever committed.
 import { posix } from "node:path";
-import type { ListedFile, Tree } from "../contract/tree.js";
-import { fsPath } from "../contract/tree-stream.js";
+import type { ListedEntry, Tree } from "../contract/tree.js";
 import { decode } from "./decode.js";
 import { redact } from "./redact.js";
+import { contentOf } from "./snapshot.js";
 
+/** A larger file with such a name is taken to hold credentials, unread. */
 const MAX_READ_BYTES = 2 ** 20;
+const MAX_LINKS = 8;
+
+const HISTORY = /(^|\/)\.(git|hg|svn|jj|bzr|sl)$/;
 
 interface Kind {
   /** Matches the end of a path. */
@@ -24,7 +27,7 @@ const KINDS: readonly Kind[] = [
   { path: /\.(p12|pfx|jks|keystore|ppk|tfstate(\.backup)?)$/i },
   { path: /(\.(pem|key|p8|asc)|(^|\/)id_[^/.]+|\.ssh\/[^/]+)$/i, holds: (text) => text.includes("PRIVATE KEY") },
   {
-    path: /(^|\/)(\.(npm|yarn)rc(\.yml)?|\.?pip\.(conf|ini)|\.?bunfig\.toml|\.gitconfig|\.git\/(.*\/)?config|\.git\/FETCH_HEAD)$/,
+    path: /(^|\/)(\.(npm|yarn)rc(\.yml)?|\.?pip\.(conf|ini)|\.?bunfig\.toml|\.gitconfig|\.gitmodules)$/,
     // A name alone before the @ of an address is a token too.
     holds: (text) => hasSecret(text) || /https?:\/\/[^\s/@]+@/.test(text),
   },
@@ -35,19 +38,39 @@ const KINDS: readonly Kind[] = [
   },
 ];
 
-/** The tree without them. They are listed as left out, for `reason`. */
-export function withoutCredentials(tree: Tree, reason: string): Tree {
-  const found = new Set(tree.entries.filter((entry) => entry.kind === "file" && holdsCredentials(entry)));
-  const left = [...found].map(({ path }) => ({ file: posix.join(tree.name ?? ".", path), reason }));
-  return { ...tree, entries: tree.entries.filter((entry) => !found.has(entry)), left_out: [...tree.left_out, ...left] };
+/** `entries` are all of them, in the tree's order. `roots` are the paths of those that lie in no other. */
+export function secretsOf(tree: Tree): { roots: string[]; entries: Set<ListedEntry> } {
+  const byPath = new Map(tree.entries.map((entry) => [entry.path, entry]));
+  const isBareRepository = (path: string) => ["HEAD", "objects", "refs"].every((name) => byPath.has(`${path}/${name}`));
+  const found = new Set<string>();
+  for (const entry of tree.entries) {
+    // What a package ships is public.
+    if (/(^|\/)(node_modules|site-packages)\//.test(entry.path) && !HISTORY.test(entry.path)) continue;
+    let target: ListedEntry | undefined = entry;
+    for (let hops = 0; target?.kind === "link" && hops < MAX_LINKS; hops++)
+      target = byPath.get(posix.join(posix.dirname(target.path), target.target));
+    if (!target) continue;
+    const isHistory = HISTORY.test(entry.path) || (entry.kind === "folder" && isBareRepository(entry.path));
+    if (isHistory || holdsCredentials(entry.path, target)) found.add(target.path);
+  }
+
+  const roots: string[] = [];
+  const entries = new Set<ListedEntry>();
+  for (const entry of tree.entries) {
+    const parent = byPath.get(posix.dirname(entry.path));
+    const isInside = parent !== undefined && entries.has(parent);
+    if (isInside || found.has(entry.path)) entries.add(entry);
+    if (!isInside && found.has(entry.path)) roots.push(entry.path);
+  }
+  return { roots, entries };
 }
 
-function holdsCredentials({ path, source, bytes }: ListedFile): boolean {
-  // What a package ships is public.
-  if (/(^|\/)(node_modules|site-packages)\//.test(path)) return false;
+/** `path` is the file's own, or that of a link to it. */
+function holdsCredentials(path: string, file: ListedEntry): boolean {
+  if (file.kind !== "file") return false;
   return KINDS.some((kind) => {
     if (!kind.path.test(path)) return false;
-    if (!kind.holds || bytes > MAX_READ_BYTES) return !kind.holds;
-    return kind.holds(decode(typeof source === "string" ? readFileSync(fsPath(source)) : source).text);
+    if (!kind.holds || file.bytes > MAX_READ_BYTES) return true;
+    return kind.holds(decode(contentOf(file)).text);
   });
 }

@@ -17,8 +17,8 @@ export interface Layout {
   close(): void;
 }
 
-export function layoutFor({ entries }: Tree, folder: string): Layout {
-  return entries.length > MAX_PLAIN_ENTRIES ? packed(`${folder}/${PACK}`) : plain(folder);
+export function layoutFor({ entries }: Tree, folder: string, isPacked = false): Layout {
+  return isPacked || entries.length > MAX_PLAIN_ENTRIES ? packed(`${folder}/${PACK}`) : plain(folder);
 }
 
 /** Each entry under its own path. */

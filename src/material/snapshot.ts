@@ -24,11 +24,19 @@ export interface Snapshot {
   remove(): Promise<void>;
 }
 
-/** Copies and hashes in one pass into `folder`, an empty staging folder. If it fails, the folder is removed. */
-export async function takeSnapshot(tree: Tree, folder: string, signal?: AbortSignal): Promise<Snapshot> {
+/**
+ * Copies and hashes in one pass into `folder`, an empty staging folder. If it fails, the folder is removed.
+ * Only a tree that `isPacked` may lack the folders above its entries.
+ */
+export async function takeSnapshot(
+  tree: Tree,
+  folder: string,
+  signal?: AbortSignal,
+  { isPacked = false } = {},
+): Promise<Snapshot> {
   const copy: Tree = { ...tree, entries: [], left_out: [...tree.left_out] };
   const manifest: TreeEntry[] = [];
-  const layout = layoutFor(tree, folder);
+  const layout = layoutFor(tree, folder, isPacked);
   const sources = new Sources();
   try {
     const pace = new Pace(signal);
@@ -142,6 +150,11 @@ function* chunksOf(
     done += count;
     yield buffer.subarray(0, count);
   }
+}
+
+/** A small file's bytes, wherever they lie. */
+export function contentOf(file: ListedFile): Buffer {
+  return Buffer.concat([...chunksOfCopy(file)]);
 }
 
 function* chunksOfCopy({ source, offset = 0, bytes }: ListedFile): Generator<Buffer> {

@@ -1,5 +1,5 @@
 // The certificate authorities that the user trusts beside the public ones, as a company's network needs.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 
 /** Each names a bundle, for one tool or another. */
 export const BUNDLE_VARIABLES: readonly string[] = [
@@ -29,4 +29,10 @@ export async function trustedAuthorities(env: NodeJS.ProcessEnv, more: readonly 
 /** Empty if there is no such file. */
 export function bundleAt(path: string | undefined): string {
   return path && statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
+}
+
+/** Whether a bundle is named, or an administrator has added to the system's. */
+export function hasOwnAuthorities(env: NodeJS.ProcessEnv): boolean {
+  const added = ["/usr/local/share/ca-certificates", "/etc/pki/ca-trust/source/anchors"].filter(existsSync);
+  return BUNDLE_VARIABLES.some((name) => env[name]) || added.some((folder) => readdirSync(folder).length > 0);
 }

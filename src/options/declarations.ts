@@ -17,6 +17,7 @@ export type Group =
   | "endpoint"
   | "cache"
   | "isolation"
+  | "install"
   | "hosts"
   | "services"
   | "store"
@@ -133,7 +134,7 @@ const OPTIONS = {
   cache: {
     group: "cache",
     value: { is: "switch" },
-    help: "neither use nor keep earlier answers and downloads",
+    help: "neither use nor keep earlier answers and installs",
     default: true,
     from: ANYWHERE,
   },
@@ -203,6 +204,13 @@ const OPTIONS = {
     from: [],
   },
 
+  install: {
+    group: "install",
+    value: { is: "switch" },
+    help: "first install the project's dependencies, from your own registries; hosts are then closed",
+    default: false,
+    from: [],
+  },
   allowHost: {
     group: "hosts",
     value: { is: "texts" },
@@ -214,7 +222,7 @@ const OPTIONS = {
   includeCredentials: {
     group: "hosts",
     value: { is: "switch" },
-    help: "keep files such as .env in a workspace, although a host is allowed",
+    help: "put git history and files such as .env in a workspace, although a host is open",
     default: false,
     from: [],
   },

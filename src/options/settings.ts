@@ -18,7 +18,7 @@ type Nested<Flat> = Omit<Flat, `kube${string}`> & {
 export type Options = Nested<Given>;
 
 /** The operator's choices, with every default filled in. */
-export interface Settings extends Omit<Nested<Filled>, "ollama" | "openai" | "allowHost" | `${string}Model`> {
+export interface Settings extends Omit<Nested<Filled>, "ollama" | "openai" | "allowHost" | `${keyof Models}Model`> {
   /** Empty when none is named. */
   servers: Server[];
   models: Models;
@@ -48,8 +48,8 @@ export function settingsFrom(given: Options): Settings {
     ...rest
   } = fill(given);
   const { env } = rest;
-  if (allowHost.length > 0 && rest.network === "host") {
-    const message = "--network host opens every host, so --allow-host would hold nothing back.";
+  if ((allowHost.length > 0 || rest.install) && rest.network === "host") {
+    const message = `--network host opens every host, so ${rest.install ? "--install" : "--allow-host"} would hold nothing back.`;
     throw new PortholeError("usage", message, "Leave one of the two out.");
   }
   return {

@@ -23,8 +23,12 @@ export function execReport(run: RunResult, directory: string, to: Destinations, 
   const [task] = run.results;
   const ending = task?.accepted ? `The command exited with code ${task.command?.exit_code}` : undefined;
   const isSaved = to.out !== undefined || to.patch !== undefined;
+  // A suite leaves caches and reports behind, which nobody has asked about.
+  const isLitter = run.job === "test" && !isSaved;
   const lines = [
-    ...(task ? [...changeLines(task), ...(isSaved || task.changes?.length ? savedLines(task.changes, to) : [])] : []),
+    ...(task && !isLitter
+      ? [...changeLines(task), ...(isSaved || task.changes?.length ? savedLines(task.changes, to) : [])]
+      : []),
     ...(task && isSaved ? refusedLines(task) : []),
     ...leftOut(run),
   ].map(printable);

@@ -1,6 +1,6 @@
 // Finds what has changed in a workspace, and sends it to the lead. Commands may be running meanwhile, as files.ts says.
 import { createHash } from "node:crypto";
-import { chmodSync, closeSync, lstatSync, readdirSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { chmodSync, closeSync, existsSync, lstatSync, readdirSync, readlinkSync, readSync, type Stats } from "node:fs";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { type ChangeHeader, MAX_RETURNED_BYTES, type Unsent } from "../contract/changes.js";
@@ -12,25 +12,76 @@ import { openRegular } from "./files.js";
 
 const CHUNK_BYTES = 256 * 1024;
 
-/** Sends the changes as they are now, and ends `to`. */
-export type SendChanges = (to: Writable, options: { withBytes: boolean }) => Promise<void>;
-
 interface Baseline {
   root: string;
   device: number;
-  manifest: readonly TreeEntry[];
+  entries: Map<string, TreeEntry>;
   /** A file that keeps its stamp is untouched. */
-  stamps: ReadonlyMap<string, string>;
+  stamps: Map<string, string>;
+  /** Entries that an install made, and that the lead's tree lacks. */
+  unknown: Set<string>;
+  /** Folders of an install's, which are not looked into. */
+  overlooked: Set<string>;
 }
 
-/** Notes what is in `root`, which holds the tree of `manifest`. */
-export function watchChanges(root: string, manifest: readonly TreeEntry[]): SendChanges {
-  const baseline = { root, device: lstatSync(root).dev, manifest, stamps: stampFiles(root, manifest) };
-  return async (to, { withBytes }) => {
-    const survey = new Survey(baseline);
+/** Knows what was in `root`, and finds what has changed since. */
+export class ChangeWatch {
+  readonly #baseline: Baseline;
+
+  /** `root` holds the tree of `manifest`. */
+  constructor(root: string, manifest: readonly TreeEntry[]) {
+    const empty = { entries: new Map(), stamps: new Map(), unknown: new Set<string>(), overlooked: new Set<string>() };
+    this.#baseline = { root, device: lstatSync(root).dev, ...empty };
+    this.add(manifest);
+  }
+
+  /** More of the lead's tree has arrived. */
+  add(manifest: readonly TreeEntry[]): void {
+    const { root, entries, stamps, unknown, overlooked } = this.#baseline;
+    for (const entry of manifest) {
+      entries.set(entry.path, entry);
+      unknown.delete(entry.path);
+      overlooked.delete(entry.path);
+    }
+    for (const [path, stamp] of stampFiles(root, manifest)) stamps.set(path, stamp);
+  }
+
+  overlook(paths: readonly string[]): void {
+    for (const path of paths) this.#baseline.overlooked.add(path);
+  }
+
+  /**
+   * From now on, what is there counts as unchanged, and so does anything in those of `whole` that exist.
+   * Gives those folders, and the files and links that were new or changed.
+   */
+  async settle(whole: readonly string[]): Promise<string[]> {
+    const { root, entries, unknown } = this.#baseline;
+    const folders = whole.filter((path) => existsSync(fsPath(`${root}/${path}`)));
+    this.overlook(folders);
+    const survey = new Survey(this.#baseline);
+    const [found, gone]: [TreeEntry[], string[]] = [[], []];
+    try {
+      for await (const { header } of survey.headers()) {
+        if (header.kind === "deleted") gone.push(header.path);
+        else if (header.kind !== "unsent") found.push(await survey.entryFor(header));
+      }
+    } finally {
+      survey.lockAgain();
+    }
+    for (const path of gone) entries.delete(path);
+    for (const entry of found) {
+      if (!entries.has(entry.path)) unknown.add(entry.path);
+      entries.set(entry.path, entry);
+    }
+    return [...folders, ...found.flatMap(({ kind, path }) => (kind === "folder" ? [] : path))];
+  }
+
+  /** Sends the changes as they are now, and ends `to`. */
+  async send(to: Writable, { withBytes }: { withBytes: boolean }): Promise<void> {
+    const survey = new Survey(this.#baseline);
     const entries = withBytes ? survey.withBodies() : survey.headers();
     await pipeline(encodeEntries(entries), to).finally(() => survey.lockAgain());
-  };
+  }
 }
 
 /** No program can set `ctime`. A write through a memory map may leave it alone, but making the map moves `atime`. */
@@ -63,11 +114,13 @@ class Survey {
   constructor(private readonly baseline: Baseline) {}
 
   async *headers(): AsyncGenerator<{ header: ChangeHeader }> {
-    const unseen = new Map(this.baseline.manifest.map((entry) => [entry.path, entry]));
+    const unseen = new Map(this.baseline.entries);
+    const { unknown, overlooked } = this.baseline;
     const listed = new Set([""]);
     const pending = this.#namesIn("", lstatSync(this.baseline.root));
     for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
       if (this.#pace.due) await this.#pace.pause();
+      if (overlooked.has(path)) continue;
       let header: ChangeHeader | undefined;
       try {
         const stats = lstatSync(this.#placeOf(path));
@@ -85,6 +138,7 @@ class Survey {
       if (header) yield { header };
     }
     for (const path of unseen.keys()) {
+      if (unknown.has(path)) continue;
       if (listed.has(path.slice(0, Math.max(0, path.lastIndexOf("/"))))) yield { header: { path, kind: "deleted" } };
     }
   }
@@ -116,6 +170,14 @@ class Survey {
     }
   }
 
+  async entryFor(header: Exclude<ChangeHeader, { kind: "unsent" }>): Promise<TreeEntry> {
+    const { path } = header;
+    if (header.kind === "link") return header;
+    const { mode, size } = lstatSync(this.#placeOf(path));
+    if (header.kind !== "file") return { path, kind: "folder", mode };
+    return { path, kind: "file", mode, bytes: size, sha256: await this.#hashOf(path) };
+  }
+
   /** Innermost first, while the way to it is still open. */
   lockAgain(): void {
     for (const { place, mode } of this.#unlocked.reverse()) {
@@ -128,7 +190,9 @@ class Survey {
   }
 
   async #compare(path: string, stats: Stats, before: TreeEntry | undefined): Promise<ChangeHeader | undefined> {
-    if (stats.isDirectory()) return before?.kind === "folder" ? undefined : { path, kind: "folder" };
+    // The lead takes a file only in a folder that it knows.
+    const isKnown = before?.kind === "folder" && !this.baseline.unknown.has(path);
+    if (stats.isDirectory()) return isKnown ? undefined : { path, kind: "folder" };
     if (stats.isSymbolicLink()) {
       const target = pathText(readlinkSync(this.#placeOf(path), "buffer"));
       return before?.kind === "link" && before.target === target ? undefined : { path, kind: "link", target };

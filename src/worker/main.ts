@@ -1,10 +1,10 @@
 // The container's first process. It takes one slice, does with it as the lead says, and ends with the lead's connection.
-import { writeFileSync } from "node:fs";
 import type { LeadFrame } from "../contract/frames.js";
 import { HOME, WORKSPACE } from "../contract/protocol.js";
-import { watchChanges } from "./changes.js";
+import { ChangeWatch } from "./changes.js";
 import { Commands } from "./commands.js";
 import { inspectConfinement } from "./confinement.js";
+import { makeHome } from "./home.js";
 import { imageEnvironment } from "./image.js";
 import { Link } from "./link.js";
 import { serveLocalhost } from "./localhost.js";
@@ -44,15 +44,13 @@ function takeWindows(task: Task): string {
 
 async function takeTree(task: Task, stream: number): Promise<string> {
   const { sha256, manifest } = await makeWorkspace(link.accept(stream));
-  // Some backends cannot give the folder itself to the worker's user, and git refuses a repository that is another's.
-  writeFileSync(`${HOME}/.gitconfig`, `[safe]\n\tdirectory = ${WORKSPACE}\n`);
   const writable = [WORKSPACE, "/tmp", HOME];
-  const env = { ...imageEnvironment(), HOME, USER: "worker", LOGNAME: "worker", TMPDIR: "/tmp" };
+  const env = makeHome(imageEnvironment());
   const commands = new Commands({ cwd: WORKSPACE, env, taskEnv: task.env, writable });
   link.serve({
     ...commandOrders(link, commands),
     ...modelOrders(link, commands, task),
-    ...fileOrders(link, writable, watchChanges(WORKSPACE, manifest)),
+    ...fileOrders(link, writable, new ChangeWatch(WORKSPACE, manifest)),
   });
   return sha256;
 }

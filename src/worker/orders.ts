@@ -1,14 +1,14 @@
 // What the worker does for each of the lead's frames, once it has its slice.
 import type { LeadFrame } from "../contract/frames.js";
-import { HOME } from "../contract/protocol.js";
-import type { SendChanges } from "./changes.js";
+import { pack, unpack } from "./archive.js";
+import type { ChangeWatch } from "./changes.js";
 import type { Command } from "./command.js";
 import type { Commands } from "./commands.js";
-import { restoreDownloads, sendDownloads } from "./downloads.js";
 import { receiveFile, sendFile } from "./files.js";
 import { impersonate } from "./impostor.js";
+import { addTree } from "./late-tree.js";
 import type { Handlers, Link } from "./link.js";
-import { openFiles } from "./mount.js";
+import { openFiles, SLICE } from "./mount.js";
 
 export function commandOrders(link: Link, commands: Commands): Handlers {
   const running = new Map<number, Command>();
@@ -30,7 +30,7 @@ export function commandOrders(link: Link, commands: Commands): Handlers {
   };
 }
 
-export function fileOrders(link: Link, folders: readonly string[], sendChanges: SendChanges): Handlers {
+export function fileOrders(link: Link, folders: readonly string[], changes: ChangeWatch): Handlers {
   // One at a time, so that a list of changes never holds half of a write.
   let last: Promise<unknown> = Promise.resolve();
   const inTurn = <Stream extends { destroy(): void }>(stream: Stream, work: (stream: Stream) => Promise<void>) => {
@@ -42,9 +42,16 @@ export function fileOrders(link: Link, folders: readonly string[], sendChanges: 
     read: ({ path, stream }) => inTurn(link.acceptOutput(stream), (to) => sendFile(path, folders, to)),
     write: (order) => inTurn(link.accept(order.stream), (from) => receiveFile(order, folders, from)),
     "send-changes": ({ stream, with_bytes }) =>
-      inTurn(link.acceptOutput(stream), (to) => sendChanges(to, { withBytes: with_bytes })),
-    "restore-downloads": ({ stream }) => inTurn(link.accept(stream), (from) => restoreDownloads(HOME, from)),
-    "send-downloads": ({ stream }) => inTurn(link.acceptOutput(stream), (to) => sendDownloads(HOME, to)),
+      inTurn(link.acceptOutput(stream), (to) => changes.send(to, { withBytes: with_bytes })),
+    // These four come before the first command, when nothing else is under way.
+    "add-tree": (order) => inTurn(link.accept(order.stream), (from) => addTree(from, order, changes)),
+    overlook: async ({ paths }) => changes.overlook(paths),
+    async settle({ whole, stream }) {
+      if (stream === undefined) await changes.settle(whole);
+      else await inTurn(link.acceptOutput(stream), async (to) => pack(await changes.settle(whole), to));
+    },
+    unpack: (order) =>
+      unpack(typeof order.from === "string" ? `${SLICE}/${order.from}` : link.accept(order.from), order),
   };
 }
 

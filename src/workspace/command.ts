@@ -27,6 +27,8 @@ export interface CommandOptions {
 export interface RunOptions extends CommandOptions {
   /** They are not ended. A slow reader slows the command, and one that has gone closes its pipe, as in a pipeline. */
   pipeTo?: Partial<Record<OutputName, Writable>>;
+  /** It is porthole's own, and what it does is not the project's doing. */
+  isUnwatched?: boolean;
 }
 
 /** What has ended a command that did not end by itself, and the exit code that stands for that. */

@@ -21,6 +21,7 @@ import {
   STOP_CODES,
 } from "./command.js";
 import { Hosts } from "./hosts.js";
+import type { Part } from "./install/plan.js";
 import { limitWarning } from "./limits.js";
 import { cancelled, SandboxLost } from "./lost.js";
 import type { RunScope } from "./scope.js";
@@ -38,6 +39,10 @@ export interface SandboxPlan {
   network: BoxSpec["network"];
   /** Those that its programs may reach. */
   hosts: readonly HostRule[];
+  /** Whether the project's dependencies are installed first. By default the operator's `install` decides. */
+  install?: boolean;
+  /** What else is installed from the user's registries, and kept with the rest. */
+  tools?: Part[];
   /** The files that a model may read and cite. */
   files?: MountedFile[];
   /** The real path of the folder that its tree comes from. What is kept between runs is kept for that folder alone. */
@@ -59,6 +64,14 @@ export interface CommandResult extends Omit<CommandEnd, "hit"> {
 export interface Listener extends AsyncDisposable {
   /** Connections that are open stay so. */
   close(): void;
+}
+
+export function installs({ install, tools = [] }: SandboxPlan): boolean {
+  return Boolean(install) || tools.length > 0;
+}
+
+export function hasWayOut(plan: SandboxPlan): boolean {
+  return plan.hosts.length > 0 || installs(plan);
 }
 
 /** A result has 256 KB of the start of each output, and as much of its end. */
@@ -83,9 +96,9 @@ export class Sandbox {
     /** Of all that it is given. */
     readonly sha256: string,
   ) {
-    const { contract, signal, network, hosts } = plan;
+    const { contract, signal, network } = plan;
     this.watch = contract.kind === "command" && contract.watch ? new Watch() : undefined;
-    this.hosts = network === "none" && (hosts.length > 0 || this.watch) ? new Hosts(this) : undefined;
+    this.hosts = network === "none" && (hasWayOut(plan) || this.watch) ? new Hosts(this) : undefined;
     const cancel = () => channel.stop(cancelled(signal));
     signal.addEventListener("abort", cancel);
     this.over.addEventListener("abort", () => signal.removeEventListener("abort", cancel));
@@ -122,8 +135,8 @@ export class Sandbox {
   }
 
   /** Tells the worker of its slice, and waits for its proof that it has exactly what the host gave. */
-  async deliver(tree?: number): Promise<void> {
-    const { channel, plan, sha256 } = this;
+  async deliver(tree?: number, sha256: string = this.sha256): Promise<void> {
+    const { channel, plan } = this;
     channel.send({ type: "task", attempt_id: plan.id, env: plan.contract.env, files: plan.files ?? [], tree });
     const proof = await channel.next();
     if (proof?.type === "mounted" && proof.sha256 === sha256) return;
@@ -147,7 +160,8 @@ export class Sandbox {
   /** `exec`, for a caller that keeps the output and the time itself. */
   async run(program: string[] | string, options: RunOptions = {}): Promise<CommandEnd> {
     if (options.signal?.aborted) return { exit_code: STOP_CODES.aborted, stopped: "aborted", hit: [] };
-    const { scope, watch } = this;
+    const { scope } = this;
+    const watch = options.isUnwatched ? undefined : this.watch;
     const [attempt_id, number, started] = [this.plan.id, ++this.#commands, Date.now()];
     const command = redactCommand([program].flat()).map((word) => clip(word, MAX_RECORDED_CHARS));
     scope.emit({ type: "command-started", attempt_id, number, command, cwd: options.cwd });

@@ -1,22 +1,23 @@
 import { PassThrough, type Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { FolderBox } from "../backend/backend.js";
+import { type Contract, runsForeignCode } from "../contract/contract.js";
 import { messageOf, PortholeError } from "../contract/errors.js";
 import { MAX_FILE_BYTES } from "../contract/protocol.js";
 import type { Change, Tree } from "../contract/tree.js";
 import { makeStagingFolder, removeFolder } from "../host/staging.js";
-import { withoutCredentials } from "../material/credentials.js";
 import { type Returned, receiveChanges, writePatch } from "../material/returned/index.js";
 import { type Snapshot, sendSnapshot, takeSnapshot } from "../material/snapshot.js";
 import { treeBytes } from "../material/tree.js";
 import { admitOrWarn, boxSpecFor } from "./admission.js";
 import { Channel } from "./channel.js";
+import { HeldBack } from "./held-back.js";
+import type { Installation } from "./install/installation.js";
 import { SandboxLost } from "./lost.js";
-import { Sandbox, type SandboxPlan } from "./sandbox.js";
+import { hasWayOut, installs, Sandbox, type SandboxPlan } from "./sandbox.js";
 import type { RunScope } from "./scope.js";
 import type { Services } from "./services/index.js";
 
-const CREDENTIALS_LEFT_OUT = "it may hold credentials, and a host is allowed; --include-credentials keeps it";
 const PATH_REMEDY = "Give the path of a regular file, from the workspace's top.";
 
 /** The changes were more than may come back. The container goes on. */
@@ -26,54 +27,85 @@ export class ChangesRefused extends PortholeError {
   }
 }
 
+interface Contents extends Pick<Workspace, "snapshot" | "services" | "installation" | "heldBack"> {
+  /** The part of `snapshot` that is there from the start, and its folder. */
+  first: Snapshot;
+  staging: string;
+}
+
 /** A sandbox with a writable copy of an exact tree, and the way back of what changes there. */
 export class Workspace extends Sandbox {
   readonly #spools = new Set<string>();
+
+  /** The host's own copy of the tree. It stays until the workspace is closed. */
+  readonly snapshot: Snapshot;
+  /** They are ready, and out of its reach until `setUp`. */
+  readonly services: Services | undefined;
+  readonly installation: Installation | undefined;
+  readonly heldBack: HeldBack | undefined;
+  /** The folder that it sees under /slice, if the backend can mount one. */
+  readonly mountedFolder: string | undefined;
+  readonly #first: Snapshot;
 
   private constructor(
     scope: RunScope,
     plan: SandboxPlan,
     override readonly channel: Channel<FolderBox>,
-    /** The host's own copy of the tree. It stays until the workspace is closed. */
-    readonly snapshot: Snapshot,
-    /** They are ready, and out of its reach until `setUp`. */
-    readonly services?: Services,
+    { snapshot, first, staging, services, installation, heldBack }: Contents,
   ) {
     super(scope, plan, channel, snapshot.sha256);
+    [this.snapshot, this.#first] = [snapshot, first];
+    [this.services, this.installation, this.heldBack] = [services, installation, heldBack];
+    this.mountedFolder = channel.box.mountsFolder ? staging : undefined;
   }
 
   /** The containers start while the tree is being copied. `deliver` and `setUp` then make it ready for commands. */
-  static async start(scope: RunScope, plan: SandboxPlan, whole: Tree): Promise<Workspace> {
-    const hasWayOut = plan.hosts.length > 0 && !scope.settings.includeCredentials;
-    const tree = hasWayOut ? withoutCredentials(whole, CREDENTIALS_LEFT_OUT) : whole;
-    const services = await servicesFor(scope, plan, hasWayOut ? undefined : plan.folder);
+  static async start(scope: RunScope, given: SandboxPlan, whole: Tree): Promise<Workspace> {
+    const { contract } = given;
+    const plan = { install: scope.settings.install && runsProject(contract), ...given };
+    const installation = installs(plan)
+      ? new (await import("./install/installation.js")).Installation(plan, whole)
+      : undefined;
+    const tree = installation?.tree ?? whole;
+    const hostsClose = installs(plan) || (contract.kind === "command" && Boolean(contract.prepare));
+    const heldBack = hasWayOut(plan) && !scope.settings.includeCredentials ? new HeldBack(tree, hostsClose) : undefined;
+    const services = await servicesFor(scope, plan, heldBack && !hostsClose ? undefined : plan.folder);
     const hostNames = services?.hostNames();
     const [backend, spec] = [await scope.backend(), { ...(await boxSpecFor(scope, plan, treeBytes(tree))), hostNames }];
     const staging = makeStagingFolder(scope.settings.env);
     const starting = backend.startOnFolder(spec, staging).then((box) => Channel.open(box, scope.signal));
     const serving = services?.start();
     void Promise.allSettled([starting, serving]);
+    let snapshot: Snapshot | undefined;
     try {
-      const snapshot = await takeSnapshot(tree, staging, plan.signal);
+      const first = await takeSnapshot(heldBack?.rest ?? tree, staging, plan.signal);
+      snapshot = (await heldBack?.join(first, scope, plan)) ?? first;
       for (const entry of snapshot.tree.left_out) scope.unread.set(entry.file, entry);
       const channel = await starting;
       await admitOrWarn(scope, plan.contract, spec, channel);
       await serving;
-      return new Workspace(scope, { ...plan, hostNames }, channel, snapshot, services);
+      return new Workspace(scope, { ...plan, hostNames }, channel, {
+        snapshot,
+        first,
+        staging,
+        services,
+        installation,
+        heldBack,
+      });
     } catch (error) {
       await services?.close();
       await starting.then((channel) => channel.destroy()).catch(() => {});
-      await removeFolder(staging);
+      await Promise.all([removeFolder(staging), snapshot?.remove()]);
       throw error;
     }
   }
 
   /** Has the worker make its copy of the tree. */
   override async deliver(): Promise<void> {
-    const { channel, snapshot } = this;
+    const { channel } = this;
     const stream = channel.openStream().resume();
-    const proven = super.deliver(stream.id);
-    sendSnapshot(snapshot, stream, { withBytes: !channel.box.mountsFolder }).catch((error: unknown) => {
+    const proven = super.deliver(stream.id, this.#first.sha256);
+    sendSnapshot(this.#first, stream, { withBytes: !channel.box.mountsFolder }).catch((error: unknown) => {
       if (!this.over.aborted)
         channel.stop({ failure: "start-failed", reason: `the tree was lost: ${messageOf(error)}` });
     });
@@ -163,10 +195,13 @@ export class Workspace extends Sandbox {
   }
 }
 
-/** An analyser runs nothing of the project's, and so has no use for them. */
+/** An analyser runs nothing of the project's, and so has no use for its dependencies or its services. */
+function runsProject(contract: Contract): boolean {
+  return runsForeignCode(contract) && !(contract.kind === "command" && contract.sarif);
+}
+
 async function servicesFor(scope: RunScope, plan: SandboxPlan, project?: string): Promise<Services | undefined> {
   const { service, compose } = scope.settings;
-  if ((service.length === 0 && compose === undefined) || (plan.contract.kind === "command" && plan.contract.sarif))
-    return undefined;
+  if ((service.length === 0 && compose === undefined) || !runsProject(plan.contract)) return undefined;
   return (await import("./services/index.js")).Services.plan(scope, plan, project);
 }

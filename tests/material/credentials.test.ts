@@ -1,5 +1,7 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { withoutCredentials } from "../../src/material/credentials.js";
+import { secretsOf } from "../../src/material/credentials.js";
 import { listTree } from "../../src/material/tree.js";
 import { FAKE_TOKEN, folderWith } from "./tree.js";
 
@@ -10,8 +12,7 @@ const CREDENTIALS = {
   "api/.env.production": "",
   "prod.env": "",
   ".npmrc": "//registry.example/:_authToken=0b5c9a4e-77aa-4c5e\n",
-  ".git/config": `[remote "origin"]\n\turl = https://${FAKE_TOKEN}@git.example/a\n`,
-  ".git/modules/a/config": "[http]\n\textraheader = AUTHORIZATION: basic eC1hY2Nlc3MtdG9rZW46Z2hzX2FiY2RlZg==\n",
+  "large.pem": `${"#\n".repeat(2 ** 20)}${KEY}`,
   ".netrc": "",
   "deploy/id_ed25519": KEY,
   "tls/server.pem": KEY,
@@ -22,18 +23,25 @@ const CREDENTIALS = {
 const HARMLESS = {
   ".env.example": "A=\n",
   "web/.npmrc": "save-exact=true\n",
-  "vendor/.git/config": '[remote "origin"]\n\turl = git@git.example:a\n',
   "deploy/id_ed25519.pub": "ssh-ed25519 AAAA\n",
   "tls/ca.pem": "-----BEGIN CERTIFICATE-----\n",
   "node_modules/a/test.key": KEY,
   "src/env.js": `const token = "${FAKE_TOKEN}";\n`,
 };
 
-test("files that hold credentials are left out and listed, and those that only look so stay", async () => {
-  const whole = await listTree({ path: folderWith({ ...CREDENTIALS, ...HARMLESS }), name: "." });
-  const { entries, left_out } = withoutCredentials(whole, "why");
-  expect(left_out.map(({ file }) => file).sort()).toEqual(Object.keys(CREDENTIALS).sort());
-  expect(entries.flatMap(({ kind, path }) => (kind === "file" ? path : [])).sort()).toEqual(
-    Object.keys(HARMLESS).sort(),
-  );
+test("credentials and histories are found, and files that only look so are not", async () => {
+  const histories = {
+    ".git/objects/a": "",
+    "lib/.hg/store": "",
+    "old/HEAD": "",
+    "old/objects/a": "",
+    "old/refs/a": "",
+  };
+  const folder = folderWith({ ...CREDENTIALS, ...HARMLESS, ...histories, "settings/live": "A=1\n" });
+  symlinkSync("../settings/live", join(folder, "web/.env"));
+  const whole = await listTree({ path: folder, name: "." });
+  const { roots, entries } = secretsOf(whole);
+  expect(roots.sort()).toEqual([...Object.keys(CREDENTIALS), ".git", "lib/.hg", "old", "settings/live"].sort());
+  const rest = whole.entries.filter((entry) => entry.kind === "file" && !entries.has(entry));
+  expect(rest.map(({ path }) => path).sort()).toEqual(Object.keys(HARMLESS).sort());
 });

@@ -1,6 +1,6 @@
 import { EXEC_FAILED } from "../../contract/errors.js";
 import { exitCodeOf, type RunResult } from "../../contract/result.js";
-import type { JobDefinition } from "../../jobs/definition.js";
+import { INSTALL, type JobDefinition } from "../../jobs/definition.js";
 
 export interface ExecOptions {
   /** The program and its arguments. No shell reads them. */
@@ -12,6 +12,8 @@ export interface ExecOptions {
   /** Any Linux image. */
   image?: string;
   env?: Record<string, string>;
+  /** Install the project's dependencies first, from the user's own registries. */
+  install?: boolean;
   /** A shell script that runs first. Allowed hosts are then open only while it runs. */
   prepare?: string;
   /** Report what the command did, as findings. */
@@ -33,6 +35,7 @@ export function execJob(options: ExecOptions): JobDefinition<[{ name: "exec"; co
   const budget = Object.fromEntries(given);
   return {
     name: "exec",
+    ...(options.install && { [INSTALL]: true }),
     inputs: [path],
     ...(ignore && { ignore }),
     slices: { by: "all" },

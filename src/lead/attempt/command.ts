@@ -14,7 +14,8 @@ import { limitWarning } from "../../workspace/limits.js";
 import { faultOf } from "../../workspace/lost.js";
 import type { Sandbox } from "../../workspace/sandbox.js";
 import type { Caller } from "../../workspace/scope.js";
-import { type FailedStep, setUp } from "../../workspace/set-up.js";
+import { setUp } from "../../workspace/set-up.js";
+import type { FailedStep } from "../../workspace/steps.js";
 import { observedIn } from "../../workspace/wind-up.js";
 import { Workspace } from "../../workspace/workspace.js";
 import type { RunContext } from "../context.js";
@@ -22,6 +23,7 @@ import type { Task } from "../task.js";
 import { CommandOutput } from "./command-output.js";
 import { answerFromSarif } from "./sarif-answer.js";
 import type { AttemptState } from "./session.js";
+import { commandFor, TestOutput } from "./tests.js";
 import { onTheClock, takeChanges, type WorkOutcome } from "./work.js";
 
 const EXIT_CODES: Partial<Record<Fault["failure"], number>> = {
@@ -40,7 +42,8 @@ export async function workAsCommand(
   const { contract, checks, review } = task.worker;
   const caller = task.parentId === null ? context.caller : {};
   const output = new CommandOutput(box, contract);
-  const end = await runInTime(task, box, output, caller);
+  const tests = contract.tally ? new TestOutput() : undefined;
+  const end = await runInTime(task, box, { output, tests }, caller);
   const exit_code = "failure" in end ? (EXIT_CODES[end.failure] ?? null) : end.exit_code;
   const command = { exit_code, ...output.redacted() };
   // A program that fills its disk often removes what it wrote before it exits.
@@ -56,7 +59,7 @@ export async function workAsCommand(
   let ending = fault ?? ("failure" in end ? end : (failureOf(end, contract, command) ?? output.answer(command.stdout)));
   if ("text" in ending && contract.sarif) ending = await answerFromSarif(ending, box, windows);
   if ("text" in ending && contract.output && box instanceof Workspace) windows.push(...(await citedIn(ending, box)));
-  const effects = { command, ...observedIn(box) };
+  const effects = { command, ...(await tests?.read()), ...observedIn(box) };
   if (!review || contract.sarif || !returned?.changes.length) return { ending, effects, returned };
 
   const patch = await patchOf(returned);
@@ -68,7 +71,7 @@ export async function workAsCommand(
 async function runInTime(
   task: Task<CommandContract>,
   box: Sandbox,
-  output: CommandOutput,
+  { output, tests }: { output: CommandOutput; tests?: TestOutput },
   { stdin, stdout, stderr }: Caller,
 ): Promise<CommandEnd | FailedStep | Fault> {
   const late = new AbortController();
@@ -80,11 +83,14 @@ async function runInTime(
       pipeTo: { stdout: stderr, stderr },
       onOutput: (data) => output.add(data, "stderr"),
     })) ??
-    box.run(task.worker.contract.command, {
+    box.run(await commandFor(box, task.worker.contract), {
       signal,
       stdin: task.input === undefined ? stdin : JSON.stringify(task.input),
       pipeTo: { stdout, stderr },
-      onOutput: (data, stream) => output.add(data, stream),
+      onOutput: (data, stream) => {
+        output.add(data, stream);
+        tests?.add(data, stream);
+      },
     });
   const end = await onTheClock(box, task, (fault) => late.abort(fault), setUpAndRun).catch(faultOf);
   if ("failure" in end || !end.stopped) return end;

@@ -5,8 +5,10 @@ import { isRecord } from "../../contract/json.js";
 import { MAX_ANSWER_BYTES } from "../../contract/protocol.js";
 import type { Fault } from "../../contract/result.js";
 import { clip } from "../../contract/text.js";
+import { redact } from "../../material/redact.js";
 import type { Lease } from "../../models/lease.js";
 import type { Answer } from "../../validator/validate.js";
+import { Capture } from "../../workspace/capture.js";
 import { PATCH_TOO_LARGE, patchOf } from "../../workspace/files-out.js";
 import type { Sandbox } from "../../workspace/sandbox.js";
 import { setUp } from "../../workspace/set-up.js";
@@ -24,6 +26,8 @@ import { onTheClock, takeChanges, type WorkOutcome } from "./work.js";
 
 const NO_ROUTE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|ETIMEDOUT/;
 
+const SET_UP_LOG_BYTES = 64 * 1024;
+
 type LastWord = Extract<WorkerFrame, { type: "answer" | "failed" }>;
 
 type Ending = Answer | (Fault & Pick<ModelFault, "retry_after_ms">);
@@ -35,7 +39,14 @@ export async function workAsModel(
   state: AttemptState,
 ): Promise<WorkOutcome> {
   const { channel, plan } = box;
-  await setUp(box);
+  const log = new Capture(0, SET_UP_LOG_BYTES);
+  const timeoutSeconds = task.worker.contract.budget.seconds;
+  channel.keepAliveFor(() => timeoutSeconds * 1000);
+  const failed = await setUp(box, { timeoutSeconds, onOutput: (chunk) => log.add(chunk) });
+  if (failed) {
+    const reason = redact(`${failed.step} exited with code ${failed.exit_code}. ${log.lastWords()}`).text.trim();
+    return { ending: { failure: "prepare-failed", reason }, effects: observedIn(box) };
+  }
   const think = (clock: Clock) => serveModel({ ...state, ...runner, task, channel, clock }, plan.network === "host");
   const ending = await onTheClock(box, task, (late) => channel.stop(late), think);
 

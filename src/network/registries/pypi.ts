@@ -27,6 +27,7 @@ export const pypi: Protocol = {
     env: {
       PIP_INDEX_URL: url,
       PIP_NO_INPUT: "1",
+      PIP_NO_CACHE_DIR: "1",
       UV_DEFAULT_INDEX: url,
       ...(more.length > 0 && { PIP_EXTRA_INDEX_URL: more.join(" "), UV_INDEX: more.join(" ") }),
     },

@@ -1,13 +1,12 @@
 // A project's files, as the table of kinds reads them. They are untrusted: they are parsed here, and nothing of them is run.
-import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import type * as z from "zod";
 import { messageOf, PortholeError } from "../../contract/errors.js";
 import { printable } from "../../contract/text.js";
 import type { ListedEntry, Tree } from "../../contract/tree.js";
-import { fsPath } from "../../contract/tree-stream.js";
 import { decode } from "../../material/decode.js";
+import { contentOf } from "../../material/snapshot.js";
 
 const MAX_FILE_MB = 64;
 const MAX_LINKS = 8;
@@ -40,7 +39,7 @@ export class ProjectFiles {
       entry = this.#entries.get(posix.join(posix.dirname(entry.path), entry.target));
     if (entry?.kind !== "file") return Buffer.alloc(0);
     if (entry.bytes > MAX_FILE_MB * 2 ** 20) throw unreadable(path, `it is larger than ${MAX_FILE_MB} MB`);
-    return typeof entry.source === "string" ? readFileSync(fsPath(entry.source)) : entry.source;
+    return contentOf(entry);
   }
 
   text(path: string): string {

@@ -2,8 +2,6 @@
 import type { RegistryKind } from "../../network/registries/registry.js";
 import type { ProjectFiles } from "./project-files.js";
 
-export const HOME = "/home/worker";
-
 export interface Kind {
   language: string;
   /** The project is of this kind if a path matches. */

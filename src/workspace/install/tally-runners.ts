@@ -1,14 +1,8 @@
 // What each test runner prints. A new runner is a new row.
-import type { TestCounts } from "../../contract/tally.js";
+import type { TestCounts, TestResult } from "../../contract/tally.js";
 
 type Status = keyof TestCounts;
 type Lines = readonly string[];
-
-export interface TestResult {
-  /** The same from one run to the next. */
-  name: string;
-  status: Status;
-}
 
 interface Runner {
   /** One for each time that the runner summed up. */

@@ -1,7 +1,7 @@
 // Reads a suite's result from what its runner printed. That is the tested code's own word: it can print what it likes.
 import { stripVTControlCharacters } from "node:util";
-import type { TestCounts } from "../../contract/tally.js";
-import { RUNNERS, type TestResult } from "./tally-runners.js";
+import type { TestCounts, TestResult } from "../../contract/tally.js";
+import { RUNNERS } from "./tally-runners.js";
 
 export type { TestResult };
 

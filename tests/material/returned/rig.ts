@@ -6,7 +6,7 @@ import { PassThrough, Readable } from "node:stream";
 import type { Tree, TreeEntry } from "../../../src/contract/tree.js";
 import { encodeEntries, fsPath, pathText } from "../../../src/contract/tree-stream.js";
 import { type Returned, receiveChanges, writePatch } from "../../../src/material/returned/index.js";
-import { watchChanges } from "../../../src/worker/changes.js";
+import { ChangeWatch } from "../../../src/worker/changes.js";
 import { folderWith } from "../tree.js";
 
 export function treeAt(root: string, under = ""): Tree {
@@ -53,12 +53,12 @@ export async function afterEditing(root: string, edit: (workspace: string) => vo
     (entry): TreeEntry => (entry.kind === "file" ? { ...entry, sha256: hashOf(entry.source) } : entry),
   );
   const workspace = copyOf(root);
-  const send = watchChanges(workspace, manifest);
+  const watch = new ChangeWatch(workspace, manifest);
   edit(workspace);
   const wire = new PassThrough();
   const [returned] = await Promise.all([
     receiveChanges(wire, base, { folder: folderWith(), withBytes }),
-    send(wire, { withBytes }),
+    watch.send(wire, { withBytes }),
   ]);
   return { returned, workspace };
 }

@@ -1,5 +1,5 @@
 // The languages whose test command compiles the project, so that an install only fetches.
-import { HOME, type Kind } from "../recipe.js";
+import type { Kind } from "../recipe.js";
 
 export const go: Kind = {
   language: "Go",
@@ -53,8 +53,6 @@ export const maven: Kind = {
       "if grep -E 'Could not (resolve|transfer|find artifact)|could not be resolved|Non-resolvable' /tmp/rehearsal/log; then exit 1; fi",
       "rm -rf /tmp/rehearsal",
     ],
-    // Java takes its home folder from /etc/passwd, and Maven's official image names root's.
-    env: { MAVEN_OPTS: `-Duser.home=${HOME}`, MAVEN_CONFIG: "" },
     test: files.matching(/(^|\/)(src\/)?test\//)[0]
       ? { line: "mvn -B --offline --fail-at-end test", because: "there is a test folder" }
       : undefined,

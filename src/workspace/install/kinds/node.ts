@@ -50,7 +50,7 @@ const PNPM: Manager = {
     const [, lock = ""] = /^lockfileVersion: '?(\d+)/.exec(files.text("pnpm-lock.yaml")) ?? [];
     return `pnpm@${version ?? PNPM_FOR_LOCK[lock] ?? "10"}`;
   },
-  install: () => ["pnpm install --no-frozen-lockfile"],
+  install: () => ["pnpm install --no-frozen-lockfile --store-dir /tmp/pnpm-store"],
   testAll: "pnpm --recursive --no-bail --workspace-concurrency=1 --if-present run test",
 };
 
@@ -58,7 +58,7 @@ const YARN: Manager = {
   name: "yarn",
   locks: ["yarn.lock"],
   provider: (_files, version = "1") => `yarn@${version}`,
-  install: () => ["yarn install --pure-lockfile --non-interactive"],
+  install: () => ["YARN_REGISTRY=$npm_config_registry yarn install --pure-lockfile --non-interactive"],
   // Yarn 1 stops at a workspace that has no such script.
   testAll: NPM.testAll,
 };
@@ -99,7 +99,11 @@ function recipe(files: ProjectFiles): Recipe {
   return {
     manager: manager.name,
     because,
-    install: [...(provider ? [`(cd / && npm install --global ${quote(provider)})`] : []), ...manager.install(isLocked)],
+    install: [
+      ...(provider ? [`(cd / && npm install --global ${quote(provider)})`] : []),
+      ...manager.install(isLocked),
+      "rm -rf ~/.npm ~/.cache/yarn ~/.cache/pnpm /tmp/pnpm-store",
+    ],
     build: packages.flatMap((one) => ownScripts(files, one, manager)),
     installBuilds: manager !== NPM,
     pinned: [...manager.locks, ".npmrc", ".yarnrc", ".yarnrc.yml"].filter((path) => files.has(path)),
