@@ -77,7 +77,7 @@ function changeAt(repository: () => string, ref: string, group: string, name: st
 }
 
 /** A repository with one commit for each release. Only archives are fetched, and nothing of them is run. */
-function releasesOf(registry: string, name: string, versions: string[], kept: string): string {
+export function releasesOf(registry: string, name: string, versions: string[], kept: string): string {
   if (existsSync(kept)) return kept;
   const folder = `${kept}.partial`;
   rmSync(folder, { recursive: true, force: true });
