@@ -12,7 +12,7 @@ rules:
       taint_assume_safe_numbers: true
     # Rules of this mode run only on files that fit this, so every source in this file must.
     metadata:
-      input: '\b(_?req|request|ctx)\b|\bevent\s*\??\.\s*(query|path|body|headers)|@(Query|Param|Body|Headers|Args)|\b(location|referrer|router)\b|[hes]Params\b|\{\s*(query|body|params)\b|\bexec(Sync|Async)?\b'
+      input: '\b(_?req|request|ctx)\b|\bevent\s*\??\.\s*(query|path|body|headers)|@(Query|Param|Body|Headers|Args)|\b(location|referrer|router)\b|[hes]Params\b|\{\s*(query|body|params)\b'
     pattern-sources: &input
       - patterns:
           - pattern: $REQUEST.$PART
@@ -143,7 +143,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers:
+    pattern-sanitizers: &path-made-safe
       - *converted
       - *chosen
       - *checked
@@ -162,7 +162,7 @@ rules:
               - pattern: $PATH.dirname($VALUE) !== $ROOT
           - focus-metavariable: $VALUE
     pattern-sinks:
-      - patterns:
+      - patterns: &file-use
           - pattern: $USE($FILE, ...)
           - pattern-not: "$USE($FILE, { ..., root: $ROOT, ... }, ...)"
           - metavariable-regex:
@@ -295,6 +295,7 @@ rules:
               regex: ^(eval|Function|require|vm\.run\w+|(\w+\.)?unserialize|(ejs|pug|[hH]andlebars|nunjucks|_)\.(render|compile|renderString|template))$
           - focus-metavariable: $CODE
 
+  # In a library, the outside input is a function's argument.
   - id: js-built-shell-command
     message: A shell command is built from a function's argument. Pass it in a list of arguments, with no shell.
     severity: ERROR
@@ -302,19 +303,123 @@ rules:
     paths: &not-tests { exclude: [test, tests, __tests__, spec, "*.test.*", "*.spec.*"] }
     mode: taint
     options: *options
+    metadata:
+      input: 'child_process|shelljs|execa|\bexec(Sync|Async)\b|(?<![\w.])exec\('
     pattern-sources:
-      - label: ARGUMENT
-        patterns: [{ pattern: "function $F(..., $VALUE, ...) { ... }" }, { focus-metavariable: $VALUE }]
-      - label: BUILT
+      - &argument
+        label: ARGUMENT
+        patterns:
+          - pattern-either:
+              - pattern: "function $F(..., $VALUE, ...) { ... }"
+              - pattern: "function $F(..., { $VALUE }, ...) { ... }"
+              - pattern: "$OWNER.$F = function (..., $VALUE, ...) { ... }"
+              - pattern: "({ ..., $F: function (..., $VALUE, ...) { ... }, ... })"
+              - pattern: "export default function (..., $VALUE, ...) { ... }"
+          # The rules above follow a request.
+          - metavariable-regex: { metavariable: $VALUE, regex: ^(?!(_?req|request|ctx)$) }
+          - pattern-not: "function $F(..., @$FROM(...) $VALUE, ...) { ... }"
+          - focus-metavariable: $VALUE
+      - &built
+        label: BUILT
         requires: ARGUMENT
-        pattern-either: [{ pattern: "`...${$VALUE}...`" }, { pattern: '"..." + $VALUE' }]
+        pattern-either:
+          - pattern: "`...${$VALUE}...`"
+          - pattern: $START + $VALUE
+          - pattern: $PARTS.join(...)
+          - pattern: $TEXT.replace(...)
+          - pattern: util.format(...)
+    pattern-propagators: &gathered
+      - { pattern: "$LIST.push(..., $VALUE, ...)", from: $VALUE, to: $LIST }
     pattern-sanitizers: [*converted, *chosen, *checked, *guarded]
     pattern-sinks:
       - requires: BUILT
         patterns:
-          - pattern: $RUN($COMMAND, ...)
-          - metavariable-regex: { metavariable: $RUN, regex: '^((cp|child_?[pP]rocess)\.)?exec(Sync|Async)?$' }
+          - pattern-either:
+              - patterns:
+                  - pattern: $RUN($COMMAND, ...)
+                  - metavariable-regex:
+                      metavariable: $RUN
+                      regex: '^((cp|proc|\w*[cC]hild\w*|shell(js)?|require\(.*child_process.\))\.)?(exec(Sync|Async|Promise|P)?|execaCommand(Sync)?)$|^\(0, \w*child_process\w*\.exec(Sync)?\)$|promisify\(.*exec\)$'
+              - pattern: $RUN($SHELL, ["-c", $COMMAND, ...], ...)
+              - pattern: "$RUN($COMMAND, ..., { ..., shell: true, ... }, ...)"
+              - pattern: "$RUN($PROGRAM, $COMMAND, { ..., shell: true, ... }, ...)"
           - focus-metavariable: $COMMAND
+
+  - id: js-argument-as-code
+    message: A function's argument is run as code. Parse it as data, or look it up in a table.
+    severity: ERROR
+    languages: *languages
+    paths: *not-tests
+    mode: taint
+    options: *options
+    metadata:
+      input: '(?<![\w.])(eval|Function)\(|\brunIn\w*Context\b|\bvm\.'
+    pattern-sources: [*argument]
+    pattern-propagators: *gathered
+    pattern-sanitizers: [*converted, *chosen, *checked, *guarded, { pattern: JSON.stringify(...) }]
+    pattern-sinks:
+      - requires: ARGUMENT
+        patterns:
+          - pattern-either:
+              - pattern: eval($CODE)
+              - pattern: new Function(..., $CODE, ...)
+              - pattern: Function(..., $CODE, ...)
+              - pattern: new vm.Script($CODE, ...)
+              - patterns:
+                  - pattern: $RUN($CODE, ...)
+                  - metavariable-regex: { metavariable: $RUN, regex: '^(vm\.)?(runIn\w*Context|compileFunction)$' }
+          - focus-metavariable: $CODE
+
+  - id: js-built-sql
+    message: An SQL statement is built from a function's argument. Pass it as a bound parameter.
+    severity: ERROR
+    languages: *languages
+    paths: *not-tests
+    mode: taint
+    options: *options
+    metadata:
+      input: '\b(WHERE|VALUES|ORDER BY|LIKE)\b'
+    pattern-sources:
+      - *argument
+      # A table's name cannot be bound, and is seldom a user's to choose. A value is.
+      - label: BUILT
+        requires: ARGUMENT
+        patterns:
+          - pattern-either: [{ pattern: "`...${$VALUE}...`" }, { pattern: $START + $VALUE }]
+          - pattern-regex: '(?s)["''`][^`;]*\b(WHERE|AND|OR|SET|VALUES|ORDER)\b[^`;]*([=<>]|LIKE|IN \(|VALUES ?\(|BY)\s*''?%?(\$\{(?!\w*(?i:placeholder|mark|column))|["'']\s*\+)[^`;]*`?'
+    pattern-sanitizers: [*converted, *chosen, *checked, *guarded]
+    pattern-sinks:
+      - requires: BUILT
+        patterns:
+          - pattern: $DB.$RUN($SQL, ...)
+          - pattern-not: $DB.$RUN`...`
+          - metavariable-regex: { metavariable: $RUN, regex: '^(query|execute|exec|prepare|raw|all|get|run|unsafe|.*RawUnsafe)$' }
+          - focus-metavariable: $SQL
+
+  - id: js-argument-as-path
+    message: A function's argument chooses a file in a fixed folder, and "../" leads anywhere. Resolve the path, and check that it stays in the folder.
+    severity: ERROR
+    languages: *languages
+    paths: *not-tests
+    mode: taint
+    options: *options
+    metadata:
+      input: '\b(join|resolve)\(\s*([\w.]*(_DIR|_PATH|_FOLDER|ROOT|[rR]oot|[bB]ase|[uU]pload|[sS]tatic|[pP]ublic|[sS]torage)\w*|DIR|BASE|__dirname|["'']\.?/?\w)'
+    pattern-sources:
+      - *argument
+      - label: JOINED
+        requires: ARGUMENT
+        patterns:
+          - pattern: $JOIN($FOLDER, ..., $NAME)
+          - metavariable-regex: { metavariable: $JOIN, regex: '^(path\.)?(join|resolve)$' }
+          - metavariable-regex:
+              metavariable: $FOLDER
+              regex: '^([A-Z_]*(DIR|PATH|FOLDER|ROOT|BASE|UPLOADS?)[A-Z_]*|__dirname|["''].*|this\.(root|base)(Dir|Path)?|[\w.]*(?i:upload|static|public|storage)\w*)$'
+          - metavariable-regex: { metavariable: $NAME, regex: '^(?!["''][^"'']*["'']$)' }
+    pattern-sanitizers: *path-made-safe
+    pattern-sinks:
+      - requires: JOINED
+        patterns: *file-use
 
   - id: js-query-operator
     message: A credential from the request goes into a query as it is, and an object such as {"$ne":""} matches anything. Make it a string.
@@ -344,6 +449,15 @@ rules:
           - pattern: $MODEL.update(req.body, ...)
           - pattern: "$MODEL.update({ ..., data: req.body, ... })"
       - metavariable-regex: { metavariable: $MODEL, regex: "(?i).*(user|account|profile|member)" }
+
+  - id: js-templates-unescaped
+    message: Escaping is turned off for these templates, so any value in them can run script in the page.
+    severity: ERROR
+    languages: *languages
+    paths: *not-tests
+    pattern-either:
+      - pattern: "({ ..., autoescape: false, ... })"
+      - pattern: "$ENGINE.compile(..., { ..., noEscape: true, ... })"
 
   - id: js-unverified-token
     message: A token's claims are used, and its signature is not verified.

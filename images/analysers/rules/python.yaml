@@ -127,7 +127,7 @@ rules:
     mode: taint
     options: *options
     pattern-sources: *input
-    pattern-sanitizers:
+    pattern-sanitizers: &path-made-safe
       - *converted
       - *chosen
       - *checked
@@ -150,7 +150,7 @@ rules:
               - pattern: os.path.commonpath([$VALUE, $ROOT])
           - focus-metavariable: $VALUE
     pattern-sinks:
-      - patterns:
+      - patterns: &file-use
           - pattern-either:
               - patterns:
                   - pattern: $USE($FILE, ...)
@@ -287,11 +287,127 @@ rules:
               metavariable: $LOAD
               regex: ^((pickle|cloudpickle|dill|marshal|joblib)\.loads?|jsonpickle\.decode|yaml\.(unsafe_)?load(_all)?|pd\.read_pickle)$
 
+  # In a library, the outside input is a function's argument. ruff reports any shell command that is built.
+  - id: python-argument-as-code
+    message: A function's argument is run as code. Parse it as data, as ast.literal_eval does.
+    severity: ERROR
+    languages: [python]
+    paths: &not-tests { exclude: [test, tests, testing, "test_*.py", "*_test.py", conftest.py] }
+    mode: taint
+    options: *options
+    metadata:
+      input: '(?<![\w.])(eval|exec)\('
+    pattern-sources:
+      - &argument
+        label: ARGUMENT
+        patterns:
+          - pattern: "def $F(..., $VALUE, ...): ..."
+          - metavariable-regex: { metavariable: $VALUE, regex: ^(?!(self|cls|request)$) }
+          - pattern-not: "def $F(..., $VALUE: int, ...): ..."
+          # The rules above follow a request.
+          - pattern-not: |
+              @$APP.route(...)
+              def $F(...): ...
+          - pattern-not: |
+              @$APP.get(...)
+              def $F(...): ...
+          - pattern-not: |
+              @$APP.post(...)
+              def $F(...): ...
+          - focus-metavariable: $VALUE
+    pattern-sanitizers:
+      # What runs a file or a compiled module is a loader, and means to.
+      - pattern-either: [{ pattern: compile(...) }, { pattern: $FILE.read() }, { pattern: $FILE.read_text(...) }]
+      - *converted
+      - *chosen
+      - *checked
+      - *guarded
+    pattern-sinks:
+      - requires: ARGUMENT
+        patterns:
+          - pattern-either: [{ pattern: "eval($CODE, ...)" }, { pattern: "exec($CODE, ...)" }]
+          - focus-metavariable: $CODE
+
+  - id: python-kept-as-code
+    message: A value that the object was given is run as code. Parse it as data, as ast.literal_eval does.
+    severity: ERROR
+    languages: [python]
+    paths: *not-tests
+    mode: taint
+    options: *options
+    metadata:
+      input: '(?<![\w.])eval\('
+    pattern-sources:
+      - patterns:
+          - pattern-inside: |
+              class $CLASS:
+                def __init__(self, ..., $VALUE, ...):
+                  ...
+                  self.$FIELD = $VALUE
+                ...
+          - pattern: self.$FIELD
+    pattern-sanitizers: [{ pattern: compile(...) }, *converted, *chosen, *checked, *guarded]
+    pattern-sinks:
+      - patterns: [{ pattern: "eval($CODE, ...)" }, { focus-metavariable: $CODE }]
+
+  - id: python-built-sql
+    message: An SQL statement is built from a function's argument. Pass it as a bound parameter.
+    severity: ERROR
+    languages: [python]
+    paths: *not-tests
+    mode: taint
+    options: *options
+    metadata:
+      input: '\b(WHERE|VALUES|ORDER BY|LIKE)\b'
+    pattern-sources:
+      - *argument
+      # A table's name cannot be bound, and is seldom a user's to choose. A value is.
+      - label: BUILT
+        requires: ARGUMENT
+        patterns:
+          - pattern-either:
+              - pattern: f"..."
+              - pattern: $START + $VALUE
+              - pattern: $START % $VALUE
+              - pattern: $START.format(...)
+          - pattern-regex: '(?m)f?["''].*\b(WHERE|AND|OR|SET|VALUES|ORDER)\b.*([=<>]|LIKE|IN \(|VALUES ?\(|BY)\s*''?%?(\{(?!\w*(?i:placeholder|mark|column))|["'']\s*\+|%s.*["'']\s*%).*'
+    pattern-sanitizers: [*converted, *chosen, *checked, *guarded]
+    pattern-sinks:
+      - requires: BUILT
+        patterns:
+          - pattern: $DB.$RUN($SQL, ...)
+          - metavariable-regex: { metavariable: $RUN, regex: ^(execute(many|script)?|exec_driver_sql|raw|read_sql(_query)?)$ }
+          - focus-metavariable: $SQL
+
+  - id: python-argument-as-path
+    message: A function's argument chooses a file in a fixed folder, and "../" leads anywhere. Resolve the path, and check that it stays in the folder.
+    severity: ERROR
+    languages: [python]
+    paths: *not-tests
+    mode: taint
+    options: *options
+    metadata:
+      input: '(DIR|PATH|FOLDER|ROOT|BASE|UPLOAD|_dir(name)?|root|base|upload|static|public|storage)\w*(, | / )\w|join\(["'']'
+    pattern-sources:
+      - *argument
+      - label: JOINED
+        requires: ARGUMENT
+        patterns:
+          - pattern-either: [{ pattern: "os.path.join($FOLDER, ..., $NAME)" }, { pattern: $FOLDER / $NAME }]
+          - metavariable-regex:
+              metavariable: $FOLDER
+              regex: '^((settings\.)?[A-Z_]*(DIR|PATH|FOLDER|ROOT|BASE|UPLOADS?)[A-Z_]*|_\w*dir(name)?|["''].*|self\.(root|base)(_dir|_path)?|[\w.]*(?i:upload|static|public|storage)\w*)$'
+          - metavariable-regex: { metavariable: $NAME, regex: '^(?!["''][^"'']*["'']$)' }
+    pattern-sanitizers: *path-made-safe
+    pattern-sinks:
+      - requires: JOINED
+        patterns: *file-use
+
   - id: python-unverified-token
     message: A token's claims are used, and its signature is not verified.
     severity: ERROR
     languages: [python]
-    paths: &not-tests { exclude: [test, tests, testing, "test_*.py", "*_test.py", conftest.py] }
+    paths: *not-tests
     pattern-either:
       - pattern: 'jwt.decode(..., options={..., "verify_signature": False, ...}, ...)'
       - pattern: jwt.decode(..., verify=False, ...)

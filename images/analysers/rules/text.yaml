@@ -115,3 +115,12 @@ rules:
           - pattern-regex: 'from_port\s*=\s*(22|3389|3306|5432|6379|27017|9200)\b[^}]*"0\.0\.0\.0/0"'
           - pattern-regex: '(?m)^\s*privileged:\s*true|\bname:\s*(cluster-admin|system:(anonymous|unauthenticated))\s*$'
       - *not-comment
+
+  - id: environment-exposed
+    message: The whole environment is logged or sent, with every secret that is in it.
+    severity: ERROR
+    languages: [regex]
+    paths: *not-tests
+    patterns:
+      - pattern-regex: '\b((console|logger|log|logging)\.\w+|res\.(status\(\d+\)\.)?(json|send)|jsonify|JsonResponse)\((?![^\n]*\b(keys|in)\b)[^\n]*?(?<![\w.])(process\.env|os\.environ|os\.Environ\(\))\s*[,)}]'
+      - *not-comment
