@@ -52,12 +52,15 @@ function targetsIn(file) {
   ];
 }
 
-/** Following values is most of the work, and finds nothing in a file that names none of a pack's inputs. */
+/**
+ * Following values is most of the work, and finds nothing in a file that lacks a rule's sign. A rule that has none
+ * shares the inputs of its pack's first rule, and so its sign.
+ */
 function rulesFor(pack, targets, text) {
-  const rules = pack.filter((rule) => targets.some(({ reader }) => readersOf(rule).includes(reader)));
-  const inputs = rules.flatMap(({ metadata }) => metadata?.input ?? []);
-  const hasInput = inputs.length === 0 || inputs.some((sign) => new RegExp(sign).test(text));
-  return rules.filter(({ mode }) => hasInput || mode !== "taint");
+  const fits = (sign) => sign === undefined || new RegExp(sign).test(text);
+  return pack
+    .filter((rule) => targets.some(({ reader }) => readersOf(rule).includes(reader)))
+    .filter(({ mode, metadata }) => mode !== "taint" || fits(metadata?.input ?? pack[0].metadata?.input));
 }
 
 function scan(rules, targets, report) {
