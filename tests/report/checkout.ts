@@ -6,8 +6,9 @@ import type { TestEngine } from "../rig/engines.js";
 import type { Chat, Script } from "../rig/ollama.js";
 import { modelFlags, ollamaFor, project } from "../rig/project.js";
 
-const SAFE = "def find(db, name):\n    return db.execute('SELECT 1 FROM t WHERE name = ?', [name])\n";
-export const FLAW = "    return db.execute('SELECT 1 FROM t WHERE name = ' + name)";
+const SAFE = "def find(db, name):\n    return db.ask(BY_NAME, [name])\n";
+/** No rule knows `ask`, so only the model can stop it. */
+export const FLAW = "    return db.ask('SELECT 1 FROM t WHERE name = ' + name)";
 export const FLAWED = `def find(db, name):\n${FLAW}\n`;
 export const SAID = "The name is joined into the query.";
 

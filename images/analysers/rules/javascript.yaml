@@ -393,7 +393,8 @@ rules:
         patterns:
           - pattern: $DB.$RUN($SQL, ...)
           - pattern-not: $DB.$RUN`...`
-          - metavariable-regex: { metavariable: $RUN, regex: '^(query|execute|exec|prepare|raw|all|get|run|unsafe|.*RawUnsafe)$' }
+          - metavariable-regex:
+              { metavariable: $RUN, regex: "^(query|execute|exec|prepare|raw|all|get|run|unsafe|.*RawUnsafe)$" }
           - focus-metavariable: $SQL
 
   - id: js-argument-as-path

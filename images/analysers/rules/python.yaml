@@ -376,7 +376,8 @@ rules:
       - requires: BUILT
         patterns:
           - pattern: $DB.$RUN($SQL, ...)
-          - metavariable-regex: { metavariable: $RUN, regex: ^(execute(many|script)?|exec_driver_sql|raw|read_sql(_query)?)$ }
+          - metavariable-regex:
+              { metavariable: $RUN, regex: ^(execute(many|script)?|exec_driver_sql|raw|read_sql(_query)?)$ }
           - focus-metavariable: $SQL
 
   - id: python-argument-as-path

@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import type { Citation } from "../../../contract/slice.js";
 import type { Interpreter } from "../../../lead/interpreter.js";
+import { withoutEchoes } from "./echoes.js";
 import { sift } from "./sift.js";
 import { unreadByAnalysers } from "./unread.js";
 
@@ -15,11 +16,10 @@ export function changeInterpreter(excludedRules: readonly string[] = []): Interp
       const anchor = finding.citations.find(isChanged);
       return anchor ? { ...finding, citations: [...new Set([anchor, ...finding.citations])] } : finding;
     },
-    sift: (findings, run) =>
-      sift(
-        findings.filter(({ rule }) => !isExcluded(rule)),
-        run,
-      ),
+    async sift(findings, run) {
+      const wanted = findings.filter(({ rule }) => !isExcluded(rule));
+      return withoutEchoes(await sift(wanted, run));
+    },
     unread: unreadByAnalysers,
   };
 }
