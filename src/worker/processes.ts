@@ -5,6 +5,9 @@ import { constants } from "node:os";
 /** Where these stand in /proc/PID/stat, counted from the field after the name. */
 const FIELDS = { state: 0, parent: 1, session: 3, waitStatus: 49 };
 
+/** Older gVisor lets no process adopt orphans. There they are known by this variable, which holds their reaper's id. */
+export const MARK = "PORTHOLE_REAPER";
+
 /** Kills all that is below `leader` or in its session. They are stopped first, so that none acts on another's death. */
 export function killBelow(leader: number): void {
   const stopped = new Set<number>();
@@ -38,17 +41,25 @@ function membersOf(leader: number): number[] {
     if (!stat) continue;
     const parent = Number(stat[FIELDS.parent]);
     children.set(parent, [...(children.get(parent) ?? []), pid]);
-    if (Number(stat[FIELDS.session]) === leader) members.add(pid);
+    if (Number(stat[FIELDS.session]) === leader || (parent === 1 && isMarked(pid, leader))) members.add(pid);
   }
   for (const pid of members) for (const child of children.get(pid) ?? []) members.add(child);
   return [...members].slice(1);
 }
 
+function isMarked(pid: number, leader: number): boolean {
+  return read(pid, "environ")?.split("\0").includes(`${MARK}=${leader}`) ?? false;
+}
+
 function statOf(pid: number): string[] | undefined {
+  const text = read(pid, "stat");
+  // A process chooses its own name, brackets and spaces included.
+  return text?.slice(text.lastIndexOf(")") + 2).split(" ");
+}
+
+function read(pid: number, name: string): string | undefined {
   try {
-    const text = readFileSync(`/proc/${pid}/stat`, "latin1");
-    // A process chooses its own name, brackets and spaces included.
-    return text.slice(text.lastIndexOf(")") + 2).split(" ");
+    return readFileSync(`/proc/${pid}/${name}`, "latin1");
   } catch {
     return undefined;
   }

@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ownProgram } from "../contract/runtime.js";
-import { killBelow, waitStatusOf } from "./processes.js";
+import { killBelow, MARK, waitStatusOf } from "./processes.js";
 
 /** The number of the system call. */
 const PRCTL: Record<string, number> = { x64: 157, arm64: 167, riscv64: 167, ppc64: 171, s390x: 172, arm: 172 };
@@ -23,7 +23,7 @@ const SCRIPT = String.raw`
   my @signals = qw(HUP INT QUIT TERM USR1 USR2 PIPE ALRM);
   @SIG{@signals} = ("IGNORE") x @signals;
   ($0, $|) = ("porthole-reaper", 1);
-  syscall $prctl, $SET_CHILD_SUBREAPER, 1, 0, 0, 0;
+  my @mark = syscall($prctl, $SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0 ? () : (${MARK} => $$);
 
   pipe(my $stdin, my $to_stdin) && pipe(my $from_stdout, my $stdout) && pipe(my $from_stderr, my $stderr) or exit;
   print join(" ", map { fileno $_ } $to_stdin, $from_stdout, $from_stderr), "\n";
@@ -39,7 +39,7 @@ const SCRIPT = String.raw`
     syscall $prctl, $SET_DUMPABLE, 1, 0, 0, 0;
     if (open my $score, ">", "/proc/self/oom_score_adj") { print $score 1000 }
     @SIG{@signals} = ("DEFAULT") x @signals;
-    %ENV = @words;
+    %ENV = (@words, @mark);
     chdir $cwd and exec { $argv[0] } @argv;
     my $missing = $! == $ENOENT;
     print STDERR "$argv[0]: ", $missing ? "not found" : "cannot be run ($!)", "\n";
