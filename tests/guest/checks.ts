@@ -1,14 +1,17 @@
 // Runs inside the guest, as `node checks.mjs ENGINE`: the built command, used as a person would, on the engine that it finds.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { LEAD, scriptedOllama, WORKER } from "../rig/ollama.js";
+import { NEEDS_ONE_PACKAGE, onePackageRegistry, USES_ONE_PACKAGE } from "../rig/one-package.js";
 import { CHECKS, type Check, reportLine } from "./plan.js";
+
+process.env.PORTHOLE_OFFLINE = "1";
 
 const engine = String(process.argv[2]);
 const folder = mkdtempSync(join(homedir(), "work-"));
@@ -18,9 +21,8 @@ writeFileSync(join(folder, "project/a.txt"), "one\n");
 /** Gives the command's JSON, once its exit code is the one expected. */
 async function porthole(expectedCode: number, command: string, ...args: string[]) {
   const argv = ["/mnt/porthole/dist/cli.js", command, "--json", ...args];
-  const options = { cwd: folder, env: { ...process.env, PORTHOLE_OFFLINE: "1" } };
   const { code, stdout, stderr } = await new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
-    const child = execFile(process.execPath, argv, options, (error, stdout, stderr) =>
+    const child = execFile(process.execPath, argv, { cwd: folder }, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr }),
     );
     child.stdin?.end();
@@ -101,6 +103,46 @@ const BODIES: Record<Check, () => Promise<void>> = {
       ollama.close,
     );
     assert.deepEqual([status, results[0].accepted, warnings], ["complete", true, []]);
+  },
+
+  async "a lasting workspace"() {
+    const { openWorkspace } = await import("porthole-runtime");
+    const box = await openWorkspace(
+      { path: join(folder, "project"), memoryMb: 200 },
+      { runsDir: join(folder, "runs") },
+    );
+    try {
+      await box.exec(["sh", "-c", "echo two >> a.txt; sleep 999 & echo $! > /tmp/server"]);
+      assert.equal((await box.exec(["sleep", "60"], { timeoutSeconds: 1 })).exit_code, 124);
+      const hog = await box.exec(["node", "-e", "for (const all = []; ; ) all.push(Buffer.alloc(2 ** 24, 1))"]);
+      assert.deepEqual([hog.exit_code, hog.stopped], [137, "memory"]);
+      assert.equal((await box.exec(["sh", "-c", "kill $(cat /tmp/server)"])).exit_code, 0);
+      assert.match(String(await box.patch()), /^\+two$/m);
+    } finally {
+      await box.close();
+    }
+  },
+
+  async "an install"() {
+    mkdirSync(join(folder, "app"));
+    for (const [name, text] of Object.entries(NEEDS_ONE_PACKAGE)) writeFileSync(join(folder, "app", name), text);
+    Object.assign(process.env, (await onePackageRegistry()).env);
+    const { results } = await porthole(0, "exec", "app", "--install", "--", ...USES_ONE_PACKAGE);
+    assert.equal(results[0].command.stdout, "42\n");
+  },
+
+  async "a service"() {
+    cpSync("/bin/busybox", join(folder, "web/bin/busybox"));
+    writeFileSync(join(folder, "web/index.html"), "served\n");
+    execFileSync("tar", ["-cf", "web.tar", "-C", "web", "."], { cwd: folder });
+    const settings = ["-c", 'CMD ["/bin/busybox", "httpd", "-f", "-h", "/"]', "-c", "EXPOSE 80"];
+    const client = engine === "docker" ? "docker" : "podman";
+    execFileSync(client, ["import", ...settings, "web.tar", "localhost/web:1"], { cwd: folder, stdio: "pipe" });
+    const call = 'http.get("http://web/", (reply) => reply.pipe(process.stdout))';
+    assert.equal(
+      (await exec(0, ["--service", "web=localhost/web:1"], ["node", "-e", call])).command.stdout,
+      "served\n",
+    );
   },
 };
 

@@ -16,6 +16,9 @@ export const CHECKS = [
   "an allowed host",
   "a memory kill",
   "a scripted triage",
+  "a lasting workspace",
+  "an install",
+  "a service",
 ] as const;
 
 export type Check = (typeof CHECKS)[number];

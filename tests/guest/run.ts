@@ -1,28 +1,42 @@
 // Boots the guest under qemu with no network, and has it check the built package. Arguments name the engines to check.
 import { execFileSync, spawn } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { createInterface } from "node:readline";
 import { buildSync } from "esbuild";
+import { findProgram } from "../../src/host/programs.js";
 import { CHECKS, ENGINES, reportLine } from "./plan.js";
 import { guestSystem } from "./system.js";
 
-/** Makes the second disk, which holds this machine's Node, the package as it is published, and the script `run`. */
+/** Makes the second disk, which holds this machine's Node and npm, the package as it is installed, and the script `run`. */
 function makePayload(folder: string, engines: string[]): string {
   const [files, disk] = [join(folder, "files"), join(folder, "payload")];
   const published: string[] = JSON.parse(readFileSync("package.json", "utf8")).files;
-  for (const name of [...published, "package.json"]) cpSync(name, join(files, "porthole", name), { recursive: true });
+  const listed = execFileSync("npm", ["ls", "--omit=dev", "--all", "--parseable"], { encoding: "utf8" });
+  const dependencies = listed
+    .trim()
+    .split("\n")
+    .slice(1)
+    .map((path) => relative(".", path));
+  for (const name of [...published, ...dependencies, "package.json"])
+    cpSync(name, join(files, "porthole", name), { recursive: true });
   cpSync(process.execPath, join(files, "node"));
-  const outfile = join(files, "checks.mjs");
-  buildSync({ entryPoints: ["tests/guest/checks.ts"], outfile, bundle: true, platform: "node", format: "esm" });
+  cpSync(join(realpathSync(findProgram("npm", process.env.PATH)), "../.."), join(files, "lib/npm"), {
+    recursive: true,
+  });
+  symlinkSync("lib/npm/bin/npm-cli.js", join(files, "npm"));
+  const outfile = join(files, "porthole/checks.mjs");
+  // Beside the package, it can import that and its dependencies by name.
+  const bundle = { bundle: true, packages: "external", platform: "node", format: "esm" } as const;
+  buildSync({ ...bundle, entryPoints: ["tests/guest/checks.ts"], outfile });
   const script = [
     "#!/bin/sh",
-    'export HOME=/root CHECKS="/mnt/node /mnt/checks.mjs"',
+    'export HOME=/root CHECKS="/mnt/node /mnt/porthole/checks.mjs"',
     ...engines.map((name) => ENGINES[name]),
   ];
   writeFileSync(join(files, "run"), `${script.join("\n")}\n`, { mode: 0o755 });
-  execFileSync("mke2fs", ["-q", "-t", "ext4", "-d", files, disk, "512M"]);
+  execFileSync("mke2fs", ["-q", "-t", "ext4", "-d", files, disk, "1G"]);
   return disk;
 }
 
