@@ -22,7 +22,6 @@ export async function askLeadModel<T>(context: RunContext, question: Question<T>
   const { role, format } = question;
   const model = context.models[role];
   const endpoints = await context.endpoints();
-  endpoints.digest(model);
   const weights = endpoints.weights(model);
   const key = context.cache.key([question.system, question.user, format, model, weights]);
   const known = question.accept(context.cache.get(key));
