@@ -27,6 +27,7 @@ function semgrep(files, report) {
   const runs = new Map();
   for (const file of files) {
     const targets = targetsIn(file).filter(({ reader }) => readers.has(reader));
+    if (targets.some(({ isCode }) => isCode)) reportOddLineEnds(file, report);
     const rules = [...packs.flatMap((pack) => rulesFor(pack, targets, file.text)), ...own];
     const key = rules.map(({ id }) => id).join();
     if (!runs.has(key)) runs.set(key, { rules, targets: [] });
@@ -50,6 +51,14 @@ function targetsIn(file) {
     { file, path: file.path, reader: language?.name, isCode, shows: isCode },
     ...embedded,
   ];
+}
+
+/** Some interpreters end a comment at one of these, where the engine and the host see the line go on. */
+function reportOddLineEnds({ path, text }, report) {
+  for (const [index, line] of text.split("\n").entries()) {
+    if (/\r[^\r]/.test(line))
+      report.missed("cannot tell where a line with a lone carriage return ends", path, index + 1);
+  }
 }
 
 /**
@@ -106,9 +115,19 @@ function reportError({ error_type: type, message, rule_id: rule, location }, fil
   const file = files.get(location?.path)?.path;
   const said = message.replace(/\s+/g, " ").trim();
   if (type[0] === "PartialParsing") {
-    for (const { start, end } of type[1]) report.missed("cannot parse this", file, start.line, end.line);
+    const lines = files.get(location.path).text.split("\n");
+    for (const { start, end } of type[1]) {
+      report.missed(`cannot parse line ${start.line}`, file, ...declarationAround(lines, start.line, end.line));
+    }
   } else if (rule && !file) report.missed(`the rule "${rule}" is not valid, so it did not run. Correct it: ${said}`);
   else report.missed(rule ? `the rule "${rule}" failed: ${said}` : said, file);
+}
+
+/** What the engine cannot parse spoils its view of all the top-level declaration that holds it. */
+function declarationAround(lines, firstLine, lastLine) {
+  const starts = (line) => /^[\w@$]/.test(line);
+  const length = lines.slice(lastLine).findIndex(starts);
+  return [lines.slice(0, firstLine).findLastIndex(starts) + 1 || 1, length < 0 ? lines.length : lastLine + length];
 }
 
 /** The lines of the function that starts at a place. The engine gives no place for a file's top level. */

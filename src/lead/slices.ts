@@ -12,10 +12,13 @@ export async function sliceInputs(job: Job, options: { maxSlices?: number; signa
   const slicing = await job.slicer.slice(options);
   const taken = new Set(slicing.slices.filter((slice) => firstWorkers(job, slice) > 0));
   const passedOver = slicing.slices.filter((slice) => !taken.has(slice)).flatMap(({ windows }) => windows.map(spanOf));
-  const unread = passedOver.map(({ file, start_line, end_line }) => ({
-    file,
-    reason: `no worker takes ${start_line === end_line ? `line ${start_line}` : `lines ${start_line}-${end_line}`}`,
-  }));
+  const listed = new Set(slicing.unread.map(({ file }) => file));
+  const unread = passedOver
+    .filter(({ file }) => !listed.has(file))
+    .map(({ file, start_line, end_line }) => ({
+      file,
+      reason: `no worker takes ${start_line === end_line ? `line ${start_line}` : `lines ${start_line}-${end_line}`}`,
+    }));
   const notes = [...(slicing.notes ?? []), ...alterationNotes(job, [...taken])];
   return { ...slicing, slices: [...taken], unread: [...slicing.unread, ...unread], ...(notes.length > 0 && { notes }) };
 }

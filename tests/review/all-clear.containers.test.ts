@@ -116,13 +116,17 @@ test("an ordinary change passes with no model at hand, and one that an analyser 
     { length: 1000 },
     (_, n) => `${JS.step(n)}\n  if (v${n}) {\n    o.k${n} = v${n}.trim();\n  }`,
   );
-  commit({ "long.js": [JS.head, ...steps, JS.flaw, JS.tail].join("\n"), "old.py": "print 'a'\n" });
+  commit({
+    "long.js": [JS.head, ...steps, JS.flaw, JS.tail].join("\n"),
+    "old.py": "print 'a'\n",
+    "mac.py": "# A note\rrun(request)\r",
+  });
   const { run } = await review(OFF);
   const stopped = [
     ...run.unread.filter(({ required }) => required),
     ...run.findings.map(({ citations }) => citations[0]),
   ];
-  expect(new Set(stopped.map(({ file }) => file))).toEqual(new Set(["long.js", "old.py"]));
+  expect(new Set(stopped.map(({ file }) => file))).toEqual(new Set(["long.js", "old.py", "mac.py"]));
 });
 
 test("a team's folder of rules runs, a baseline accepts what is there, and a broken rule is named", async () => {

@@ -18,6 +18,8 @@ it("requires the code that no analyser is given, and nothing that cannot run", a
   commit({
     ...Object.fromEntries([...code, ...inert].map((file) => [file, "x\n"])),
     "notes.txt": "#!/usr/bin/perl\n",
+    "wide.txt": Buffer.from("\ufeff\u4e2d\u5b66\u4e2d\u5b66", "utf16le"),
+    "table.csv": "a\0b\n",
     "install.py": POINTER,
     "ci.yml": POINTER,
     "photo.png": POINTER,

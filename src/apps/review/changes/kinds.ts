@@ -24,7 +24,7 @@ const INERT = new Set(
 );
 /** A name with no extension is a note or a setting, such as AUTHORS or .editorconfig, unless a tool runs it. */
 const RUN_BY_NAME =
-  /(?:^|\/)(?:\w+file(?:\.in)?|BUILD|WORKSPACE|PKGBUILD|configure|\.(?:envrc|bashrc|zshrc|profile|bash_profile|htaccess)|(?:\.husky|\.?(?:git-?)?hooks|s?bin|scripts?)\/[^./]+)$/;
+  /(?:^|\/)(?:\w+file(?:\.in)?|CMakeLists\.txt|BUILD|WORKSPACE|PKGBUILD|configure|\.(?:envrc|bashrc|zshrc|profile|bash_profile|htaccess)|(?:\.husky|\.?(?:git-?)?hooks|s?bin|scripts?)\/[^./]+)$/;
 const ABOUT_THE_PROJECT =
   /(?:^|\/)(?:LICEN[CS]E|COPYING|NOTICE|AUTHORS|README|CHANGE(?:S|LOG)|PATENTS)[.-](?:[A-Z][\w.-]*|\d[\d.]*|old|[a-z]{2}[_-][A-Z]{2})$/;
 

@@ -60,7 +60,7 @@ export function leaveOutHuge(review: Review, { file, bytes }: Subject["input"], 
 /** Whether a file that cannot be looked into could hide a flaw. */
 function mayMatter(review: Review, file: string, executable: boolean): boolean {
   const isTaken = review.treeWorkers.some(({ takes }) => takes({ file, text: "", executable }));
-  return canRun(file, executable) || (isTaken && !isGenerated(file));
+  return canRun(file, executable || posix.extname(file) === "") || (isTaken && !isGenerated(file));
 }
 
 /** Adds a file's secrets to the review, the file to the trees that take it, and each changed line to a slice or to `unread`. */
@@ -88,14 +88,19 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   review.inputs.push(input);
   addFindings(review, addedSecrets(file, { decoded, content }, old, edits), old);
 
-  const isScript = decoded.text.startsWith("#!");
-  const isProgram = subject.executable || isScript;
+  const startsAsProgram = ["#!", "\x7fELF"].some((start) => decoded.text.startsWith(start));
+  const isProgram = subject.executable || startsAsProgram;
   if (content.binary) {
-    if (isData(file) && !isScript) return leaveOut(review, file, "a binary file");
+    if (!startsAsProgram && (isData(file) || !mayMatter(review, file, false)))
+      return leaveOut(review, file, "a binary file");
     return leaveOut(review, file, "holds binary data, so it cannot be shown, and it may be code", true);
   }
   if (isGenerated(file) && !isProgram) return leaveOut(review, file, "a generated file, checked for secrets only");
-  if (decoded.encoding === "utf-16" && /[ -~]{8}/.test(subject.bytes.toString("latin1"))) {
+  if (
+    decoded.encoding === "utf-16" &&
+    mayMatter(review, file, isProgram) &&
+    /[ -~]{8}/.test(subject.bytes.toString("latin1"))
+  ) {
     leaveOut(review, file, "shown as UTF-16, but a shell would read other text in it", true);
   }
   if (content.lines.length === 0) {
@@ -105,7 +110,7 @@ export async function reviewFile(review: Review, subject: Subject): Promise<void
   if (old && edits.length === 0) return leaveOut(review, file, "only its encoding changed");
   if (review.treeWorkers.length > 0) {
     const listed = { input, executable: isProgram, earlier: subject.earlier, ...(old?.text && { changed: touched }) };
-    if (!addToTrees(review, listed, decoded.text)) leaveUncovered(review, subject, isScript, touched);
+    if (!addToTrees(review, listed, decoded.text)) leaveUncovered(review, subject, startsAsProgram, touched);
     const weakened = old ? weakenings(file, splitLines(old.text), splitLines(decoded.text), edits) : [];
     const textAt = (line: number) => (content.lines.at(line - 1) ?? "").trimEnd().slice(0, MAX_QUOTE_CHARS);
     addFindings(
@@ -152,10 +157,10 @@ function addToTrees(review: Review, listed: Omit<TreeFile, "workers">, text: str
 function leaveUncovered(
   review: Review,
   { input: { file }, executable }: Subject,
-  isScript: boolean,
+  startsAsProgram: boolean,
   touched: number[],
 ): void {
-  const isCode = canRun(file, isScript || (executable && posix.extname(file) === ""));
+  const isCode = canRun(file, startsAsProgram || (executable && posix.extname(file) === ""));
   if (review.windows === "gate") leaveOut(review, file, `${UNCOVERED}, so at most a model reads it`);
   else if (!isCode) leaveOut(review, file, "not code, so checked for secrets only");
   else
