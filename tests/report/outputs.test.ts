@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { checkOutputs, printResult } from "../../src/cli/outputs.js";
+import { reviewJob, run, writeReports } from "../../src/index.js";
 import { folderWith } from "../material/tree.js";
 import { failingLogs, modelFlags, ollamaFor, project } from "../rig/project.js";
 import { sampleRun } from "./sample.js";
@@ -59,4 +60,13 @@ test("the command stops at a bad path before it starts a run", async () => {
   const refused = await cli(["triage", "logs", "--html", "logs", ...modelFlags(await ollamaFor())]);
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("Give --html another file.") });
   expect(readdirSync(dir)).toEqual(["logs"]);
+});
+
+test("a program writes the reports of a run", async () => {
+  const { dir, runsDir } = project({ "notes.md": "Hello\n" });
+  const result = await run(reviewJob({ directory: dir, modelFindings: "off" }), { runsDir });
+  const [html, sarif] = [join(dir, "out/r.html"), join(dir, "out/r.sarif")];
+  await writeReports(result, { html, sarif, runsDir });
+  expect(readFileSync(html, "utf8")).toContain("notes.md");
+  expect(JSON.parse(readFileSync(sarif, "utf8")).runs[0].properties.run_id).toBe(result.run_id);
 });
