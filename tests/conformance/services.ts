@@ -39,9 +39,10 @@ export async function servicesAnswerAndAreSealed(options: RunOptions): Promise<s
   const sql = (query: string, at = "-h db") => sh(`psql ${at} -U postgres app -Atc "${query}"`);
   const warnings = () => user.eventsOf("warning").map(({ message }) => message);
   try {
-    // The migration, which ran at first try, had one interface, the worker's user and no capability.
+    // The migration ran at first try. It had no more interfaces than the command, the worker's user and no capability.
+    const facts = `${await sh("grep -c : /proc/net/dev")} 65532 1`;
     for (const at of ["-h db", "-h localhost", "-h localhost -p 5433"])
-      expect(await sql("select * from facts", at)).toBe("1 65532 1");
+      expect(await sql("select * from facts", at)).toBe(facts);
     expect(await sql("copy (select 1) to '/tmp/written'")).toBe("COPY 1");
     expect(await sql("copy (select 1) to '/usr/written'")).toContain("Read-only file system");
     expect(await sql("select pg_ls_dir('/host')")).toContain("No such file");

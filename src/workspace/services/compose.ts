@@ -132,10 +132,12 @@ class ComposeFile {
     const ports = [...service.ports, ...service.expose];
     if (service.ports.length > 0) this.#ignored.add(`${name}.ports (they answer only in the sandbox)`);
     for (const { port, protocol } of ports) if (protocol !== "tcp") this.#ignored.add(`${name}: ${port}/${protocol}`);
+    const names = [service.container_name ?? [], service.hostname ?? []].flat();
+    for (const alias of names) if (!HOST_NAME.test(alias)) this.#ignored.add(`${name}'s other name ${alias}`);
     const folders = service.volumes.filter(({ source, target }) => !source || !posix.extname(target));
     return {
       name,
-      aliases: [service.container_name ?? "", service.hostname ?? ""].filter((alias) => HOST_NAME.test(alias)),
+      aliases: names.filter((alias) => HOST_NAME.test(alias)),
       image: service.image,
       env,
       entrypoint: service.entrypoint,

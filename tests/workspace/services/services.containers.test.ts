@@ -36,7 +36,7 @@ describe.skipIf(!hasDatabases).each(engines)("services on $kind", (engine) => {
     child.kill(signal);
     expect((await done).stdout).toBe("42\n");
     // Of a killed lead, the command's own container is left, ended, for the next run to remove.
-    const states = () => leftBy(user).then((all) => [...new Set(all.map(({ State }) => State))]);
+    const states = () => leftBy(user).then((all) => all.map(({ State }) => State));
     await expect.poll(states, { timeout: 20_000 }).toEqual(signal === "SIGKILL" ? ["exited"] : []);
     if (signal === "SIGINT") expect((await verify(undefined, { runsDir: user.runsDir })).altered).toEqual([]);
   });
