@@ -42,6 +42,8 @@ await build({
   entryPoints: ["src/cli/commands.ts"],
   outfile: COMMANDS,
   format: "iife",
+  minifyWhitespace: true,
+  lineLimit: 200,
   globalName: "bundled",
   banner: { js: '(function (require, importMetaUrl) { "use strict";' },
   footer: { js: "return bundled.commands; })" },

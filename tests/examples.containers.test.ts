@@ -26,8 +26,13 @@ it("scripts: runs each script in a container, and none on the host", async () =>
 it("package: reports what the install script tried, with no model", async () => {
   const { findings, ollama } = await runExample("package");
   expect(findings.map(({ rule }) => rule)).toEqual(["decoy-leaked", "decoy-read", "startup-file", "network-tried"]);
-  expect(findings[1]?.script).toMatch(/inputs\/tiny-colors\/setup.js$/);
+  expect(findings[1]?.script).toMatch(/tiny-colors\/setup.js$/);
   expect(ollama.requests).toEqual([]);
+});
+
+it("stranger: its test passes, and the package that it depends on is named for what it tried", async () => {
+  const { code, stderr } = await project({}, engine).cli(["test", resolve("examples/stranger"), "--watch"]);
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/tiny-colors.* read the decoy ~\/.ssh\/id_rsa.*1 passed/s)]);
 });
 
 it("swarm: both specialists are reviewed", async () => {

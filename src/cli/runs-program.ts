@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { ageMs } from "../contract/age.js";
-import { optionFlags, RUN_GROUPS, reportFlags, wholeNumber } from "./flags.js";
+import { filesOutFlags, optionFlags, RUN_GROUPS, reportFlags, wholeNumber } from "./flags.js";
 import { load } from "./load.js";
 
 const RUN = "a run's id or directory (default: the latest)";
@@ -42,7 +42,11 @@ export function addRunsCommands(runs: Command, exitWith: (code: number) => void)
     .description("finish a run without redoing what was accepted")
     .argument("[run]", RUN)
     .action(async (name, flags) => exitWith(await (await load("jobs")).resumeCommand(name, flags)));
-  reportFlags(optionFlags(resume, [...RUN_GROUPS, "install", "hosts"], { failOn: "as when the run began" }));
+  filesOutFlags(
+    reportFlags(
+      optionFlags(resume, [...RUN_GROUPS, "install", "hosts", "services"], { failOn: "as when the run began" }),
+    ),
+  );
 
   const prune = runs
     .command("prune")

@@ -13,7 +13,8 @@ import type { WorkspaceRun } from "../lead/workspace-run.js";
 import { hasTypedSecret, withheldVariables, withoutSecrets } from "../material/withheld.js";
 import { lastingOptions, namesServer, type Options, type Settings, settingsFrom } from "../options/settings.js";
 import { completed } from "../runs/completed.js";
-import { readManifest, readSlicing } from "../runs/read.js";
+import { resultsIn } from "../runs/list.js";
+import { readManifest, readSlicing, readTrace } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
 import { findRun } from "../runs/store.js";
 import type { Caller, OpenBackend } from "../workspace/scope.js";
@@ -148,6 +149,11 @@ export async function resume(
   if (manifest.job.lasting) {
     const message = `The run ${manifest.run_id} is of a lasting workspace, whose files and processes ended with it.`;
     throw new PortholeError("usage", message, "Start it again. `porthole runs show` and `verify` still read this one.");
+  }
+  const wantsFiles = (caller.out ?? caller.patch) !== undefined;
+  if (wantsFiles && resultsIn(readTrace(directory)).some(({ accepted, changes }) => accepted && changes)) {
+    const message = `The command of the run ${manifest.run_id} has finished, and a record keeps no files.`;
+    throw new PortholeError("usage", message, "Start it again, with --out or --patch.");
   }
   const isNew = (key: keyof Options) =>
     options[key] !== undefined && !isDeepStrictEqual(options[key], manifest.options[key]);

@@ -19,6 +19,9 @@ import type { RunScope } from "./scope.js";
 import type { Services } from "./services/index.js";
 
 const PATH_REMEDY = "Give the path of a regular file, from the workspace's top.";
+/** Any use of git writes here, and no patch ever has it. */
+const IN_GIT = /(^|\/)\.git(\/|$)/;
+const MAX_WARNINGS = 10;
 
 /** The changes were more than may come back. The container goes on. */
 export class ChangesRefused extends PortholeError {
@@ -147,6 +150,8 @@ export class Workspace extends Sandbox {
     try {
       const [returned, patch] = [await this.#receive(spool), new PassThrough()];
       const [content] = await Promise.all([buffer(patch), writePatch(returned, patch)]);
+      for (const { path, reason } of returned.refused.filter(({ path }) => !IN_GIT.test(path)).slice(0, MAX_WARNINGS))
+        this.scope.warn(`The patch lacks ${path}: ${reason}.`);
       return content;
     } finally {
       await removeFolder(spool);

@@ -61,3 +61,15 @@ it.for([
     expect([code, ...["out/f", "p"].map((path) => existsSync(join(user.dir, path)))]).toEqual([exit, isSaved, isSaved]);
   },
 );
+
+it("writes the patch of an interrupted command when it is resumed, and says so when it no longer can", async () => {
+  const user = project({ "app/a": "" }, engine);
+  const job = execJob({ path: "app", command: ["sh", "-c", "echo new > a"] });
+  const stop = new AbortController();
+  const onEvent = ({ type }) => type === "attempt-started" && stop.abort();
+  expect((await user.run(job, { signal: stop.signal, onEvent })).status).toBe("interrupted");
+
+  expect((await user.cli(["runs", "resume", "--patch", "p"])).code).toBe(0);
+  expect(readFileSync(join(user.dir, "p"), "utf8")).toContain("+new");
+  expect((await user.cli(["runs", "resume", "--patch", "again"])).stderr).toContain("a record keeps no files");
+});

@@ -6,7 +6,10 @@ import type { ProjectFiles } from "../project-files.js";
 import { type Kind, quote, type Recipe, type TestCommand } from "../recipe.js";
 
 const globs = z.array(z.string());
+const ranges = z.record(z.string(), z.unknown()).catch({});
 const manifest = z.object({
+  dependencies: ranges,
+  devDependencies: ranges,
   packageManager: z.string().optional(),
   scripts: z.record(z.string(), z.unknown()).catch({}),
   workspaces: z.union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)]).catch([]),
@@ -93,7 +96,7 @@ function recipe(files: ProjectFiles): Recipe {
   const root = { ...files.json("package.json", manifest), folder: "." };
   const { manager, version, because } = managerOf(files, root);
   const members = workspacesOf(files, root);
-  const packages = [...members, root];
+  const packages = [...(manager === NPM ? linkedFolders(files, [...members, root]) : []), ...members, root];
   const isLocked = manager.locks.some((lock) => files.has(lock));
   const provider = manager.provider?.(files, version);
   return {
@@ -134,6 +137,20 @@ function workspacesOf(files: ProjectFiles, root: Package): Package[] {
     .matching(/\/package\.json$/)
     .filter((path) => isMember(path))
     .map((path) => ({ ...files.json(path, manifest), folder: posix.dirname(path) }));
+}
+
+/** npm links a folder that is a dependency, and runs its scripts as it does a workspace's. */
+function linkedFolders(files: ProjectFiles, packages: Package[]): Package[] {
+  const found = new Map(packages.map((one) => [one.folder, one]));
+  for (const { folder, dependencies, devDependencies } of found.values()) {
+    for (const range of Object.values({ ...dependencies, ...devDependencies })) {
+      const [, target] = /^(?:file:|(?=\.\.?\/))(.+)/.exec(String(range)) ?? [];
+      const path = posix.join(folder, target ?? ".", "package.json");
+      if (found.has(posix.dirname(path)) || !files.has(path)) continue;
+      found.set(posix.dirname(path), { ...files.json(path, manifest), folder: posix.dirname(path) });
+    }
+  }
+  return [...found.values()].slice(packages.length).reverse();
 }
 
 function ownScripts(files: ProjectFiles, { folder, scripts }: Package, manager: Manager): string[] {
