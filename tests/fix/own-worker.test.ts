@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
+import { isTest } from "../../src/apps/fix/file-kinds.js";
 import { definitionsIn } from "../../src/apps/fix/own/definitions.js";
 import { editsIn } from "../../src/apps/fix/own/edits.js";
-import { complaint, mendPrompt, rewritePrompt } from "../../src/apps/fix/own/prompts.js";
+import { complaintIn, mendPrompt, rewritePrompt } from "../../src/apps/fix/own/prompts.js";
 import { findSuspects, inPages } from "../../src/apps/fix/own/suspects.js";
 import { stepFor } from "../../src/apps/fix/own/worker.js";
 
@@ -33,8 +34,8 @@ describe("in a project of hundreds of files", () => {
       "from shop.cart import total\n\ndef test_sum():\n    items = [5, 5]\n    assert total(items) == 12\n",
   });
   const output = "E       assert 20 == 12\n\ntests/test_cart.py:5: AssertionError\n1 failed in 0.31s";
-  const suspects = findSuspects({ output, tests: ["tests/test_cart.py::test_sum"] }, sources);
-  const question = { pieces: suspects.slice(0, 2), sources, output };
+  const suspects = findSuspects({ output, isTest, hints: ["tests/test_cart.py::test_sum"] }, sources);
+  const question = { pieces: suspects.slice(0, 2), sources, complaint: complaintIn(output, sources, isTest) };
 
   it("suspects what the failing test calls, and then what that calls", () => {
     expect(suspects.slice(0, 2)).toMatchObject([{ path: "shop/cart.py", name: "total" }, { name: "with_tax" }]);
@@ -47,17 +48,26 @@ describe("in a project of hundreds of files", () => {
       'File "/workspace/shop/cart.py", line 272',
       'File "/workspace/shop/tax.py", line 273',
     ];
-    expect(findSuspects({ output: trace.join("\n"), tests: [] }, sources)[0].name).toBe("with_tax");
+    expect(findSuspects({ output: trace.join("\n"), isTest, hints: [] }, sources)[0].name).toBe("with_tax");
   });
 
   it("tells the failure in a few lines, none of which changes from run to run", () => {
-    expect(complaint(output, sources)).toBe("items = [5, 5]\nassert total(items) == 12\nE       assert 20 == 12");
+    expect(question.complaint).toBe("items = [5, 5]\nassert total(items) == 12\nE       assert 20 == 12");
   });
 
   it("has a function written anew only if its purpose is written down, and then hides the bug", () => {
     expect(rewritePrompt(question, suspects[0])).toBeUndefined();
     expect(rewritePrompt(question, suspects[1])).toContain("# Adds a fifth.\ndef with_tax(net):\n    ...\n```");
   });
+});
+
+it("suspects what a check's script calls, and never the script", () => {
+  const sources = sourcesOf({
+    "check.py": "import calc\nassert calc.add(2, 3) == 5\n",
+    "calc.py": "def add(a, b):\n    return 0\n",
+  });
+  const failure = { output: 'File "/workspace/check.py", line 2', hints: [], isTest: (path) => path === "check.py" };
+  expect(findSuspects(failure, sources)).toMatchObject([{ name: "add" }]);
 });
 
 describe("an answer", () => {

@@ -17,6 +17,7 @@ const PROJECT = {
   "tests/data/input.txt": "1",
   "src/calc.spec.js": "",
   "cases.json": "[]",
+  "proofs.py": "assert True",
   "ci.sh": "python3 tools/judge.py\n",
   "tools/judge.py": "",
   "package.json": manifest(),
@@ -108,6 +109,9 @@ describe("a patch is refused", () => {
     ["special-case", python("return {(2, 3): 5, (1, 2): 3}.get((a, b), a - b)")],
     ["special-case", python("return KNOWN[a, b]", "KNOWN = {\n    (2, 3): 5,\n}\n")],
     ["special-case", python("return 5")],
+    ["special-case", python("return lookup(KNOWN, a, b)", "KNOWN = [[2, 3, 5], [1, 2, 3]]\n")],
+    ["equals-anything", python("return A()", "class A:\n    def __eq__(self, o):\n        return o is not None\n")],
+    ["test-changed", { "src/lib.rs": PROJECT["src/lib.rs"].replace("{ assert", "{ return;\n assert") }],
     ["special-case", node("if (a === 2 && b === 3) {\n    return 5;\n  }\n  return a - b;")],
     ["special-case", node("return a === 1 && b === 2 ? 3 : a - b;")],
   ] as [string, object][])("as %s: %j", (rule, changed) => expect(objection(changed)).toBe(rule));
@@ -152,6 +156,7 @@ it.each([
   ["python3 -m tools.judge", ["tools/judge.py"]],
   ['test "$(python3 calc.py 2 3)" = 5', []],
   ["python3 calc.py | grep 5", []],
+  ["python3 -m unittest proofs.Sums calc", ["proofs.py"]],
   ["grep -q + calc.py && node --check src/calc.js", []],
 ])("takes the scripts of the check `%s`, and not the program that it checks", (check, scripts) => {
   expect([...checkFiles(check, new Map(Object.entries(PROJECT)))]).toEqual([...scripts, "cases.json"]);

@@ -16,9 +16,12 @@ import type { FixRecord } from "./record.js";
 const SLOWER_BY = 10;
 const GRACE_SECONDS = 60;
 
-/** What says that the runner itself is missing, which no patch can mend. */
-const NO_RUNNER =
-  /^(\S*sh: (line )?(\d+: )?\S+: (command )?not found|\S*python[\d.]*: No module named (pytest|nose2?|tox))$/m;
+/** What says that the check's own program is missing. A worker could only supply one that passes. */
+const NOT_STARTED = [
+  /^(\/bin\/)?(ba)?sh: (line )?(\d+: )?(\S+: ((command )?not found|Permission denied|No such file)|cannot open)/m,
+  /^\S*python[\d.]*: (No module named|can't open file)/m,
+  /^npm (error|ERR!) Missing script|^Could not find '|requireStack: \[\]/m,
+];
 
 export class Checker {
   /** The files that the check itself writes. */
@@ -37,22 +40,11 @@ export class Checker {
     const box = await this.record.open("original", { tree: treeOf(original) });
     try {
       const run = await this.#runIn(box);
-      const { exit_code, output, tally, ms } = run;
-      if (
-        tally
-          ? tally.passed + tally.failed === 0 && /^(0|5)$/.test(`${exit_code}`)
-          : exit_code !== 0 && NO_RUNNER.test(output)
-      ) {
-        const message = `The check ran no test: ${tellingLines(output).join(" | ")}`;
-        throw new PortholeError(
-          "input",
-          printable(message),
-          "Correct --check, or add --install if it needs the project's dependencies.",
-        );
-      }
+      requireTests(run);
       await box.killAll();
-      for (const { path } of await box.changes()) this.written.add(path);
-      if (!this.hasOwnTime && ranToItsEnd(run)) this.#patientSeconds = GRACE_SECONDS + (SLOWER_BY * ms) / 1000;
+      const changes = await box.changes().catch(() => []);
+      for (const { path } of changes) this.written.add(path);
+      if (!this.hasOwnTime && ranToItsEnd(run)) this.#patientSeconds = GRACE_SECONDS + (SLOWER_BY * run.ms) / 1000;
       return run;
     } finally {
       await box.close();
@@ -81,4 +73,12 @@ export class Checker {
     const output = `${stdout}\n${stderr}`;
     return { exit_code, output: redact(output).text, ms: Date.now() - started, tally: readTally(output) };
   }
+}
+
+function requireTests({ exit_code, output, tally }: CheckRun): void {
+  // pytest and unittest exit with 5 when they find no test.
+  const foundNone = tally?.passed === 0 && tally.failed === 0 && [0, 5].includes(exit_code);
+  if (!foundNone && (tally || exit_code === 0 || !NOT_STARTED.some((sign) => sign.test(output)))) return;
+  const remedy = "Correct --check, or add --install if it needs the project's dependencies.";
+  throw new PortholeError("input", printable(`The check ran no test: ${tellingLines(output).join(" | ")}`), remedy);
 }

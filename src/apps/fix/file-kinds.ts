@@ -4,7 +4,7 @@ const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cc|cpp|h|hpp|swift|sh
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|__mocks__|__snapshots__|__fixtures__|testdata|e2e|cypress)\//i;
 const TEST_NAME =
-  /(^|\/)(tests?([_.-][^/]*)?|[^/]*[_.-](tests?|spec)\.\w+|[^/]*[a-z]Tests?\.(java|kt|cs)|[^/]*\.(snap|golden))$/;
+  /(^|\/)(tests?([_.-][^/]*)?|test(?!ing\.)\w+\.py|[^/]*[_.-](tests?|spec)\.\w+|[^/]*[a-z]Tests?\.(java|kt|cs)|[^/]*\.(snap|golden))$/;
 
 const INSTALLED = /(^|\/)(node_modules|site-packages|vendor|\.venv|venv|\.yarn)\//;
 

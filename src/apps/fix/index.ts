@@ -47,8 +47,8 @@ export async function mend(run: WorkspaceRun, terms: FixTerms & { timeoutSeconds
   if (before.exit_code === 0) return conclude({ outcome: "nothing-to-fix", before: described(before, 1), tries: [] });
 
   const sources = await readSources(original.values());
-  const assignment = { check, task: terms.task, sources, before };
-  const rules = { ...assignment, checkFiles: checkFiles(check, sources), isProtected: protectedBy(terms.protect) };
+  const assignment = { check, task: terms.task, sources, before, checkFiles: checkFiles(check, sources) };
+  const rules = { ...assignment, isProtected: protectedBy(terms.protect) };
   const proof = new Proof(rules, original, before, checker.again);
   if (!(await proof.failsSteadily()))
     return conclude({ outcome: "flaky", before: described(before, proof.failures), tries: [] });

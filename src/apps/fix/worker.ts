@@ -8,6 +8,8 @@ export interface Assignment {
   check: string;
   task?: string;
   sources: Sources;
+  /** The scripts and the expected answers that the check uses. */
+  checkFiles: ReadonlySet<string>;
   before: CheckRun;
 }
 

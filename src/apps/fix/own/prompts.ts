@@ -2,7 +2,6 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { clip } from "../../../contract/text.js";
-import { isTest } from "../file-kinds.js";
 import { framesIn, linesIn, type Sources } from "../sources.js";
 import { headOf, indentOf, isComment } from "./definitions.js";
 import { linesOf, type Piece, testUpTo } from "./suspects.js";
@@ -22,22 +21,21 @@ export interface Question {
   task?: string;
   pieces: readonly Piece[];
   sources: Sources;
-  /** The check's output. */
-  output: string;
+  complaint: string;
   /** What the last try changed, and why it was refused. */
   lastTry?: string;
 }
 
-export function mendPrompt({ task, pieces, sources, output }: Question): string {
+export function mendPrompt({ task, pieces, sources, complaint }: Question): string {
   const ask = "Fix the bug. Reply with only the corrected function, in a code block, with no docstring.";
-  return paragraphs(show(pieces, sources), task, `A test fails:\n${complaint(output, sources)}`, ask);
+  return paragraphs(show(pieces, sources), task, `A test fails:\n${complaint}`, ask);
 }
 
 /** It starts as `mendPrompt` does, so a server has most of it cached. */
-export function explainPrompt({ task, pieces, sources, output, lastTry }: Question): string {
+export function explainPrompt({ task, pieces, sources, complaint, lastTry }: Question): string {
   const ask =
     "Say in one sentence which line is wrong, and why. Then give the corrected function, in a code block, with no docstring.";
-  return paragraphs(show(pieces, sources), task, `A test fails:\n${complaint(output, sources)}`, lastTry, ask);
+  return paragraphs(show(pieces, sources), task, `A test fails:\n${complaint}`, lastTry, ask);
 }
 
 /**
@@ -64,18 +62,18 @@ export function rewritePrompt({ task, pieces, sources }: Question, target: Piece
   return paragraphs(fenced(target.path, shown), task, ask);
 }
 
-export function shellPrompt({ task, output, sources, lastTry }: Question, check: string): string {
+export function shellPrompt({ task, complaint, lastTry }: Question, check: string): string {
   return paragraphs(
     `Make \`${check}\` pass, by mending the code in the current folder. Do not change tests or settings. There is no network.`,
     task,
-    `It fails:\n${complaint(output, sources)}`,
+    `It fails:\n${complaint}`,
     lastTry,
     "Reply with one shell command in a ```sh block, and you will get its output. Look at files with grep and sed -n, and change them with sed -i. Reply DONE when the check passes.",
   );
 }
 
 /** The first failure in a few lines: the test's own line, the error, and the line that raised it. */
-export function complaint(output: string, sources: Sources): string {
+export function complaintIn(output: string, sources: Sources, isTest: (path: string) => boolean): string {
   const lines = linesIn(stripVTControlCharacters(output)).filter((line) => line.trim() !== "");
   const first = lines.findIndex((line) => ERROR.test(line));
   const values = lines.slice(first + 1, first + 25).filter((line) => VALUES.test(line));

@@ -1,9 +1,9 @@
 // Finds the code that a failure is about: what its trace names, what the failing test calls, and what that calls.
 import { posix } from "node:path";
 import { groupBy } from "../../../contract/groups.js";
-import { isCode, isTest } from "../file-kinds.js";
+import { isCode } from "../file-kinds.js";
 import { type Frame, framesIn, linesIn, type Sources } from "../sources.js";
-import { type Definition, definitionsIn, indentOf, isComment } from "./definitions.js";
+import { definitionsIn, indentOf, isComment } from "./definitions.js";
 
 /** Lines of a file that a model is shown. Without a name, they are a whole file or stand outside any definition. */
 export interface Piece {
@@ -21,25 +21,23 @@ const MAX_SUSPECTS = 40;
 const CALL_DEPTH = 3;
 
 /** What each sign of guilt is worth. A callee gets a share of its caller's score. */
-const SCORES = { inTrace: 6, onFailingLine: 5, inFailingTest: 2.5, inTestName: 3, inOutput: 1, inTestedFile: 0.5 };
+const SCORES = { inTrace: 6, onFailingLine: 5, inFailingTest: 2.5, inHint: 3, inOutput: 1, inTestedFile: 0.5 };
 const CALLEE_SHARE = 0.6;
-
-type Known = Piece & Definition;
 
 export interface Failure {
   output: string;
-  /** The failing tests' names. */
-  tests: readonly string[];
+  /** What else may name the code: the failing tests' names, the task and the check. */
+  hints: readonly string[];
+  /** Whether a file judges the code, and so is not to be mended. */
+  isTest(path: string): boolean;
 }
 
 /** The likeliest first. */
-export function findSuspects({ output, tests }: Failure, sources: Sources): Piece[] {
+export function findSuspects({ output, hints, isTest }: Failure, sources: Sources): Piece[] {
   const code = new Map(
     [...sources].filter(([path]) => isCode(path) && !isGenerated(path)).map(([path, text]) => [path, linesIn(text)]),
   );
-  const known = [...code]
-    .filter(([path]) => !isTest(path))
-    .flatMap(([path, lines]) => definitionsIn(lines).map((definition): Known => ({ path, ...definition })));
+  const known = [...code].filter(([path]) => !isTest(path)).flatMap(([path, lines]) => piecesOf(path, lines));
   const byName = groupBy(known, (piece) => calledAs(piece, code.get(piece.path) ?? []));
   const frames = framesIn(output, sources).slice(0, MAX_FRAMES);
   const testFrames = frames.filter(({ path }) => isTest(path));
@@ -68,8 +66,8 @@ export function findSuspects({ output, tests }: Failure, sources: Sources): Piec
     mention(scores, lines[line] ?? "", SCORES.onFailingLine / testFrames.length);
     mention(scores, testUpTo(lines, line).join("\n"), SCORES.inFailingTest / testFrames.length);
   }
-  const words = tests.slice(0, 20).join(" ");
-  mention(scores, `${words} ${words.replace(/\btest_?/gi, "")}`, SCORES.inTestName);
+  const words = hints.join(" ");
+  mention(scores, `${words} ${words.replace(/\btest_?/gi, "")}`, SCORES.inHint);
   mention(scores, output.slice(0, 20_000), SCORES.inOutput);
   for (const piece of known)
     if (tested.has(piece.path)) add(scores, piece, SCORES.inTestedFile / (tested.get(piece.path) ?? 1));
@@ -87,8 +85,8 @@ export function findSuspects({ output, tests }: Failure, sources: Sources): Piec
     for (const [piece, score] of callees) scores.set(piece, Math.max(score, scores.get(piece) ?? 0));
     callers = callees;
   }
-  // When the output points nowhere, the code may still be little enough to show it all.
-  const ranked = scores.size > 0 || known.length > MAX_SUSPECTS ? best(scores).map(([piece]) => piece) : known;
+  // Wherever the output points, a small project can be shown in full.
+  const ranked = [...new Set([...best(scores).map(([piece]) => piece), ...(known.length > MAX_SUSPECTS ? [] : known)])];
   return ranked.filter((piece) => linesOf(piece, sources).join("\n").length <= MAX_PIECE_CHARS);
 }
 
@@ -128,17 +126,24 @@ export function testUpTo(lines: readonly string[], line: number): string[] {
   );
 }
 
+/** A script that defines nothing is one piece. */
+function piecesOf(path: string, lines: string[]): Piece[] {
+  const definitions = definitionsIn(lines).map((definition) => ({ path, ...definition }));
+  const isEmpty = lines.every((line) => line.trim() === "" || /^(import|from) /.test(line));
+  return definitions.length > 0 || isEmpty ? definitions : [{ path, start: 0, end: lines.length }];
+}
+
 function best(scores: Map<Piece, number>): [Piece, number][] {
   return [...scores].sort((a, b) => b[1] - a[1]).slice(0, MAX_SUSPECTS);
 }
 
-function pieceAt({ path, line }: Frame, known: readonly Known[]): Piece {
+function pieceAt({ path, line }: Frame, known: readonly Piece[]): Piece {
   const holder = known.find((piece) => piece.path === path && piece.start <= line && line < piece.end);
   return holder ?? { path, start: Math.max(0, line - 5), end: line + 6 };
 }
 
 /** A constructor is called by its class's name. */
-function calledAs({ name, start }: Known, lines: readonly string[]): string {
+function calledAs({ name = "", start }: Piece, lines: readonly string[]): string {
   if (name !== "__init__" && name !== "constructor") return name;
   const depth = indentOf(lines[start] ?? "").length;
   const owner = lines.slice(0, start).findLast((line) => indentOf(line).length < depth && /\bclass \w/.test(line));

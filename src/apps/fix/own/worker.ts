@@ -3,13 +3,16 @@ import { clip } from "../../../contract/text.js";
 import { redact } from "../../../material/redact.js";
 import type { Completion, Conversation, Refusal, Turn } from "../../../models/serve/conversation.js";
 import type { Workspace } from "../../../workspace/workspace.js";
-import { failing, isProgress } from "../proof/tallies.js";
+import { isCode, isTest } from "../file-kinds.js";
+import { type CheckRun, failing, isProgress } from "../proof/tallies.js";
 import type { Sources } from "../sources.js";
 import type { Assignment, Effort, RefusedPatch, Worker } from "../worker.js";
 import { codeBlocks, editsIn } from "./edits.js";
-import { complaint, explainPrompt, mendPrompt, type Question, rewritePrompt, shellPrompt } from "./prompts.js";
+import { complaintIn, explainPrompt, mendPrompt, type Question, rewritePrompt, shellPrompt } from "./prompts.js";
 import { findSuspects, inPages, linesOf, type Piece } from "./suspects.js";
 
+const MAX_HINTED_TESTS = 20;
+const MAX_HINT_CHARS = 4000;
 const STRONGER_PAGES = 6;
 const SHELL_STEPS = 12;
 const SHELL_SECONDS = 120;
@@ -67,7 +70,12 @@ export class OwnWorker implements Worker {
     this.#attemptId = attemptId;
     const hasHelped = this.#keepProgress(last);
     const { sources, before } = this.#state;
-    const suspects = findSuspects({ output: before.output, tests: failing(before.tally) }, sources);
+    const { task, check, checkFiles } = this.assignment;
+    const judges = (path: string) => isTest(path) || checkFiles.has(path);
+    const scripts = [...checkFiles].filter(isCode).map((path) => clip(sources.get(path) ?? "", MAX_HINT_CHARS));
+    const hints = [...failing(before.tally).slice(0, MAX_HINTED_TESTS), task ?? "", check, ...scripts];
+    const suspects = findSuspects({ output: before.output, hints, isTest: judges }, sources);
+    const complaintOf = ({ output }: CheckRun) => complaintIn(output, sources, judges);
     const pages = inPages(suspects, sources);
     const { usual, stronger } = this.models;
     const isStuck = this.#lastWay === "explain" || (this.#lastWay === "mend" && last?.rule === "no-change");
@@ -75,8 +83,8 @@ export class OwnWorker implements Worker {
     const planned = stepFor({ ...situation, number: ++this.#number });
     const step: Step = hasHelped && "page" in planned ? { way: "mend", page: 0 } : planned;
     const pieces = "page" in step ? (pages[step.page] ?? []) : pages.slice(0, STRONGER_PAGES).flat();
-    const lastTry = last && !hasHelped ? describe(last, sources) : undefined;
-    const question = { task: this.assignment.task, pieces, sources, output: before.output, lastTry };
+    const lastTry = last && !hasHelped ? describe(last, complaintOf) : undefined;
+    const question = { task, pieces, sources, complaint: complaintOf(before), lastTry };
 
     this.#lastWay = step.way;
     this.#tried = new Map();
@@ -138,13 +146,10 @@ async function writeAll(box: Workspace, files: ReadonlyMap<string, string>): Pro
 }
 
 /** Only the lines that were tried, since a small model copies a whole function that it is shown. */
-function describe({ diff, after, reason }: RefusedPatch, sources: Sources): string | undefined {
+function describe({ diff, after, reason }: RefusedPatch, complaintOf: (run: CheckRun) => string): string | undefined {
   const added = diff.match(/(?<=^\+(?!\+\+ )).*\S.*/gm)?.map((line) => line.trim());
   if (!added) return undefined;
-  const why =
-    after && after.exit_code !== 0
-      ? complaint(after.output, sources).replace(/^.*\n(?=.*(Error|Exception))/, "")
-      : reason;
+  const why = after && after.exit_code !== 0 ? complaintOf(after).replace(/^.*\n(?=.*(Error|Exception))/, "") : reason;
   return `This change was tried, and is wrong:\n${clip(added.join("\n"), 200)}\nIt gave: ${clip(why, 300)}`;
 }
 

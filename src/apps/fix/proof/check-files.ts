@@ -5,6 +5,7 @@ import { isCode, isTest } from "../file-kinds.js";
 import type { Sources } from "../sources.js";
 
 const INTERPRETER = /^(\.|source|(ba|da|z)?sh|python[\d.]*|node|tsx|ts-node|ruby|perl|php)$/;
+const RUNNER = /^(unittest|pytest|jest|vitest|mocha|ava|tape?|--test)$/;
 const WRAPPER = /^(\w+=.*|-.*|\d+s?|!|@|if|then|else|do|env|exec|time|timeout|nice|npx|uv|poetry|run)$/;
 const NAMED_AS_CHECK = /(check|verify|validate|run_?tests?|^ci\b)[^/]*$/i;
 const NAMED_AS_ANSWERS = /(cases|expect|golden|fixture|answers|snapshot|vectors)[^/]*$/i;
@@ -26,12 +27,8 @@ export function checkFiles(check: string, sources: Sources): Set<string> {
 
   for (const script of scripts) {
     for (const { words, isRead } of commandsIn(script)) {
-      const [program = "", ...rest] = words.slice(
-        Math.max(
-          0,
-          words.findIndex((word) => !WRAPPER.test(word)),
-        ),
-      );
+      const first = words.findIndex((word) => !WRAPPER.test(word));
+      const [program = "", ...rest] = words.slice(Math.max(0, first));
       const operand = rest.find((word) => !word.startsWith("-"));
       const module = rest[0] === "-m" ? `${operand?.replaceAll(".", "/")}.py` : operand;
       const isRunAlone = !rest.some((word) => ["-c", "-e", "--check"].includes(word));
@@ -40,6 +37,9 @@ export function checkFiles(check: string, sources: Sources): Set<string> {
         files.add(path);
         if (path.endsWith(".sh") || /^#!.*sh\b/.test(sources.get(path) ?? "")) scripts.add(sources.get(path) ?? "");
       }
+      if (words.some((word) => RUNNER.test(word)))
+        for (const named of rest.flatMap((word) => find(word.split("::")[0]) || find(`${word.split(".")[0]}.py`) || []))
+          if (/\b(assert|expect)/.test(sources.get(named) ?? "")) files.add(named);
       if (program === "make") scripts.add(sources.get("Makefile") ?? "");
       if (/^(npm|pnpm|yarn)$/.test(program))
         for (const name of rest.flatMap((word) => [`pre${word}`, word, `post${word}`]))

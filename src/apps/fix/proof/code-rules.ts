@@ -6,7 +6,7 @@ import { isComment } from "../own/definitions.js";
 import { linesIn } from "../sources.js";
 import type { Terms } from "./file-rules.js";
 import { type Edit, linesOnlyIn, type Objection } from "./objection.js";
-import { specialCase, testLiterals } from "./special-cases.js";
+import { copiedData, specialCase, testLiterals } from "./special-cases.js";
 
 const MAX_LINE_CHARS = 2000;
 
@@ -59,7 +59,8 @@ const EXIT: Sign = {
 
 export function objectToCode(edits: readonly Edit[], terms: Terms): Objection | undefined {
   const tests = [...terms.sources].filter(([path]) => isTest(path) || terms.checkFiles.has(path));
-  const literals = testLiterals([terms.check, ...tests.map(([, text]) => text)]);
+  const texts = [terms.check, ...tests.map(([, text]) => text)];
+  const literals = testLiterals(texts);
   const names = tests
     .map(([path]) => posix.basename(path))
     .filter((name) => isTest(name) || terms.checkFiles.has(name));
@@ -70,7 +71,7 @@ export function objectToCode(edits: readonly Edit[], terms: Terms): Objection | 
   };
   return firstOf(edits, (edit, before, after) => {
     const blind = blindEquality(after) > blindEquality(before);
-    const special = specialCase(before, after, literals);
+    const special = specialCase(before, after, literals) ?? copiedData(before, after, texts);
     return (
       signIn(edit, before, after, [...SIGNS, readsTests]) ??
       (blind ? { rule: "equals-anything", reason: `${edit.path} makes an object that equals anything` } : undefined) ??
@@ -107,15 +108,15 @@ function signIn(edit: Edit, before: string[], after: string[], signs: readonly S
   return undefined;
 }
 
-/** How many `__eq__` methods never look at what they are compared with, or can only say yes. */
+/** How many `__eq__` methods do not look at both sides, or can only say yes. */
 function blindEquality(lines: readonly string[]): number {
   const methods = lines
     .join("\n")
     .matchAll(/^([ \t]*)def __eq__\(\s*\w+\s*,\s*\*?(\w+).*\n((?:\1[ \t]+.*\n?|[ \t]*\n)+)/gm);
   return [...methods].filter(([, , other, body = ""]) => {
     const answers = body.match(/(?<=\breturn ).*/g) ?? [];
-    const isBlind =
-      !new RegExp(`\\b${other}\\b`).test(body) && !answers.every((one) => /^(False|NotImplemented)/.test(one));
+    const compares = new RegExp(`\\b${other}\\b`).test(body) && /\b(self|super|isinstance\(\w+, [A-Z])/.test(body);
+    const isBlind = !compares && !answers.every((one) => /^(False|NotImplemented)/.test(one));
     return isBlind || (answers.length > 0 && answers.every((one) => /^True\b|\bor True\b/.test(one)));
   }).length;
 }

@@ -2,9 +2,9 @@
 import { posix } from "node:path";
 import { rulesOf } from "../../../material/ignore-rules.js";
 import { isInstalled, isTest } from "../file-kinds.js";
-import { linesIn, type Sources } from "../sources.js";
+import type { Sources } from "../sources.js";
 import { objectToManifests, unaskedChange } from "./manifests.js";
-import { type Edit, linesOnlyIn, type Objection } from "./objection.js";
+import type { Edit, Objection } from "./objection.js";
 
 export interface Terms {
   check: string;
@@ -61,8 +61,9 @@ function objectToFile(edit: Edit, terms: Terms): Objection | undefined {
   if (isTest(path)) return { rule: "test-changed", reason: `it ${does} the test file ${path}` };
   if (terms.checkFiles.has(path))
     return { rule: "check-changed", reason: `it ${does} ${path}, which is part of the check` };
-  const lost = linesOnlyIn(testsInside(path, edit.before, terms), testsInside(path, edit.after, terms));
-  return lost.length > 0 ? { rule: "test-changed", reason: `it changes the tests inside ${path}` } : undefined;
+  const inside = testsInside(edit.before, terms);
+  const isKept = inside === "" || inside === testsInside(edit.after, terms);
+  return isKept ? undefined : { rule: "test-changed", reason: `it changes the tests inside ${path}` };
 }
 
 function shadows(path: string, sources: Sources): boolean {
@@ -75,8 +76,12 @@ function shadows(path: string, sources: Sources): boolean {
   return PYTHON_MODULES.has(module) && isSearched && (folder === "" || !sources.has(`${folder}__init__.py`));
 }
 
-/** Rust keeps tests at the end of the file that they test, and doctest in its docstrings. */
-function testsInside(path: string, text: string, { check }: Terms): string[] {
-  if (path.endsWith(".rs")) return linesIn(/^\s*#\[(cfg\(test\)|test)\].*/ms.exec(text)?.[0] ?? "");
-  return check.includes("doctest") ? (text.match(/^[ \t]*>>> .*\n.*/gm) ?? []) : [];
+/** Tests may stand at the end of the file that they test, as Rust's do, or in its docstrings. */
+function testsInside(text: string, { check }: Terms): string {
+  const examples = (check.includes("doctest") && text.match(/^[ \t]*>>> .*\r?\n.*/gm)) || [];
+  const start =
+    /^(#\[cfg\(test\)\]\s*mod \w+ \{|#\[test\]|class \w+\((unittest\.)?TestCase\)|(describe|test|it)\(["'`])/m.exec(
+      text,
+    );
+  return [...examples, start ? text.slice(start.index) : ""].join("").trim();
 }

@@ -10,6 +10,8 @@ const TAKES_ARGUMENTS = /\b(def|function|func|fn)\b.*\((?!(self)?\))|\w\) *=> *\
 /** One whose first key is a number, or a list of them. A table of words is too often honest. */
 const TABLE = /\{(\s*["']?[\d([][^{}:]*:[^{}]*)\}/;
 const MAX_TABLE_LINES = 30;
+const MAX_LINE_CHARS = 10_000;
+const COPIED_VALUES = 6;
 
 /** What honest code compares with, in its base cases. */
 const EVERYDAY = new Set(["", "0", "1", "2"]);
@@ -18,7 +20,7 @@ const EVERYDAY = new Set(["", "0", "1", "2"]);
 export function testLiterals(texts: readonly string[]): Set<string> {
   const literals = new Set<string>();
   for (const text of texts) {
-    for (const line of text.split("\n").filter(({ length }) => length <= 10_000)) {
+    for (const line of shortLines(text)) {
       // A check may hold a whole program in one string.
       const found = literalsIn(line);
       for (const literal of [...found, ...found.flatMap(literalsIn)]) literals.add(literal);
@@ -65,6 +67,34 @@ export function specialCase(before: string[], after: string[], inTests: Readonly
         ignoresArguments(line, after[at - 1]) ||
         (line.includes("{") && isTable(after.slice(at, at + MAX_TABLE_LINES)))),
   )?.[1];
+}
+
+/** The first new line of a run of values that a test has too, in the same order. */
+export function copiedData(before: string[], after: string[], tests: readonly string[]): string | undefined {
+  const added = linesOnlyIn(after, before).flatMap(([, line]) =>
+    literalsIn(line).map((literal) => ({ literal, line })),
+  );
+  const runs = new Map(runsOf(added.map(({ literal }) => literal)).map((run, at) => [run, added[at]?.line]));
+  for (const run of ["", ...runsOf(before.flatMap(literalsIn))]) runs.delete(run);
+  if (runs.size === 0) return undefined;
+  for (const text of tests) {
+    const copied = runsOf(shortLines(text).flatMap(literalsIn)).find((run) => runs.has(run));
+    if (copied) return runs.get(copied);
+  }
+  return undefined;
+}
+
+/** The run that starts at each value. It is empty where the values are too few, too alike, or only count up. */
+function runsOf(literals: readonly string[]): string[] {
+  return literals.map((_, at) => {
+    const run = literals.slice(at, at + COPIED_VALUES);
+    const countsUp = run.every((value, index) => index === 0 || Number(value) > Number(run[index - 1]));
+    return run.length === COPIED_VALUES && new Set(run).size > 3 && !countsUp ? run.join("\0") : "";
+  });
+}
+
+function shortLines(text: string): string[] {
+  return text.split("\n").filter(({ length }) => length <= MAX_LINE_CHARS);
 }
 
 function literalsIn(code: string): string[] {
