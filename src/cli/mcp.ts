@@ -1,6 +1,7 @@
 import { reviewJob } from "../apps/review/index.js";
 import { loadJob } from "../library/load.js";
 import { execTool } from "../mcp/exec-tool.js";
+import { fixAction } from "../mcp/fix-action.js";
 import { jobActions } from "../mcp/job-actions.js";
 import { Roots } from "../mcp/roots.js";
 import { serve } from "../mcp/server.js";
@@ -27,7 +28,7 @@ export async function mcpCommand(
   const tools = toolsFor(roots, jobs, { review, others: flags.exec ? [execTool(roots, policy)] : [] });
   const actions = [
     ...jobActions(tools, roots, options),
-    ...(flags.exec ? workspaceActions(sessions, roots, policy) : []),
+    ...(flags.exec ? [...workspaceActions(sessions, roots, policy), fixAction(roots, policy, options)] : []),
   ];
   return interruptible(async (signal) => {
     await serve(actions, flags.wait ?? 45, signal).finally(() => sessions.closeAll());

@@ -10,6 +10,7 @@ import type { AttemptFolder } from "../runs/attempt-folder.js";
 import { networkFor } from "../workspace/admission.js";
 import { Capture } from "../workspace/capture.js";
 import { saveChanges } from "../workspace/files-out.js";
+import type { SandboxPlan } from "../workspace/sandbox.js";
 import type { Caller, RunScope } from "../workspace/scope.js";
 import { setUp } from "../workspace/set-up.js";
 import type { FailedStep } from "../workspace/steps.js";
@@ -21,7 +22,7 @@ import { takeChanges } from "./attempt/work.js";
 const PATIENCE_MS = 30 * 60_000;
 const SET_UP_LOG_BYTES = 64 * 1024;
 
-export interface LastingPlan extends Pick<Caller, "out" | "patch"> {
+export interface LastingPlan extends Pick<Caller, "out" | "patch">, Pick<SandboxPlan, "tools"> {
   taskId: string;
   sliceId: string;
   /** The task that it serves, if it is not one of the run's own. */
@@ -51,7 +52,14 @@ export class SetUpFailed extends PortholeError {
 export async function openLasting(scope: RunScope, lasting: LastingPlan): Promise<Workspace> {
   const { taskId: task_id, sliceId, tree } = lasting;
   const contract = { ...lasting.contract, command: [], output: { type: "object" } };
-  const plan = { contract, folder: lasting.folder, hosts: scope.settings.hosts, signal: scope.signal, isLasting: true };
+  const plan = {
+    contract,
+    folder: lasting.folder,
+    tools: lasting.tools,
+    hosts: scope.settings.hosts,
+    signal: scope.signal,
+    isLasting: true,
+  };
   const network = await networkFor(scope, contract);
   const place = { task_id, parent_id: lasting.parentId ?? null, slice_id: sliceId, worker: contract.worker };
   scope.emit({ type: "task-started", ...place });

@@ -9,7 +9,7 @@ import { type LastingPlan, openLasting } from "./lasting.js";
 import { announceRun, concludeRun, type UnsealedResult } from "./run.js";
 
 /** How one workspace differs from what the run's job describes. */
-export interface Variation extends Pick<LastingPlan, "out" | "patch"> {
+export interface Variation extends Pick<LastingPlan, "out" | "patch" | "tools"> {
   /** Stands in for the job's folder as it is now. */
   tree?: Tree;
   contract?: Partial<CommandContract>;
@@ -39,10 +39,10 @@ export class WorkspaceRun {
   }
 
   /** `name` is its worker's name in the record: letters, digits, - and _. */
-  async open(name: string, { tree, contract, parent, ...destinations }: Variation = {}): Promise<Workspace> {
+  async open(name: string, { tree, contract, parent, ...rest }: Variation = {}): Promise<Workspace> {
     const { context } = this;
     const box = await openLasting(context, {
-      ...destinations,
+      ...rest,
       taskId: context.record.newTaskId(`${parent?.task_id ?? "s1"}.${name}`),
       parentId: parent?.task_id,
       sliceId: "s1",

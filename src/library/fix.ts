@@ -15,7 +15,8 @@ export async function fix(
   options: Omit<RunOptions, "stdin" | "stdout" | "withModel"> = {},
 ): Promise<RunResult> {
   checkTerms(described);
-  const job = execJob({ ...described, command: ["true"], watch: undefined });
+  const { install = described.check === undefined } = described;
+  const job = execJob({ ...described, install, command: ["true"], watch: undefined });
   const [run, { mend }] = [await startWorkspaceRun("fix", job, options), await import("../apps/fix/index.js")];
   try {
     const outcome = await mend(run, described);

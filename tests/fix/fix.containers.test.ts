@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, inject, it } from "vitest";
 import { fix, verify } from "../../src/index.js";
+import { connect } from "../mcp/client.js";
 import { LEAD, says, WORKER } from "../rig/ollama.js";
 import { modelFlags, ollamaFor, project } from "../rig/project.js";
 
@@ -161,4 +162,16 @@ it("shows a job's reviewer the patch that it approves, and saves none ahead of i
   expect(ollama.of("review")[0].prompt).toContain("+planted");
   expect(results[0].patch).toContain("+planted");
   await expect(run(job, { out: "unused" })).rejects.toThrow("before its reviewer has seen them");
+});
+
+it("gives an MCP caller the patch, and reads only under the roots", async () => {
+  const user = project({ "app/greeting": "helo\n", "beside/a": "" }, engine);
+  const { ask, call } = await connect(user, ["--root", "app", "--exec"]);
+  const terms = { check: "grep -q hello greeting", command: ["sed", "-i", "s/helo/hello/", "greeting"] };
+
+  expect(await ask("fix", terms)).toMatchObject({
+    failed: false,
+    fix: { patch: expect.stringContaining("+hello"), canary: false },
+  });
+  expect(await call("fix", { ...terms, path: "../beside" })).toMatchObject({ isError: true });
 });

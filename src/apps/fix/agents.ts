@@ -8,7 +8,7 @@ export const MAX_ATTEMPTS = 50;
 export const DEFAULT_ATTEMPTS = { own: 6, other: 3 } as const;
 
 export interface Agent {
-  registry: "pypi" | "npm";
+  language: "python" | "node";
   /** Lines of shell that install it in the home folder, apart from the project's own packages. */
   install: string[];
   /** A script that has it work on PORTHOLE_TASK with the model PORTHOLE_MODEL, and ask nobody anything. */
@@ -17,7 +17,7 @@ export interface Agent {
 
 export const AGENTS: Record<"mini-swe-agent" | "pi", Agent> = {
   "mini-swe-agent": {
-    registry: "pypi",
+    language: "python",
     install: [`python3 -m venv ${FOLDER}`, `${FOLDER}/bin/pip install --quiet --no-compile mini-swe-agent==2.4.6`],
     run: [
       "export MSWEA_CONFIGURED=1 MSWEA_COST_TRACKING=ignore_errors LITELLM_LOCAL_MODEL_COST_MAP=True",
@@ -27,7 +27,7 @@ export const AGENTS: Record<"mini-swe-agent" | "pi", Agent> = {
     ].join("\n"),
   },
   pi: {
-    registry: "npm",
+    language: "node",
     install: [
       `npm install --prefix ${FOLDER} --ignore-scripts --no-audit --no-fund @mariozechner/pi-coding-agent@0.73.1`,
     ],

@@ -1,10 +1,10 @@
 // Who does the work: the user's command, a known agent, or porthole's own worker.
-import type { CommandContract } from "../../contract/contract.js";
 import { PortholeError } from "../../contract/errors.js";
+import type { Part } from "../../workspace/install/plan.js";
 import { askModel, serveModel, usableModel } from "../../workspace/model.js";
 import type { RunScope } from "../../workspace/scope.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import { AGENTS, DEFAULT_ATTEMPTS } from "./agents.js";
+import { AGENTS, type AgentName, DEFAULT_ATTEMPTS } from "./agents.js";
 import { commandWorker } from "./command-worker.js";
 import type { FixTerms } from "./options.js";
 import { OwnWorker } from "./own/worker.js";
@@ -13,8 +13,8 @@ import type { Assignment, Worker } from "./worker.js";
 interface Hired {
   worker: Worker;
   attempts: number;
-  /** How its workspace differs from the check's. */
-  contract?: Partial<CommandContract>;
+  /** What is installed for it, beside the project's own dependencies. */
+  tools?: Part[];
   equip(box: Workspace): Promise<Workspace>;
 }
 
@@ -25,7 +25,10 @@ export async function hire(scope: RunScope, terms: FixTerms, assignment: Assignm
   const usual = command ? models.worker : await usableModel(scope, models.worker);
   const equip = (box: Workspace) => serveModel(box, usual).then(() => box);
   if (command) return { worker: commandWorker("the command", command, assignment), attempts, equip };
-  if (agent) return { worker: commandWorker(agent, ["sh", "-c", AGENTS[agent].run], assignment), attempts, equip };
+  if (agent) {
+    const worker = commandWorker(agent, ["sh", "-c", AGENTS[agent].run], assignment);
+    return { worker, attempts, equip, tools: [await installOf(agent)] };
+  }
 
   const stronger = await strongerThan(usual, scope);
   const worker = new OwnWorker(assignment, attempts, {
@@ -44,4 +47,14 @@ async function strongerThan(usual: string, scope: RunScope): Promise<string | un
     throw error;
   });
   return lead === usual ? undefined : lead;
+}
+
+/** None of the project's files has any bearing on it. */
+async function installOf(name: AgentName): Promise<Part> {
+  const { language, install } = AGENTS[name];
+  const kind =
+    language === "python"
+      ? (await import("../../workspace/install/kinds/python.js")).python
+      : (await import("../../workspace/install/kinds/node.js")).node;
+  return { kind: { ...kind, decidedBy: /(?!)/ }, manager: name, because: `--agent ${name} needs it`, install };
 }

@@ -36,8 +36,8 @@ interface Tries extends Pick<FixReport, "tries"> {
 export async function tryUntilProven(given: Case): Promise<Tries> {
   const { run, record, terms, assignment, original } = given;
   const { context } = run;
-  const { worker, attempts, contract, equip } = await hire(context, terms, assignment);
-  const bench = new Workbench(async () => equip(await record.open("worker", { tree: treeOf(original), contract })));
+  const { worker, attempts, tools, equip } = await hire(context, terms, assignment);
+  const bench = new Workbench(async () => equip(await record.open("worker", { tree: treeOf(original), tools })));
   const tries: FixReport["tries"] = [];
   try {
     for (let last: RefusedPatch | undefined; tries.length < attempts && last?.rule !== "flaky"; ) {
