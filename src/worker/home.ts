@@ -40,7 +40,8 @@ function offerHeaders(include: string): void {
   const file = `${include}/node/node_version.h`;
   if (!existsSync(file)) return;
   const parts = readFileSync(file, "utf8").matchAll(/^#define NODE_(?:MAJOR|MINOR|PATCH)_VERSION (\d+)/gm);
-  const folder = `${HOME}/.cache/node-gyp/${[...parts].map(([, part]) => part).join(".")}`;
+  const folder = `${HOME}/.local/share/node-headers`;
+  link(folder, `${HOME}/.cache/node-gyp/${[...parts].map(([, part]) => part).join(".")}`);
   link(include, `${folder}/include`);
   writeFileSync(`${folder}/installVersion`, "999\n");
 }
