@@ -12,9 +12,15 @@ export function fetchProject({ language, source }: Project, folder: string): voi
   const run = (program: string, ...args: string[]) => execFileSync(program, args, { cwd, stdio: "pipe" });
   if (language === "node") run("npm", "pack", source);
   else if (language === "python") run("pip", "download", "--no-deps", "--no-binary", source.split("=")[0], source);
-  else run("apt-get", "source", "--download-only", source);
-  const archive = readdirSync(cwd).find((name) => /\.t(ar\.|gz$)/.test(name) && !/\.debian\.|\.asc$/.test(name));
-  run("tar", "-xf", String(archive), "--strip-components=1", "--no-same-owner", "-C", "unpacked");
-  renameSync(join(cwd, "unpacked"), folder);
+  else if (language === "go") run("apt-get", "source", "--download-only", source);
+  else run("apt-get", "download", `lib${source}-dev`);
+  const archive = String(
+    readdirSync(cwd).find((name) => /\.(tar\.\w+|tgz|deb)$/.test(name) && !/\.debian\./.test(name)),
+  );
+  // Debian ships a crate as its source.
+  if (language === "rust") run("dpkg-deb", "--extract", archive, "unpacked");
+  else run("tar", "-xf", archive, "--no-same-owner", "-C", "unpacked");
+  const above = join(cwd, "unpacked", language === "rust" ? "usr/share/cargo/registry" : "");
+  renameSync(join(above, readdirSync(above)[0]), folder);
   rmSync(cwd, { recursive: true });
 }

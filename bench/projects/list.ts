@@ -3,7 +3,7 @@
 
 export interface Project {
   language: "python" | "node" | "go" | "rust";
-  /** As its registry's client takes it. Go's and Rust's are source packages of Debian 12. */
+  /** As its registry's client takes it. Go's and Rust's are packages of Debian 12. */
   source: string;
   install: string;
   test: string;
@@ -33,7 +33,7 @@ export const FIRST: Project[] = [
   python("tomlkit==0.13.2", "-e . pytest pyyaml"),
   python("humanize==4.11.0", "-e '.[tests]'"),
   python("simplejson==3.19.3", "-e . pytest"),
-  python("python-slugify==8.0.4", "-e .", "python test.py"),
+  python("inflection==0.5.1", "-e . pytest"),
   node("minimist@1.2.8"),
   node("fastq@1.17.1"),
   node("rfdc@1.4.1"),

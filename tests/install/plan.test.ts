@@ -61,7 +61,12 @@ describe("Python", () => {
     const extras = `${built}[project.optional-dependencies]\ndev = ["x"]\ndocs = ["y"]\n`;
     expect(installOf({ "pyproject.toml": extras })).toContain("-e '.[dev]'");
     expect(installOf({ "pyproject.toml": `${extras}tests = ["z"]` })).toContain("-e '.[tests]'");
-    const lists = installOf({ "requirements.txt": "", "requirements-dev.txt": "", "requirements/test.txt": "" });
+    const lists = installOf({
+      "requirements.txt": "",
+      "requirements-dev.txt": "",
+      "requirements/test.txt": "",
+      "requirements/test37.txt": "",
+    });
     expect(lists.match(/-r \S+/g)).toEqual(["-r ./requirements.txt", "-r ./requirements/test.txt"]);
   });
 

@@ -120,7 +120,7 @@ function wantedBy(files: ProjectFiles, project: Pyproject, manager: string) {
   const tox = readIni(files.text("tox.ini")).get("testenv");
   const toxLines = (name: string) => (tox?.get(name) ?? "").split("\n").map((line) => line.replace(/\s#.*/, "").trim());
   const allGroups = groupsOf(project);
-  const allLists = files.matching(REQUIREMENTS);
+  const allLists = files.matching(REQUIREMENTS).filter((path) => !isVariant(files, path));
   const allExtras = [
     ...Object.keys({ ...project.project?.["optional-dependencies"], ...project.tool.poetry?.extras }),
     ...(readIni(files.text("setup.cfg")).get("options.extras_require")?.keys() ?? []),
@@ -148,6 +148,12 @@ function wantedBy(files: ProjectFiles, project: Pyproject, manager: string) {
     lists: files.has(`${manager}.lock`) ? [] : lists,
     requirements: [...groups.flatMap((name) => allGroups.get(name) ?? []), ...ofTox],
   };
+}
+
+/** Such as tests37.txt or tests-min.txt beside tests.txt: for another Python, or for the oldest dependencies. */
+function isVariant(files: ProjectFiles, path: string): boolean {
+  const plain = path.replace(/[-_]?(py)?(\d[\d.]*|min(imal|imum)?|oldest)(?=\.\w+$)/, "");
+  return plain !== path && files.has(plain);
 }
 
 function namesInSetup(text: string): string[] {
