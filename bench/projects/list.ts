@@ -62,7 +62,7 @@ export const LATER: Project[] = [
   node("on-exit-leak-free@2.1.2"),
   node("fast-decode-uri-component@1.0.1"),
   node("pino-abstract-transport@2.0.0"),
-  go("golang-github-google-btree"),
+  go("golang-github-gorilla-securecookie"),
   go("golang-github-hashicorp-go-version"),
   rust("rust-scopeguard"),
 ];
