@@ -65,7 +65,7 @@ export class Workspace extends Sandbox {
   /** The containers start while the tree is being copied. `deliver` and `setUp` then make it ready for commands. */
   static async start(scope: RunScope, given: SandboxPlan, whole: Tree): Promise<Workspace> {
     const { contract } = given;
-    const plan = { install: scope.settings.install && runsProject(contract), ...given };
+    const plan = { ...given, install: given.install ?? (scope.settings.install && runsProject(contract)) };
     const installation = installs(plan)
       ? new (await import("./install/installation.js")).Installation(plan, whole)
       : undefined;

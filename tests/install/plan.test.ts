@@ -35,8 +35,8 @@ describe("Node", () => {
       "fixtures/other/package.json": { scripts: { postinstall: "make" } },
     };
     expect(planInstall(project(files))[0].build).toEqual([
-      "(cd './packages/it'\\''s' && npm run --ignore-scripts postinstall)",
-      "npm run --ignore-scripts prepare",
+      "(cd './packages/it'\\''s' && npm run postinstall)",
+      "npm run prepare",
     ]);
     expect(commandOf(files)).toBe("npm test --workspaces --if-present");
   });
@@ -119,6 +119,16 @@ it.each([
   [{ "package.json": tested, ...aTest }, `sh -c npm test || code=$?; python -m pytest || code=$?; exit \${code:-0}`],
 ])("tests %j with %s", (files, command) => {
   expect(commandOf(files)).toBe(command);
+});
+
+it.each([
+  [{ "package.json": { dependencies: { a: "file:./lib/", b: "file:../outside" } }, "lib/a.js": "" }, ["lib"]],
+  [
+    { "requirements.txt": "-r deps/base.txt\n./lib\n-e ./own\n", "deps/base.txt": "", "lib/a.py": "", "own/a.py": "" },
+    ["deps/base.txt", "lib"],
+  ],
+])("knows what else decides the install of %j", (files, inputs) => {
+  expect(planInstall(project(files))[0].inputs).toEqual(inputs);
 });
 
 it("says what it saw in a folder that is no known project", () => {

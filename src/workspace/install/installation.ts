@@ -1,7 +1,7 @@
 // One workspace's install: from the state that an earlier run kept, or else from the user's registries.
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf, PortholeError } from "../../contract/errors.js";
 import { HOME, sha256 } from "../../contract/protocol.js";
@@ -119,7 +119,9 @@ export class Installation {
   async #keptFor({ scope, plan, watch, snapshot }: Workspace, mirror: Mirror): Promise<KeptInstall | undefined> {
     // A watched install must really happen, and what it leaves could hold a decoy.
     if (watch || !scope.settings.cache || plan.folder === undefined) return undefined;
-    const decides = (path: string) => this.#parts.some(({ kind }) => kind.decidedBy.test(path));
+    const inputs = new Set(this.#parts.flatMap(({ inputs = [] }) => inputs));
+    const isInput = (path: string): boolean => path !== "." && (inputs.has(path) || isInput(posix.dirname(path)));
+    const decides = (path: string) => isInput(path) || this.#parts.some(({ kind }) => kind.decidedBy.test(path));
     return new KeptInstall(scope.settings.env, {
       folder: plan.folder,
       files: snapshot.manifest.filter(({ path }) => decides(path)),

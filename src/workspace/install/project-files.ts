@@ -28,6 +28,11 @@ export class ProjectFiles {
     return this.#entries.has(path);
   }
 
+  /** Those of these paths, as a file in `folder` writes them, that are in the project. */
+  existing(paths: readonly string[], folder = "."): string[] {
+    return paths.map((path) => posix.join(folder, path, ".")).filter((path) => this.has(path));
+  }
+
   matching(pattern: RegExp): string[] {
     return this.paths.filter((path) => pattern.test(path));
   }

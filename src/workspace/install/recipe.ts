@@ -26,6 +26,8 @@ export interface Recipe {
   build?: string[];
   /** Set if `install` builds as well, so that `build` is needed only after an edit. */
   installBuilds?: boolean;
+  /** Files and folders that decide the install too, such as a local package that it copies. */
+  inputs?: string[];
   /** Files that `install` needs, by absolute path. */
   files?: Record<string, string>;
   /** The project's files that may name a registry's address. */

@@ -11,7 +11,7 @@ export const go: Kind = {
   recipe: (files) => ({
     manager: "go",
     because: "there is a go.mod",
-    install: files.has("vendor/modules.txt") ? [] : ["go mod download all"],
+    install: files.has("vendor/modules.txt") ? [] : ["go mod download"],
     // Without -v, Go counts packages and not tests.
     test: files.matching(/_test\.go$/)[0]
       ? { line: "go test -v ./...", because: "there are _test.go files" }

@@ -75,9 +75,6 @@ const MODERN_YARN: Manager = {
   testAll: "yarn workspaces foreach --all run test",
 };
 
-/** What an install runs of the project's own, in this order. */
-const LIFECYCLE = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
-
 /** The flag that makes a runner name each test, where it does not by itself. */
 const VERBOSE_FLAGS = { jest: "--verbose", vitest: "--reporter=verbose" };
 
@@ -108,6 +105,13 @@ function recipe(files: ProjectFiles): Recipe {
       "rm -rf ~/.npm ~/.cache/yarn ~/.cache/pnpm /tmp/pnpm-store",
     ],
     build: packages.flatMap((one) => ownScripts(files, one, manager)),
+    inputs: packages.flatMap(({ folder }) => {
+      const local = files.text(posix.join(folder, "package.json")).matchAll(/"file:([^"]+)"/g);
+      return files.existing(
+        [...local].map(([, path = ""]) => path),
+        folder,
+      );
+    }),
     installBuilds: manager !== NPM,
     pinned: [...manager.locks, ".npmrc", ".yarnrc", ".yarnrc.yml"].filter((path) => files.has(path)),
     replaces: packages.map(({ folder }) => posix.join(folder, "node_modules")),
@@ -154,11 +158,11 @@ function linkedFolders(files: ProjectFiles, packages: Package[]): Package[] {
 }
 
 function ownScripts(files: ProjectFiles, { folder, scripts }: Package, manager: Manager): string[] {
-  const run = manager === NPM ? "npm run --ignore-scripts" : `${manager.name} run`;
-  // Yarn 2 and later run no `prepare` on an install, and only npm can be told to leave out a script's pre and post.
-  const isRun = (name: string) =>
-    manager === NPM || (manager === MODERN_YARN ? name.endsWith("install") : !/^(pre|post)prepare$/.test(name));
-  const lines = LIFECYCLE.filter((name) => scripts[name] && isRun(name)).map((name) => `${run} ${name}`);
+  // A script that is run by name brings its own pre and post along, but not in Yarn 2 and later.
+  const around = (name: string) =>
+    scripts[name] && manager !== MODERN_YARN ? [name] : [`pre${name}`, name, `post${name}`];
+  const names = [...around("install"), ...(manager === MODERN_YARN ? [] : ["prepublish", ...around("prepare")])];
+  const lines = names.filter((name) => scripts[name]).map((name) => `${manager.name} run ${name}`);
   const isAddon = files.has(posix.join(folder, "binding.gyp")) && !scripts.install && !scripts.preinstall;
   if (isAddon) lines.unshift("npm exec --call 'node-gyp rebuild'");
   return lines.map((line) => (folder === "." ? line : `(cd ${quote(`./${folder}`)} && ${line})`));

@@ -72,13 +72,14 @@ function recipe(files: ProjectFiles): Recipe {
       // A list with hashes cannot share a command with anything else.
       ...lists.map((path) => pip("-r", `./${path}`)),
       ...(packages.length > 0 ? [pip(...packages)] : []),
-      ...(test?.line.includes("pytest") ? [ENSURE_PYTEST] : []),
+      ...(test?.line.includes("pytest") ? [ENSURE_PYTEST] : test ? [OFFER_PYTEST] : []),
       ...(isBuilt
         ? [pip("--quiet", "--target", BUILD_TOOLS, ...buildTools(project)).replace(` -c ${LOCKED}`, "")]
         : []),
     ],
     build: isBuilt ? [REBUILD] : [],
     installBuilds: true,
+    inputs: inputsOf(files, [...(isBuilt ? ofProject : []), ...packages], members),
     files: constraints.length > 0 ? { [LOCKED]: `${constraints.join("\n")}\n` } : {},
     pinned: files.matching(REQUIREMENTS),
     replaces: [".venv", "venv"].filter((folder) => files.has(`${folder}/pyvenv.cfg`)),
@@ -90,8 +91,25 @@ function recipe(files: ProjectFiles): Recipe {
 /** If neither the project nor the registry brings pytest, the image's own serves. */
 const ENSURE_PYTEST = `[ -x ${VENV}/bin/pytest ] || pip install pytest || { python3 -m venv --system-site-packages --without-pip ${VENV} && python -m pytest --version; }`;
 
+/** A user may name pytest for any suite, and the image's own would not find the project's packages. */
+const OFFER_PYTEST = `[ -x ${VENV}/bin/pytest ] || pip install --quiet pytest 2>/dev/null || true`;
+
 /** With the tools that the install put aside, a build asks no registry. A backend that wants others gets them. */
 const REBUILD = `PYTHONPATH=${BUILD_TOOLS} PATH="$PATH:${BUILD_TOOLS}/bin" pip install --quiet --no-index --no-deps --no-build-isolation -e . 2>/dev/null || pip install --no-deps -e .`;
+
+/** The lists that the project's files name, and the local packages that pip copies. It only points at `members`. */
+function inputsOf(files: ProjectFiles, requirements: string[], members: string[]): string[] {
+  const named = ["pyproject.toml", "setup.py", "setup.cfg", ...files.matching(REQUIREMENTS)].flatMap((path) => {
+    const words = files
+      .text(path)
+      .replace(/^-e.*/gm, "")
+      .split(/[\s"'=,[\]()]+/);
+    const isList = (word: string) => /\.(txt|in)$/.test(word) || (REQUIREMENTS.test(path) && word.includes("/"));
+    return files.existing(words.map((word) => word.replace(/^(-[rc]|file:)/, "")).filter(isList), posix.dirname(path));
+  });
+  const local = files.existing(requirements.filter((one) => one.startsWith("./")));
+  return [...named, ...local.filter((folder) => !files.existing(members).includes(folder))];
+}
 
 function buildTools({ "build-system": system }: Pyproject): string[] {
   const backend = system?.["build-backend"] ?? "setuptools";
