@@ -1,5 +1,5 @@
 name: porthole review
-description: Review a change for security flaws with analysers and local models in sealed containers. Nothing in the change is run.
+description: Review a change for security flaws with analysers and local models in sealed containers.
 branding:
   icon: eye
   color: blue
@@ -31,6 +31,9 @@ inputs:
     description: Fail as incomplete if the change needs more slices than this.
   suppress:
     description: A file of accepted fingerprints. It is read from the base commit, so the change cannot add to it.
+  run:
+    description: With true, both sides are also installed and tested in watched containers, and what only the change does is reported.
+    default: "false"
   rules:
     description: A folder or a file of your own Semgrep rules. It is read from the base commit, so the change cannot edit it.
   exclude:
@@ -98,6 +101,7 @@ runs:
         SECOND_OPINION: ${{ inputs.second-opinion }}
         MAX_SLICES: ${{ inputs.max-slices }}
         SUPPRESS: ${{ inputs.suppress }}
+        RUN: ${{ inputs.run }}
         RULES: ${{ inputs.rules }}
         EXCLUDE: ${{ inputs.exclude }}
         EXCLUDE_RULES: ${{ inputs.exclude-rules }}
@@ -120,6 +124,14 @@ runs:
         [[ -z $FAIL_ON ]] || flags+=("--fail-on=$FAIL_ON")
         [[ -z $SECOND_OPINION ]] || flags+=("--second-opinion=$SECOND_OPINION")
         [[ -z $MAX_SLICES ]] || flags+=("--max-slices=$MAX_SLICES")
+        case $RUN in
+          true) flags+=(--run) ;;
+          false | "") ;;
+          *)
+            echo "::error::The input 'run' is true or false."
+            exit 2
+            ;;
+        esac
         if [[ -n $SUPPRESS ]]; then
           git cat-file blob --end-of-options "$BASE:$SUPPRESS" >"$out/suppress" ||
             echo "::warning::The base commit lacks the file that 'suppress' names, so nothing is suppressed."

@@ -2,7 +2,7 @@
 
 export { type ExecOptions, execExitCode, execJob } from "./apps/exec/index.js";
 export type { Analyser, SemgrepRules } from "./apps/review/analysers.js";
-export { type ReviewOptions, reviewJob } from "./apps/review/index.js";
+export { type ReviewOptions, type RunSettings, reviewJob } from "./apps/review/index.js";
 export { loadSemgrepRules } from "./apps/review/rules.js";
 export { type TriageOptions, triageJob } from "./apps/triage/index.js";
 export { type ErrorCode, PortholeError } from "./contract/errors.js";

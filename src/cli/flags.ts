@@ -78,6 +78,7 @@ export function reviewFlags(command: Command): Command {
       '"auto" for all that fit, "none", or some of semgrep,ruff,shellcheck,zizmor (default: auto)',
     )
     .addOption(modelFindings.choices(["hint", "block", "off"]))
+    .option("--run", "also install and test both sides of a change, watched, and report what only the change does")
     .option("--rules <path>", "your own Semgrep rules, as a file or a folder; repeat it for more", collect)
     .option("--exclude <pattern>", "review no file that fits this .gitignore pattern; repeat it for more", collect)
     .option(

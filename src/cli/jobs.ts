@@ -1,5 +1,6 @@
-import { type ReviewOptions, reviewJob } from "../apps/review/index.js";
+import { type ReviewOptions, type RunSettings, reviewJob } from "../apps/review/index.js";
 import { type TriageOptions, triageJob } from "../apps/triage/index.js";
+import { PortholeError } from "../contract/errors.js";
 import { exitCodeOf, type RunResult } from "../contract/result.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { loadJob } from "../library/load.js";
@@ -9,6 +10,7 @@ import { openBaseline } from "./baseline.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom, type ReviewFlags, reviewOptionsFrom } from "./options.js";
 import { checkOutputs, type FilesOutFlags, type OutputFlags, printDryRun, printResult } from "./outputs.js";
+import type { WorkspaceFlags } from "./workspace-flags.js";
 
 type JobFlags = OptionFlags & OutputFlags & FilesOutFlags & { dryRun?: boolean };
 
@@ -18,15 +20,27 @@ export function triageCommand(paths: string[], flags: JobFlags & Omit<TriageOpti
 
 export async function reviewCommand(
   paths: string[],
-  flags: JobFlags & ReviewFlags & Pick<ReviewOptions, "diff" | "secondOpinion"> & { writeBaseline?: string },
+  flags: JobFlags &
+    ReviewFlags &
+    WorkspaceFlags &
+    Pick<ReviewOptions, "diff" | "secondOpinion"> & { writeBaseline?: string },
 ): Promise<number> {
   const { diff, secondOpinion, writeBaseline: baseline } = flags;
-  const options = { ...(await reviewOptionsFrom(flags)), paths, diff, secondOpinion };
+  const options = { ...(await reviewOptionsFrom(flags)), paths, diff, secondOpinion, run: runSettingsFrom(flags) };
   if (baseline === undefined) return start(reviewJob(options), flags);
   // A hint fails no review, so a baseline has no use for one.
   const modelFindings = options.modelFindings ?? (options.analysers === "none" ? "block" : "off");
   const accept = await openBaseline(baseline);
   return follow(flags, (given) => run(reviewJob({ ...options, modelFindings }), given), accept);
+}
+
+function runSettingsFrom(flags: JobFlags & ReviewFlags & WorkspaceFlags): RunSettings | undefined {
+  const { image, env, memory, timeout, service, compose, allowHost } = flags;
+  if (flags.run) return { image, env, memoryMb: memory, timeoutSeconds: timeout };
+  const given = Object.entries({ image, env, memory, timeout, service, compose, "allow-host": allowHost });
+  const [stray] = given.find(([, value]) => value !== undefined) ?? [];
+  if (stray === undefined) return undefined;
+  throw new PortholeError("usage", `--${stray} is for a review that runs the change.`, "Add --run, or leave it out.");
 }
 
 export async function runCommand(path: string, flags: JobFlags): Promise<number> {

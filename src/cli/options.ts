@@ -30,6 +30,7 @@ export async function optionsFrom(flags: OptionFlags, env: NodeJS.ProcessEnv = p
 
 export interface ReviewFlags extends Pick<ReviewOptions, "modelFindings" | "exclude"> {
   analysers?: string;
+  run?: boolean;
   rules?: string[];
   excludeRule?: string[];
   config?: string;
@@ -44,6 +45,7 @@ export async function reviewOptionsFrom(flags: ReviewFlags): Promise<ReviewOptio
     analysers:
       analysers === "auto" || analysers === "none" ? analysers : analysers?.split(",").map((name) => name.trim()),
     modelFindings,
+    run: flags.run,
     ownAnalysers: configured.ownAnalysers,
     semgrepRules: [...configured.semgrepRules, ...(await loadSemgrepRules(...rules))],
     exclude: [...configured.exclude, ...exclude],

@@ -46,6 +46,17 @@ export function workspaceFlags(command: Command): Command {
     .option("--scratch <mb>", `room for new files (default: ${scratch_mb})`, wholeNumber(1));
 }
 
+/** For the containers of `review --run`. */
+export function reviewRunFlags(command: Command): Command {
+  const seconds = defaultSeconds({ kind: "command", workspace: true });
+  return command
+    .optionsGroup("With --run:")
+    .option("--image <name>", "any Linux image (default: one with Node, npm, Python and git)")
+    .option("--env <name=value>", "a variable for the install and the tests; repeat it for more", variable)
+    .option("--memory <mb>", `memory for each side (default: ${WORKSPACE_LIMITS.memory_mb})`, wholeNumber(32))
+    .option("--timeout <seconds>", `time for each side (default: ${seconds})`, positive);
+}
+
 /** The flags, and those that have a unit under the library's names too. */
 export function described<Flags extends WorkspaceFlags>(flags: Flags): Flags & Omit<ExecOptions, "command"> {
   return { ...flags, memoryMb: flags.memory, timeoutSeconds: flags.timeout, scratchMb: flags.scratch };

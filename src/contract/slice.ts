@@ -61,6 +61,8 @@ export const slice = z.object({
   strong: z.boolean().optional(),
   /** It is read only if the other slices give no finding. */
   reserve: z.boolean().optional(),
+  /** Its tree is a commit, and an earlier run's result on that commit may stand in for a new one. */
+  reusable: z.boolean().optional(),
   /** When it first happened, as ISO 8601. Findings are put on one timeline by it. */
   time: text.optional(),
   /** Request or trace ids. Slices that share one are reported as related. */

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { Unread } from "./slice.js";
 
+const objectId = z.string().regex(/^[\da-f]{40,64}$/);
 const mode = z.int().min(0).max(0o777);
 
 /**
@@ -67,6 +68,10 @@ export const treeRef = z.object({
       }),
     )
     .optional(),
+  /** The tree is this commit of the repository at `path`, whatever the working copy holds. */
+  commit: objectId.optional(),
+  /** The commit that it is compared with. */
+  base: objectId.optional(),
   /** The folder of the tree that holds its files as they were before a change. What is found there too is not new. */
   earlier: z.string().optional(),
 });

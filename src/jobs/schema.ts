@@ -39,6 +39,7 @@ const slices = z.discriminatedUnion("by", [
     diff: text.optional(),
     window_chars: z.int().min(200).optional(),
     ignore_rules: z.array(text).optional().describe("Rules whose findings are dropped. A * stands for any text."),
+    run: name.optional().describe("A watched command that gets both commits whole. Only what is new is reported."),
   }),
 ]);
 

@@ -3,7 +3,9 @@ import * as z from "zod";
 import { hasTool } from "../contract/contract.js";
 import { isRecord, parseJson } from "../contract/json.js";
 import { attempt, effects, type TaskResult } from "../contract/result.js";
+import { VERSION } from "../host/package.js";
 import { stage } from "../material/stage.js";
+import type { Settings } from "../options/settings.js";
 import { type Answer, answer } from "../validator/validate.js";
 import type { AttemptOutcome } from "./attempt/attempt.js";
 import { anyPromptFor, standardFor } from "./attempt/briefing.js";
@@ -30,14 +32,15 @@ export class AnswerCache {
 
   /**
    * Undefined for a task that must really run: one with a workspace, the caller's streams or allowed hosts, or with a
-   * model whose weights could be swapped unseen.
+   * model whose weights could be swapped unseen. A slice may waive the first and the third.
    */
   static async of(runner: Runner, task: Task): Promise<AnswerCache | undefined> {
     const { context, pool } = runner;
     const { settings } = context;
     const { contract } = task.worker;
-    if (contract.workspace || usesCallersStreams(context.caller, task) || hostsFor(settings, task).length > 0)
-      return undefined;
+    const commit = task.slice.reusable ? task.slice.tree?.commit : undefined;
+    const mustRun = contract.workspace || hostsFor(settings, task).length > 0;
+    if ((mustRun && commit === undefined) || usesCallersStreams(context.caller, task)) return undefined;
     const endpoints = contract.kind === "model" ? await context.endpoints() : undefined;
     const models = endpoints ? [task.model, ...(settings.maxEscalations > 0 ? [task.strongest] : [])] : [];
     const weightsNow = () => models.map((model) => endpoints?.weights(model));
@@ -49,6 +52,7 @@ export class AnswerCache {
       windows: task.slice.windows.map(({ source: _, ...shown }) => shown),
       contract: { ...contract, budget },
       input: task.input,
+      commit: commit && [commit, hostsFor(settings, task), surroundingsOf(settings)],
       // The same window can have another id in another run.
       prompt: anyPromptFor({ ...task, sliceId: "" }, settings.contextTokens),
       models: [models, weights],
@@ -70,7 +74,9 @@ export class AnswerCache {
     if ("failure" in verdict || !verdict.accepted) return undefined;
 
     const folder = context.record.openAttempt(task.id);
-    const attempt = { ...hit.attempt, attempt_id: folder.id, tokens: 0, ms: 0 };
+    // This run has copied no tree, so it has none to vouch for.
+    const receipt = { ...hit.attempt.receipt, ...(task.worker.contract.workspace && { window_sha256: "" }) };
+    const attempt = { ...hit.attempt, attempt_id: folder.id, tokens: 0, ms: 0, receipt };
     folder.writeBriefing(standardFor(task, windows), anyPromptFor(task, context.settings.contextTokens));
     folder.writeWindows(files);
     const written = folder.writeOutcome({ attempt, answer, granted: [], ...hit.effects });
@@ -81,8 +87,14 @@ export class AnswerCache {
   /** An answer that drew on more than the key covers is not kept. */
   keep({ answer, attempt, effects, granted }: AttemptOutcome): void {
     if (granted.length > 0 || hasTool(this.task.worker.contract, "delegate") || !this.hasSameWeights()) return;
+    if (effects.watch?.traced.complete === false) return;
     this.runner.context.cache.set(this.key, { slice_id: this.task.sliceId, answer, effects, attempt });
   }
+}
+
+/** What a workspace is given beside its tree. The version stands for the rules that watched it. */
+function surroundingsOf({ install, includeCredentials, service, compose }: Settings): unknown {
+  return [VERSION, install, includeCredentials, service, compose];
 }
 
 function forSlice(answer: Answer, was: string, is: string): Answer {

@@ -51,7 +51,7 @@ export async function consolidate(
       ...said,
       ...flatten(results).flatMap((task) => fromWatch(task, slices)),
     ],
-    { slices, inputs: slicing.inputs, suppress },
+    { slices, inputs: slicing.inputs, results, suppress },
   );
   for (const finding of found) if (suppress.has(finding.fingerprint)) finding.suppressed = true;
   found.sort((a, b) => rankOf(b.severity) - rankOf(a.severity));
@@ -129,7 +129,8 @@ function merge(findings: readonly Finding[]): Finding[] {
   const merged: Finding[] = [];
   const byLine = new Map<string, Finding[]>();
   for (const finding of findings) {
-    const lines = finding.citations.map(referenceTo);
+    // Two acts that were seen are two, whatever line they are laid to.
+    const lines = finding.seen_by ? [] : finding.citations.map(referenceTo);
     const twin = lines
       .flatMap((line) => byLine.get(line) ?? [])
       .filter((other) => other.suppressed === finding.suppressed && other.hint === finding.hint)

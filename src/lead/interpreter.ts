@@ -21,6 +21,7 @@ export interface Interpreter {
 export interface SiftedRun {
   slices: Slices;
   inputs: readonly Input[];
+  results: readonly TaskResult[];
   /** The fingerprints that the operator has accepted. */
   suppress: ReadonlySet<string>;
 }

@@ -15,14 +15,15 @@ export function installOf(program: Program, cwd: string): Origin | undefined {
   const [, ofNode, ofPip, ofUv] = INSTALLING.exec(cwd) ?? [];
   const name = ofNode ?? ofPip ?? ofUv;
   if (name === undefined) return undefined;
-  const script = ofNode ? (program.shellCode ?? program.command) : "its build backend";
+  const script = ofNode ? (program.shellCode ?? program.command) : "pyproject.toml";
   return { package: name, script: script.slice(0, 200), installing: true };
 }
 
 /** A process's origins, once it has read the file at `path`. An install answers for all that it starts and loads. */
 export function afterReading(origins: readonly Origin[], path: string, cwd: string): readonly Origin[] {
   const [first] = origins;
-  if (first?.installing) return path === `${cwd}/setup.py` ? [{ ...first, script: "setup.py" }] : origins;
+  const isSetup = path === `${cwd}/setup.py` || path.startsWith(`${cwd}/__pycache__/setup.`);
+  if (first?.installing) return isSetup ? [{ ...first, script: "setup.py" }] : origins;
   const [, ofNode, ofPython] = INSTALLED_CODE.exec(path) ?? [];
   const name = ofNode ?? ofPython;
   if (name === undefined || name === first?.package) return origins;

@@ -45,5 +45,5 @@ export async function checkout(engine: TestEngine, change: Tree, script: Script 
     if (!done.stdout) throw new Error(done.stderr);
     return { ...done, run: JSON.parse(done.stdout) as RunResult };
   };
-  return { dir, env, runsDir, write, git, commit, ollama, start, review };
+  return { dir, env, runsDir, write, git, commit, ollama, cli, start, review };
 }

@@ -34,3 +34,12 @@ export function onOwnSlices(workers: readonly Worker[]): Worker[] {
     return { ...worker, matches };
   });
 }
+
+/** The worker that `slices.run` names. */
+export function runnerAmong(workers: readonly Worker[], name: string): Worker {
+  const runner = workers.find(
+    ({ contract }) => contract.worker === name && contract.kind === "command" && contract.watch,
+  );
+  if (runner) return runner;
+  throw new Mistakes([{ path: ["slices", "run"], message: "Name a worker that has a `command` and `watch: true`" }]);
+}

@@ -1,6 +1,7 @@
 import { PortholeError } from "../../contract/errors.js";
 import type { Severity } from "../../contract/severity.js";
-import type { JobDefinition, WorkerDefinition } from "../../jobs/definition.js";
+import { OWN_TESTS } from "../../contract/tally.js";
+import { INSTALL, type JobDefinition, type WorkerDefinition } from "../../jobs/definition.js";
 import { type Analyser, analyserWorkers, type SemgrepRules } from "./analysers.js";
 
 export interface ReviewOptions {
@@ -23,9 +24,23 @@ export interface ReviewOptions {
   ownAnalysers?: Analyser[];
   /** The operator's rules, which Semgrep runs beside porthole's. */
   semgrepRules?: SemgrepRules[];
+  /** Also install and test both sides of `diff`, watched, and report what only the change does. */
+  run?: boolean | RunSettings;
+}
+
+/** For the container of each side. */
+export interface RunSettings {
+  image?: string;
+  env?: Record<string, string>;
+  memoryMb?: number;
+  timeoutSeconds?: number;
 }
 
 type ReviewWorker<Output> = WorkerDefinition & { output: Output };
+
+const RUNNER = "run";
+
+type Runner = WorkerDefinition & { name: typeof RUNNER; command: string[]; output?: undefined };
 
 interface Specialist {
   looksFor: string;
@@ -99,11 +114,12 @@ export function reviewJob({
   modelFindings = analysers === "none" ? "block" : "hint",
   ownAnalysers = [],
   semgrepRules = [],
-}: ReviewOptions = {}): JobDefinition<ReviewWorker<"findings" | "sarif">[]> {
+  run,
+}: ReviewOptions = {}): JobDefinition<(ReviewWorker<"findings" | "sarif"> | Runner)[]> {
   if (!["block", "hint", "off"].includes(modelFindings)) {
     throw new PortholeError("usage", `modelFindings cannot be "${modelFindings}".`, "Give block, hint or off.");
   }
-  if (analysers === "none" && modelFindings !== "block") {
+  if (analysers === "none" && modelFindings !== "block" && !run) {
     const remedy = "Name some analysers, or let the model's findings block.";
     throw new PortholeError(
       "usage",
@@ -125,16 +141,23 @@ export function reviewJob({
   );
   return {
     name: "review",
+    ...(run && { [INSTALL]: true }),
     inputs: paths.length > 0 || diff !== undefined ? paths : ["."],
     ...(directory !== undefined && { directory }),
     ignore: exclude,
-    slices: { by: "change", diff, ignore_rules: excludeRules },
+    slices: { by: "change", diff, ignore_rules: excludeRules, ...(run && { run: RUNNER }) },
     workers: [
       ...(analysers === "none" ? [] : analyserWorkers(analysers, ownAnalysers, semgrepRules)),
       ...(modelFindings === "off" ? [] : specialists),
+      ...(run ? [runnerFor(run === true ? {} : run)] : []),
     ],
     fail_on: "high",
   };
+}
+
+function runnerFor({ image, env, memoryMb, timeoutSeconds }: RunSettings): Runner {
+  const budget = { ...(memoryMb && { memory_mb: memoryMb }), ...(timeoutSeconds && { seconds: timeoutSeconds }) };
+  return { name: RUNNER, command: [...OWN_TESTS], workspace: true, watch: true, exit_codes: "any", image, env, budget };
 }
 
 function taskFor(flaw: string, isFlow = false): string {

@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
 import type { Slicer } from "../../../contract/slice.js";
+import { openGit } from "../../../host/git.js";
 import { checkoutAround } from "../../../host/paths.js";
 import { rereadFile } from "../../../material/content.js";
 import { rootOf } from "../../../material/find.js";
 import { rulesOf } from "../../../material/ignore-rules.js";
+import { commitTree } from "./commit-tree.js";
 import { rereadBlob, reviewDiff } from "./diff.js";
 import { type Review, UNCOVERED, type Windows } from "./review-file.js";
 import { fitsInTree, listFiles, type TreeWorker, treeSlices } from "./trees.js";
@@ -67,7 +69,7 @@ export function changeSlicer(options: ChangeSlicerOptions): Slicer {
           : notes,
       };
     },
-    tree: listFiles,
+    tree: async (ref) => (ref.commit ? commitTree(await openGit(ref.path), ref.commit) : listFiles(ref)),
     read: (input, range) => (input.member === undefined ? rereadFile(input, range) : rereadBlob(input, range)),
   };
 }

@@ -7,7 +7,7 @@ import { unreadByAnalysers } from "./unread.js";
 
 /** A finding about a change stands on a changed line, and counts only if the change introduced it. */
 export function changeInterpreter(excludedRules: readonly string[] = []): Interpreter {
-  const isExcluded = picomatch([...excludedRules], { bash: true, nonegate: true });
+  const isExcluded = ruleMatcher(excludedRules);
   return {
     refine(finding, slices) {
       const { windows = [] } = slices.get(finding.slice_id) ?? {};
@@ -22,4 +22,8 @@ export function changeInterpreter(excludedRules: readonly string[] = []): Interp
     },
     unread: unreadByAnalysers,
   };
+}
+
+export function ruleMatcher(patterns: readonly string[] = []): (rule: string) => boolean {
+  return picomatch([...patterns], { bash: true, nonegate: true });
 }
