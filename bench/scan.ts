@@ -1,18 +1,21 @@
 /**
  * Measures `porthole triage --dry-run` against ripgrep, on logs of a size that it generates, or on a folder of yours:
  *
- *     npm run build && npx tsx bench/scan.ts [MEGABYTES | FOLDER | export]...
+ *     npm run build && npx tsx bench/scan.ts [MEGABYTES | FOLDER | export | junit | string]... [--turns N]
  *
- * `export` is a CloudWatch export of 200 MB on one line. The two take turns, and each figure is a median.
+ * `export` is a CloudWatch export of 200 MB on one line. `junit` is a report of 500 MB with one failure's text, and
+ * `string` a job's log of 500 MB in one JSON string. The two programs take turns, and each figure is a median.
  */
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { Command } from "commander";
 import { median, PLAIN_ENV, printTable, scratchFolder } from "./measure.js";
+
+const command = new Command().argument("[logs...]").option("--turns <count>", "for each program", Number, 5).parse();
 
 const CLI = resolve(import.meta.dirname, "../dist/cli.js");
 const TELL_PEAK = "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
-const ROUNDS = 5;
 const FILES = 4;
 const ROUTES = ["orders", "users", "carts", "search", "invoices", "sessions"];
 const MESSAGES = ["cache refreshed", "job scheduled", "connection opened", "token renewed", "batch written"];
@@ -57,6 +60,33 @@ function generateExport(folder: string, megabytes: number): void {
   closeSync(fd);
 }
 
+/** One text of 500 MB, with an error in its middle. */
+function generateText(path: string, start: string, lineBreak: string, end: string): void {
+  const fd = openSync(path, "w");
+  const batch = Array.from({ length: 5000 }, (_, index) => lineOf(2 * index, false).replace("\n", lineBreak)).join("");
+  const half = Math.ceil(250e6 / batch.length);
+  writeFileSync(fd, start);
+  for (let index = 0; index < 2 * half; index++)
+    writeFileSync(fd, index === half ? lineOf(99, false).replace("\n", lineBreak) + batch : batch);
+  writeFileSync(fd, end);
+  closeSync(fd);
+}
+
+const NAMED: Record<string, [name: string, write: (folder: string) => void]> = {
+  export: ["200 MB on one line", (logs) => generateExport(logs, 200)],
+  junit: [
+    "500 MB of JUnit",
+    (logs) =>
+      generateText(
+        join(logs, "report.xml"),
+        '<testsuite><testcase name="a"><failure message="b">',
+        "\n",
+        "</failure></testcase></testsuite>\n",
+      ),
+  ],
+  string: ["500 MB in a JSON string", (logs) => generateText(join(logs, "job.json"), '{"id":7,"log":"', "\\n", '"}\n')],
+};
+
 function timed(program: string, ...args: string[]): { seconds: number; stderr: string } {
   const started = performance.now();
   const { status, stderr } = spawnSync(program, args, { encoding: "utf8", env: PLAIN_ENV });
@@ -65,7 +95,7 @@ function timed(program: string, ...args: string[]): { seconds: number; stderr: s
 }
 
 function measure(logs: string): (string | number)[] {
-  const rounds = Array.from({ length: ROUNDS }, () => ({
+  const rounds = Array.from({ length: command.opts().turns }, () => ({
     rg: timed("rg", "-c", "-i", "error|fatal|fail|exception|panic", logs),
     own: timed(process.execPath, "--import", TELL_PEAK, CLI, "triage", logs, "--dry-run"),
   }));
@@ -85,8 +115,9 @@ function measureGenerated(name: string, write: (folder: string) => void): (strin
   return [name, ...figures];
 }
 
-const rows = (process.argv.length > 2 ? process.argv.slice(2) : ["1000", "export"]).flatMap((wanted) => {
-  if (wanted === "export") return [measureGenerated("200 MB on one line", (logs) => generateExport(logs, 200))];
+const rows = (command.args.length > 0 ? command.args : ["1000", ...Object.keys(NAMED)]).flatMap((wanted) => {
+  const named = NAMED[wanted];
+  if (named) return [measureGenerated(...named)];
   if (!/^\d+$/.test(wanted)) return [[wanted, ...measure(wanted)]];
   return [false, true].map((unique) =>
     measureGenerated(`${wanted} MB, errors ${unique ? "all unique" : "repeating"}`, (logs) =>

@@ -15,6 +15,10 @@ export function clip(text: string, maxChars: number): string {
 }
 
 export function plural(count: number, noun: string): string {
-  // The first use of a locale loads its data, which a short run would notice.
-  return `${count < 1000 ? count : count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** 12,345. The first use of a locale loads its data, which a short run would notice. */
+export function grouped(count: number): string {
+  return String(count).replace(/(?<!\.\d*)\B(?=(?:\d{3})+\b)/g, ",");
 }

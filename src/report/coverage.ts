@@ -1,7 +1,7 @@
 import { countLines, without } from "../contract/coverage.js";
 import { groupBy } from "../contract/groups.js";
 import type { RunResult, SliceSummary, Span } from "../contract/result.js";
-import { plural } from "../contract/text.js";
+import { grouped, plural } from "../contract/text.js";
 
 export function spansOf(slice: SliceSummary): Span[] {
   return slice.windows ?? [slice];
@@ -38,7 +38,7 @@ export function describeCoverage(
   const total = inputs.reduce((sum, input) => sum + input.lines, 0);
   const percent = total > 0 ? Math.floor((100 * lines) / total) : 0;
   const share = total === 0 ? "" : ` (${percent === 0 && lines > 0 ? "under 1" : percent}%)`;
-  return `${lines.toLocaleString("en-US")} of ${plural(total, "line")}${share}, in ${counts.length} of ${plural(inputs.length, "file")}`;
+  return `${grouped(lines)} of ${plural(total, "line")}${share}, in ${counts.length} of ${plural(inputs.length, "file")}`;
 }
 
 /** Nothing reads the lines of a workspace that only commands work in. */

@@ -15,6 +15,8 @@ import type { Log } from "./log.js";
 import { type Prefilter, sharedPrefilter } from "./prefilter.js";
 import type { Problem, Problems } from "./problems.js";
 
+/** Below this, to judge every line takes less time than to make the prefilter. */
+const PREFILTER_FROM_BYTES = 64 * 1024;
 const MAX_SHAPES = 60_000;
 const MAX_MARK_CHARS = 600;
 const MAX_MARKS = 2000;
@@ -73,10 +75,11 @@ export async function scanParts(
   everyLine: boolean,
   signal?: AbortSignal,
 ): Promise<void> {
-  const prefilter = everyLine ? undefined : sharedPrefilter();
+  const bytes = parts.reduce((sum, { log }) => sum + log.source.bytes, 0);
+  const prefilter = everyLine || bytes < PREFILTER_FROM_BYTES ? undefined : sharedPrefilter();
   const shapes: Shapes = new Map();
   for (const { log, from, to } of parts) {
-    const scanner = new Scanner(log, problems, shapes, prefilter);
+    const scanner = new Scanner(log, problems, shapes, everyLine, prefilter);
     const source = to === undefined ? log.source : cutAt(log.source, to);
     try {
       for await (const block of recordBlocks({ ...log, source }, from)) {
@@ -98,7 +101,9 @@ class Scanner {
     private readonly log: Log,
     private readonly problems: Problems,
     private readonly shapes: Shapes,
-    /** Without it, every line is counted. */
+    /** Harmless lines are counted too. */
+    private readonly everyLine: boolean,
+    /** Without it, every line is judged. */
     private readonly prefilter: Prefilter | undefined,
   ) {}
 
@@ -132,7 +137,7 @@ class Scanner {
     let record: LogRecord | undefined;
     if (!verdict) {
       record = recordOf(decodeLine(bytes, start, end), log.dialect);
-      verdict = verdictOn(record, !this.prefilter);
+      verdict = verdictOn(record, this.everyLine);
       if (this.shapes.size >= MAX_SHAPES) this.shapes.clear();
       if (!record.raw.includes(MESSAGE_AS_BYTES)) this.shapes.set(shape, verdict);
     }
