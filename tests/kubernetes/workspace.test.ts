@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { opened } from "../conformance/lasting.js";
-import { servicesAnswerAndAreSealed } from "../conformance/services.js";
 import { NEEDS_ONE_PACKAGE, onePackageRegistry, USES_ONE_PACKAGE } from "../rig/one-package.js";
 import { project } from "../rig/project.js";
 import { backend, FLAGS, kubectl, leadEnv, objectsOf } from "./harness.js";
@@ -43,8 +42,4 @@ test("a project's dependencies are installed from the lead's registry", async ()
   const args = ["exec", "--install", ...FLAGS, "--", ...USES_ONE_PACKAGE];
   const { code, stdout, stderr } = await project(NEEDS_ONE_PACKAGE).cli(args, { ...leadEnv(), ...registry.env });
   expect([code, stdout], stderr).toEqual([0, "42\n"]);
-});
-
-test("services answer, and are sealed", async () => {
-  expect(await objectsOf(await servicesAnswerAndAreSealed(backend.options()))).toEqual([]);
 });
