@@ -129,8 +129,8 @@ export type Order =
   | { type: "overlook"; paths: string[] }
   /** What an install has done is no change. With `stream`, it is sent as an archive. `whole` are its own folders. */
   | { type: "settle"; whole: string[]; stream?: number }
-  /** Restores such an archive, from a stream or from a file under /slice. */
-  | { type: "unpack"; from: number | string; overwrite: boolean };
+  /** Restores such an archive, from a stream or from a file under /slice. It may replace `overwrite`. */
+  | { type: "unpack"; from: number | string; overwrite: "all" | string[] };
 
 /** The part of the tree that was held back while hosts were open. */
 export interface AddTreeOrder {

@@ -8,7 +8,8 @@ import { fsPath } from "../contract/tree-stream.js";
 import type { ChangeWatch } from "./changes.js";
 import { makeWorkspace } from "./workspace.js";
 
-const ASIDE = ".porthole-aside";
+/** Ends the name of a file that is out of the way for a moment. */
+export const ASIDE = ".porthole-aside";
 
 export async function addTree(from: Readable, order: AddTreeOrder, changes: ChangeWatch): Promise<void> {
   const placeOf = (path: string) => fsPath(`${WORKSPACE}/${path}`);

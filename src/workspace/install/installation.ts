@@ -61,7 +61,9 @@ export class Installation {
     const isFresh = !archive || archive.source === source;
     if (archive) {
       scope.progress("Using the install that an earlier run kept");
-      await restore(box, archive, isFresh).finally(archive.close);
+      await restore(box, archive, isFresh ? "all" : this.#parts.flatMap(({ pinned = [] }) => pinned)).finally(
+        archive.close,
+      );
     } else {
       await this.#install(box, steps, mirror);
       if (kept) await this.#keep(box, kept, source);
@@ -106,7 +108,8 @@ export class Installation {
           continue;
         }
         const repinned = await mirror.repin(kind.registry, text);
-        if (repinned !== text) await box.write(path, repinned);
+        if (repinned === text) continue;
+        await box.write(path, repinned);
         originals.push(path);
       }
     }
@@ -180,8 +183,8 @@ async function requireTools(box: Workspace, part: Part): Promise<void> {
   );
 }
 
-/** What is in the tree wins over the archive, unless the tree is the very one that was installed on. */
-async function restore(box: Workspace, archive: Archive, overwrite: boolean): Promise<void> {
+/** A file of the tree may have been edited since. `overwrite` are those that cannot have been, such as a lock. */
+async function restore(box: Workspace, archive: Archive, overwrite: "all" | string[]): Promise<void> {
   const remedy = "Raise --scratch if the room for files is used up, or run with --no-cache.";
   const unpack = (from: number | string) =>
     box.order({ type: "unpack", from, overwrite }, "Cannot restore the kept install", remedy);

@@ -74,7 +74,7 @@ function recipe(files: ProjectFiles): Recipe {
       ...(packages.length > 0 ? [pip(...packages)] : []),
       ...(test?.line.includes("pytest") ? [ENSURE_PYTEST] : test ? [OFFER_PYTEST] : []),
       ...(isBuilt
-        ? [pip("--quiet", "--target", BUILD_TOOLS, ...buildTools(project)).replace(` -c ${LOCKED}`, "")]
+        ? [pip("--quiet", "--no-compile", "--target", BUILD_TOOLS, ...buildTools(project)).replace(` -c ${LOCKED}`, "")]
         : []),
     ],
     build: isBuilt ? [REBUILD] : [],
