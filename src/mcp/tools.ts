@@ -5,6 +5,7 @@ import type { Readable } from "node:stream";
 import * as z from "zod";
 import { type ReviewOptions, reviewJob } from "../apps/review/index.js";
 import { triageJob } from "../apps/triage/index.js";
+import { PortholeError } from "../contract/errors.js";
 import { clip } from "../contract/text.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { STDIN } from "../material/find.js";
@@ -33,9 +34,13 @@ export const parent_run_id = z
 export function toolsFor(
   roots: Roots,
   jobs: readonly JobDefinition[],
-  { review = {}, others = [] }: { review?: ReviewOptions; others?: readonly Tool[] } = {},
+  {
+    review = {},
+    install = false,
+    others = [],
+  }: { review?: ReviewOptions; install?: boolean; others?: readonly Tool[] } = {},
 ): Tool[] {
-  return [triageTool(roots), reviewTool(roots, review), ...others, ...jobs.map((job) => jobTool(roots, job))];
+  return [triageTool(roots), reviewTool(roots, review, install), ...others, ...jobs.map((job) => jobTool(roots, job))];
 }
 
 function triageTool(roots: Roots): Tool {
@@ -62,25 +67,35 @@ function triageTool(roots: Roots): Tool {
   });
 }
 
-function reviewTool(roots: Roots, options: ReviewOptions): Tool {
+/** An install opens the sandbox to the registries, which is for the operator to allow. */
+function reviewTool(roots: Roots, options: ReviewOptions, mayInstall: boolean): Tool {
+  const isAllowed = mayInstall || Boolean(options.run);
+  const runNote = isAllowed ? `The default is ${Boolean(options.run)}.` : "The operator has not allowed it.";
   const input = z.strictObject({
     diff: text.optional().describe("Review the commits since the merge base with this git ref, such as origin/main."),
     paths: paths
       .optional()
       .describe("Files, folders or globs, relative to `directory`. With `diff`, they narrow the change."),
     directory: text.optional().describe(`The checkout or folder to review. ${where(roots)}`),
+    run: z
+      .boolean()
+      .optional()
+      .describe(`Also install and test both sides of \`diff\`, and report what only the change does. ${runNote}`),
     parent_run_id,
   });
   return tool({
     name: "review",
     description:
-      "Review a committed change, or whole files, for injection, secrets, broken access control and supply-chain risk. Nothing in the code is run.",
+      "Review a committed change, or whole files, for injection, secrets, broken access control and supply-chain risk. Nothing in the code is run, unless `run` says so.",
     input,
     givesResults: false,
-    job: ({ diff, paths, directory = "." }) => ({
-      ...reviewJob({ ...options, diff, paths }),
-      directory: resolve(roots.first, directory),
-    }),
+    job({ diff, paths, directory = ".", run = diff !== undefined && Boolean(options.run) }) {
+      if (run && !isAllowed) {
+        const remedy = "Ask the operator to start `porthole mcp` with --run or --install.";
+        throw new PortholeError("usage", "This server may not install a project.", remedy);
+      }
+      return reviewJob({ ...options, diff, paths, run, directory: resolve(roots.first, directory) });
+    },
   });
 }
 
