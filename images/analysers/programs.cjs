@@ -3,14 +3,16 @@ const { spawnSync } = require("node:child_process");
 const path = require("node:path");
 const LANGUAGES = Object.entries(require("./languages.json")).map(([name, language]) => ({ name, ...language }));
 
-/** By its extension in any case, or else by its first line. */
+/** By its extension in any case. For a script or a manifest, an interpreter on the first line comes before that. */
 function languageOf({ name, text }) {
   const isRecipe = /^(Docker|Container)file\b/i.test(path.basename(name));
   const extension = path.extname(name).slice(1).toLowerCase();
   const firstLine = /^#!.*/.exec(text)?.[0] ?? "";
+  const byName = LANGUAGES.find(({ extensions }) => extensions.includes(extension));
+  if (byName && !byName.text) return byName;
   return (
-    LANGUAGES.find(({ extensions }) => extensions.includes(extension)) ??
     LANGUAGES.find(({ interpreters }) => interpreters && new RegExp(`\\b(${interpreters})\\b`).test(firstLine)) ??
+    byName ??
     (isRecipe ? languageNamed("dockerfile") : undefined)
   );
 }

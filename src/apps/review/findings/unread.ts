@@ -9,10 +9,12 @@ import { canRun } from "../changes/kinds.js";
 interface Account {
   coverage: Coverage;
   owed: LineRange[];
-  executable: boolean;
+  /** The file cannot run, or the model answers for it. Not so once an analyser has failed on it. */
+  harmless: boolean;
 }
 
 export function unreadByAnalysers({ slices, workers, results, failOn }: AnsweredRun): Unread[] {
+  const isModelTheGate = needsOf(workers).windows === "gate";
   const accounts = new Map<string, Account>();
   const strays: Unread[] = [];
   // A task with no accepted result makes the run incomplete by itself.
@@ -27,25 +29,24 @@ export function unreadByAnalysers({ slices, workers, results, failOn }: Answered
       if (lines === undefined) continue;
       const whole = linesFrom(1, lines);
       const owed = changed?.map((line) => linesFrom(line)) ?? [whole];
-      const account = accounts.get(path) ?? { coverage: new Coverage(path), owed, executable };
+      const harmless = isModelTheGate || !canRun(path, executable);
+      const account = accounts.get(path) ?? { coverage: new Coverage(path), owed, harmless };
       accounts.set(path, account);
       // A tool that lists no files is taken at the word of its report.
       if (shown?.has(path) ?? true) account.coverage.read(whole);
     }
     for (const entry of unchecked.filter(({ file }) => !file.startsWith(`${earlier}/`))) {
       const unread = asUnread(entry, worker?.hint ? undefined : failOn);
-      const account = unread.required && entry.lines && accounts.get(entry.file);
-      if (account && entry.lines) account.coverage.missed(entry.lines, entry.reason);
-      else strays.push(unread);
+      const account = accounts.get(entry.file);
+      if (unread.required && account && entry.lines) {
+        account.coverage.missed(entry.lines, entry.reason);
+        account.harmless = false;
+      } else strays.push(unread);
     }
   }
 
-  const isModelTheGate = needsOf(workers).windows === "gate";
-  const gaps = [...accounts].flatMap(([file, { coverage, owed, executable }]) =>
-    coverage.unread(owed, {
-      harmless: !canRun(file, executable) || isModelTheGate,
-      otherwise: "no analyser read this",
-    }),
+  const gaps = [...accounts.values()].flatMap(({ coverage, owed, harmless }) =>
+    coverage.unread(owed, { harmless, otherwise: "no analyser read this" }),
   );
   return [...strays, ...gaps];
 }
