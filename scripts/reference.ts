@@ -8,6 +8,8 @@ import { DECLARATIONS, spelt } from "../src/options/declarations.js";
 export const REFERENCE = "docs/cli.md";
 
 const GENERATED = /(?<=<!-- generated -->\n).*(?=<!-- end -->)/s;
+const FLAG_COLUMNS = 31;
+const HELP_LINE = /\S.{0,64}(?= |$)/g;
 const REPEATS = /; repeat it for more$/;
 const DEFAULT = / \(default: (.*)\)$/;
 
@@ -37,7 +39,7 @@ export function withReference(page: string): string {
   const own = commands.flatMap(([name, command]) => [
     `### ${[name, ...argumentsOf(command)].join(" ").replaceAll("<", "\\<")}`,
     `${command.description().replace(/^./, (first) => first.toUpperCase())}.`,
-    byCommands.get(name)?.join("\n") ?? [],
+    ...blockOf(byCommands.get(name)),
   ]);
   const shared = [...byCommands]
     .filter(([names]) => names.includes(","))
@@ -46,10 +48,10 @@ export function withReference(page: string): string {
         names.split(", "),
         commands.map(([name]) => name),
       )}`,
-      lines.join("\n"),
+      ...blockOf(lines),
     ]);
   const configuration = ["## Configuration keys", `${keys.map((key) => `\`${key}\``).join(", ")}.`];
-  const parts = ["## Commands", ...own.flat(), "## Shared flags", ...shared, ...configuration];
+  const parts = ["## Commands", ...own, "## Shared flags", ...shared, ...configuration];
   return page.replace(GENERATED, () => `\n${parts.join("\n\n")}\n\n`);
 }
 
@@ -69,7 +71,7 @@ function flagsOf(commands: [string, Command][]): Flag[] {
 
 function shortly(names: string[], all: string[]): string {
   const others = all.filter((name) => !names.includes(name));
-  return others.length < names.length / 2 ? `All but ${others.join(", ")}` : names.join(", ");
+  return others.length + 2 < names.length ? `All but ${others.join(", ")}` : names.join(", ");
 }
 
 function lineFor({ option, help, defaults }: Flag): string {
@@ -79,7 +81,14 @@ function lineFor({ option, help, defaults }: Flag): string {
   const usual = isUniform ? common && `default: ${common}` : each.join("; ");
   const flags = option.argChoices ? `${option.long} ${option.argChoices.join("|")}` : option.flags;
   const [repeats, said] = [REPEATS.test(help) ? "..." : "", help.replace(REPEATS, "")];
-  return `- \`${flags}${repeats}\` ${`${said}${usual ? ` (${usual})` : ""}`.replace(/[<*]/g, "\\$&")}`;
+  const lines = `${said}${usual ? ` (${usual})` : ""}`.match(HELP_LINE) ?? [];
+  const head = flags + repeats;
+  const indent = `\n${" ".repeat(FLAG_COLUMNS)}`;
+  return (head.length < FLAG_COLUMNS - 1 ? head.padEnd(FLAG_COLUMNS) : head + indent) + lines.join(indent);
+}
+
+function blockOf(lines: string[] | undefined): string[] {
+  return lines ? [lines.join("\n").replace(/^/gm, "    ")] : [];
 }
 
 function argumentsOf(command: Command): string[] {
