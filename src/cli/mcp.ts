@@ -13,7 +13,7 @@ import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom, type ReviewFlags, reviewOptionsFrom } from "./options.js";
 
 export async function mcpCommand(
-  flags: OptionFlags & ReviewFlags & { root: string[]; job?: string[]; exec?: string | true; wait?: number },
+  flags: OptionFlags & ReviewFlags & { root: string[]; job?: string[]; exec?: string | true; wait: number },
 ): Promise<number> {
   const options = await optionsFrom(flags);
   const review = await reviewOptionsFrom(flags);
@@ -31,7 +31,7 @@ export async function mcpCommand(
     ...(flags.exec ? [...workspaceActions(sessions, roots, policy), fixAction(roots, policy, options)] : []),
   ];
   return interruptible(async (signal) => {
-    await serve(actions, flags.wait ?? 45, signal).finally(() => sessions.closeAll());
+    await serve(actions, flags.wait, signal).finally(() => sessions.closeAll());
     return 0;
   });
 }

@@ -109,7 +109,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .description("manage the worker image")
     .command("build")
     .description("build the worker image now, rather than on first use")
-    .argument("[name]", '"toolchain", "analysers", or an image of your own to put the worker on')
+    .argument("[name]", '"toolchain", "analysers", an image of your own to put the worker on, or service=IMAGE')
     .option("--offline", "assemble the base with no registry")
     .option("--tag <name>", "also give it this name, such as one in your registry")
     .option("--output <file>", "also write it as a tar")
