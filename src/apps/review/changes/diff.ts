@@ -11,17 +11,11 @@ import { rootOf } from "../../../material/find.js";
 import { pathFrom, someOf } from "../../../material/names.js";
 import { redact } from "../../../material/redact.js";
 import { type Blobs, openBlobs } from "./blobs.js";
+import { reviewRenamed } from "./for-analysers.js";
 import { changesOf, commitsOf, type Entry, namesIn, type TreeChange } from "./history.js";
 import { byRisk, canRun, canVouch, changesRole } from "./kinds.js";
-import {
-  EXCLUDED,
-  leaveOut,
-  leaveOutHuge,
-  MAX_REVIEW_BYTES,
-  type Review,
-  reviewFile,
-  reviewRenamed,
-} from "./review-file.js";
+import { EXCLUDED, leaveOut, leaveOutHuge, MAX_REVIEW_BYTES, type Review } from "./review.js";
+import { reviewFile } from "./review-file.js";
 import { uncommittedFiles } from "./uncommitted.js";
 
 /** Reviews what HEAD has committed since its merge base with `ref`. Files are named from the repository's root. */
@@ -94,7 +88,7 @@ async function reviewChange(review: Review, change: TreeChange, blobs: Blobs, ro
 
   const subject = { input, executable, bytes, earlier: earlier && canVouch(earlier.file, file) ? earlier : undefined };
   if (isUnchanged) return before.file === file ? undefined : reviewRenamed(review, subject);
-  await reviewFile(review, {
+  reviewFile(review, {
     ...subject,
     before: keepsRole && earlier ? await blobs.read(earlier.object) : Buffer.alloc(0),
   });

@@ -7,7 +7,8 @@ import { rootOf } from "../../../material/find.js";
 import { rulesOf } from "../../../material/ignore-rules.js";
 import { commitTree } from "./commit-tree.js";
 import { rereadBlob, reviewDiff } from "./diff.js";
-import { type Review, UNCOVERED, type Windows } from "./review-file.js";
+import { UNCOVERED } from "./for-analysers.js";
+import type { Review, Windows } from "./review.js";
 import { fitsInTree, listFiles, type TreeWorker, treeSlices } from "./trees.js";
 import { reviewWholeFiles } from "./whole-files.js";
 

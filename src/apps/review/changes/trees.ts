@@ -6,7 +6,7 @@ import type { ListedEntry, Tree, TreeRef } from "../../../contract/tree.js";
 import { openGit } from "../../../host/git.js";
 import { readFound } from "../../../material/content.js";
 import { openBlobs } from "./blobs.js";
-import type { Review } from "./review-file.js";
+import type { Review } from "./review.js";
 
 const MAX_FILES = 200;
 const MAX_BYTES = 4 * 2 ** 20;

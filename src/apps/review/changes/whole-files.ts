@@ -4,7 +4,8 @@ import { readFound } from "../../../material/content.js";
 import { findFiles, type Root } from "../../../material/find.js";
 import { whyUnreadable } from "../../../material/walk.js";
 import { byRisk, isInstalledFolder } from "./kinds.js";
-import { EXCLUDED, leaveOut, leaveOutHuge, MAX_REVIEW_BYTES, type Review, reviewFile } from "./review-file.js";
+import { EXCLUDED, leaveOut, leaveOutHuge, MAX_REVIEW_BYTES, type Review } from "./review.js";
+import { reviewFile } from "./review-file.js";
 
 /** Reviews every file under the roots. No ignore file counts, since the material's author wrote it. */
 export async function reviewWholeFiles(
@@ -40,6 +41,6 @@ export async function reviewWholeFiles(
       continue;
     }
     const found = await readFound(path).catch((error: unknown) => leaveOut(review, file, whyUnreadable(error), true));
-    if (found) await reviewFile(review, { input, executable, bytes: found.bytes });
+    if (found) reviewFile(review, { input, executable, bytes: found.bytes });
   }
 }

@@ -6,7 +6,7 @@ import { decode } from "../../../material/decode.js";
 import { openBlobs } from "../changes/blobs.js";
 import { editsBetween, touchedBy } from "../changes/edits.js";
 import { changesOf } from "../changes/history.js";
-import { MAX_REVIEW_BYTES } from "../changes/review-file.js";
+import { MAX_REVIEW_BYTES } from "../changes/review.js";
 import type { ChangedFile } from "./blame.js";
 
 /** Their text is redacted. */
