@@ -1,3 +1,5 @@
+// The windows that models get: the changed lines, their context, and a note of what was removed.
+
 import type { LineRange, Slice } from "../../../contract/slice.js";
 import { type Content, splitLines, windowOf } from "../../../material/content.js";
 import type { Edit } from "./edits.js";

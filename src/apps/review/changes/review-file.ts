@@ -18,7 +18,7 @@ const MAX_QUOTE_CHARS = 300;
 const LFS_POINTER = /^version https:\/\/(?:git-lfs|hawser)\.github\.com\/spec\/v1\s/;
 
 /** Adds a file's secrets to the review, the file to the trees that take it, and each changed line to a slice or to `unread`. */
-export function reviewFile(review: Review, subject: Subject): void {
+export function reviewFile(review: Review, subject: Subject): undefined {
   const { file } = subject.input;
   const decoded = decode(subject.bytes);
   const content = contentOf(decoded);

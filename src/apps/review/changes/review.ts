@@ -34,7 +34,7 @@ export interface Subject {
   earlier?: EarlierFile;
 }
 
-export function leaveOut(review: Review, file: string, reason: string, required = false): void {
+export function leaveOut(review: Review, file: string, reason: string, required = false): undefined {
   review.unread.push({ file, reason, ...(required && { required }) });
 }
 
