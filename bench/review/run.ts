@@ -46,7 +46,14 @@ async function review(registry: string, name: string, bump: Bump, env = {}): Pro
     git(cwd, "add", "-A");
     git(cwd, "commit", "-qm", version);
   }
-  const flags = ["--diff=HEAD~1", "--run", "--model-findings=off", "--json", `--runs-dir=${scratchFolder()}`];
+  const flags = [
+    "--diff=HEAD~1",
+    "--run",
+    "--analysers=none",
+    "--model-findings=off",
+    "--json",
+    `--runs-dir=${scratchFolder()}`,
+  ];
   const options = { cwd, env: { ...PLAIN_ENV, ...env }, maxBuffer: 2 ** 28 };
   const ended = await promisify(execFile)(process.execPath, [CLI, "review", ...flags], options).catch((error) => error);
   if (!ended.stdout) throw new Error(`${name}: ${ended.stderr}`);

@@ -25,7 +25,11 @@ export async function mcpCommand(
   for (const job of jobs) await roots.confine(job);
   const policy = { image: flags.exec === true ? undefined : flags.exec };
   const sessions = new Sessions(options);
-  const tools = toolsFor(roots, jobs, { review, others: flags.exec ? [execTool(roots, policy)] : [] });
+  const tools = toolsFor(roots, jobs, {
+    review,
+    install: options.install,
+    others: flags.exec ? [execTool(roots, policy)] : [],
+  });
   const actions = [
     ...jobActions(tools, roots, options),
     ...(flags.exec ? [...workspaceActions(sessions, roots, policy), fixAction(roots, policy, options)] : []),

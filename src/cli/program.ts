@@ -9,6 +9,7 @@ import { load } from "./load.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
 import { addTestCommand } from "./test-program.js";
+import { reviewRunFlags } from "./workspace-flags.js";
 
 const EXAMPLES = `
 Examples:
@@ -68,10 +69,10 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .addOption(severity("--second-opinion", "have another model check findings this severe or worse (default: high)"))
     .addHelpText(
       "after",
-      "\nExamples:\n  porthole review --diff origin/main\n  porthole review --write-baseline accepted.txt\n  porthole review scripts/install.sh",
+      "\nExamples:\n  porthole review --diff origin/main\n  porthole review --diff origin/main --run\n  porthole review --write-baseline accepted.txt\n  porthole review scripts/install.sh",
     )
     .action(async (paths, flags) => exitWith(await (await jobs()).reviewCommand(paths, flags)));
-  jobFlags(reviewFlags(review), { maxSlices: "200", failOn: "high" });
+  jobFlags(reviewRunFlags(reviewFlags(review)), { maxSlices: "200", failOn: "high" }, ["hosts", "services"]);
 
   const run = program
     .command("run")

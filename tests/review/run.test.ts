@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { blame } from "../../src/apps/review/run/blame.js";
 import { compare } from "../../src/apps/review/run/compare.js";
+import { INSTALL } from "../../src/jobs/definition.js";
+import { toolsFor } from "../../src/mcp/tools.js";
 import { OVERFLOW } from "../../src/watch/findings.js";
 
 const install = (name: string) => [{ package: name, script: "node install.js", installing: true }];
@@ -119,4 +121,18 @@ describe("the line to blame", () => {
     const { line } = blame(difference as never, files);
     expect(`${line.file}:${line.line}`).toBe(expected);
   });
+});
+
+test("over MCP, only the operator can let a review install", () => {
+  const roots = { first: "/a", all: ["/a"] } as never;
+  const installs = (operator, input) =>
+    INSTALL in
+    toolsFor(roots, [], operator)
+      .find(({ name }) => name === "review")
+      .job(input);
+  expect(() => installs({}, { diff: "main", run: true })).toThrow("may not install");
+  expect(installs({ install: true }, { diff: "main", run: true })).toBe(true);
+  expect(installs({ install: true }, { diff: "main" })).toBe(false);
+  expect(installs({ review: { run: true } }, { diff: "main" })).toBe(true);
+  expect(installs({ review: { run: true } }, { paths: ["a.js"] })).toBe(false);
 });

@@ -122,5 +122,5 @@ rules:
     languages: [regex]
     paths: *not-tests
     patterns:
-      - pattern-regex: '\b((console|logger|log|logging)\.\w+|res\.(status\(\d+\)\.)?(json|send)|jsonify|JsonResponse)\((?![^\n]*\b(keys|in)\b)[^\n]*?(?<![\w.])(process\.env|os\.environ|os\.Environ\(\))\s*[,)}]'
+      - pattern-regex: '\b((console|logger|log|logging)\.\w+|res\.(status\(\d+\)\.)?(json|send)|jsonify|JsonResponse)\((?![^\n]*\b(keys|in)\b)([^(\n]|\b(stringify|dumps|dict|str|inspect)\()*?(?<![\w.])(process\.env|os\.environ|os\.Environ\(\))\s*[,)}]'
       - *not-comment
