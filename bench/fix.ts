@@ -49,7 +49,7 @@ function isOneFunction(path: string): boolean {
 async function plainPrompt(path: string): Promise<Outcome> {
   const file = `${basename(path)}.py`;
   const check = async (code: string) => {
-    const script = `printf '\\n%s\\n' "$0" >> ${file}; ${CHECK}`;
+    const script = `chmod u+w ${file}; printf '\\n%s\\n' "$0" >> ${file}; ${CHECK}`;
     const { results } = await run(execJob({ path, command: ["sh", "-c", script, code] }), { runsDir });
     return results[0]?.command;
   };
