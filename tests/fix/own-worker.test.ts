@@ -55,6 +55,11 @@ describe("in a project of hundreds of files", () => {
     expect(question.complaint).toBe("items = [5, 5]\nassert total(items) == 12\nE       assert 20 == 12");
   });
 
+  it("tells only the first of several failures", () => {
+    const several = `___ test_sum ___\n${output}\n___ test_other ___\nE       assert 1 == 2`;
+    expect(complaintIn(several, sources, isTest)).toBe(question.complaint);
+  });
+
   it("has a function written anew only if its purpose is written down, and then hides the bug", () => {
     expect(rewritePrompt(question, suspects[0])).toBeUndefined();
     expect(rewritePrompt(question, suspects[1])).toContain("# Adds a fifth.\ndef with_tax(net):\n    ...\n```");

@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import { clip } from "../../../contract/text.js";
 import { framesIn, linesIn, type Sources } from "../sources.js";
 import { headOf, indentOf, isComment } from "./definitions.js";
-import { linesOf, type Piece, testUpTo } from "./suspects.js";
+import { firstFailure, linesOf, type Piece, testUpTo } from "./suspects.js";
 
 const MAX_COMPLAINT_LINES = 6;
 const MAX_LINE_CHARS = 200;
@@ -74,7 +74,7 @@ export function shellPrompt({ task, complaint, lastTry }: Question, check: strin
 
 /** The first failure in a few lines: the test's own line, the error, and the line that raised it. */
 export function complaintIn(output: string, sources: Sources, isTest: (path: string) => boolean): string {
-  const lines = linesIn(stripVTControlCharacters(output)).filter((line) => line.trim() !== "");
+  const lines = linesIn(firstFailure(stripVTControlCharacters(output))).filter((line) => line.trim() !== "");
   const first = lines.findIndex((line) => ERROR.test(line));
   const values = lines.slice(first + 1, first + 25).filter((line) => VALUES.test(line));
   const wrapped = /(\|-?|:)$/.test(lines[first] ?? "") ? lines.slice(first + 1, first + 2) : [];

@@ -56,7 +56,10 @@ export function findSuspects({ output, hints, isTest }: Failure, sources: Source
   };
 
   const traced = new Set(
-    frames.filter(({ path }) => code.has(path) && !isTest(path)).map((frame) => pieceAt(frame, known)),
+    framesIn(firstFailure(output), sources)
+      .slice(0, MAX_FRAMES)
+      .filter(({ path }) => code.has(path) && !isTest(path))
+      .map((frame) => pieceAt(frame, known)),
   );
   // Python ends with the innermost call, and the others begin with it.
   const inward = /^Traceback \(most recent|^E {3}/m.test(output) ? [...traced].reverse() : [...traced];
@@ -92,27 +95,30 @@ export function findSuspects({ output, hints, isTest }: Failure, sources: Source
 
 /** Deals the suspects into prompts. A short file is shown whole, with its imports and its comments. */
 export function inPages(suspects: readonly Piece[], sources: Sources): Piece[][] {
-  const pages: Piece[][] = [];
+  const pages: { pieces: Piece[]; room: number }[] = [];
   const shownWhole = new Set<string>();
-  let room = 0;
   for (const suspect of suspects) {
     if (shownWhole.has(suspect.path)) continue;
     const text = sources.get(suspect.path) ?? "";
     const piece = text.length <= PAGE_CHARS ? { path: suspect.path, start: 0, end: linesIn(text).length } : suspect;
     if (piece !== suspect) shownWhole.add(piece.path);
     const chars = linesOf(piece, sources).join("\n").length;
-    if (chars > room) {
-      pages.push([]);
-      room = PAGE_CHARS;
-    }
-    pages.at(-1)?.push(piece);
-    room -= chars;
+    const page = pages.find(({ room }) => chars <= room);
+    if (page) Object.assign(page, { pieces: [...page.pieces, piece], room: page.room - chars });
+    // A long piece leaves room for a few short ones beside it.
+    else pages.push({ pieces: [piece], room: Math.max(PAGE_CHARS - chars, PAGE_CHARS / 4) });
   }
-  return pages;
+  return pages.map(({ pieces }) => pieces);
 }
 
 export function linesOf({ path, start, end }: Piece, sources: Sources): string[] {
   return linesIn(sources.get(path) ?? "").slice(start, end);
+}
+
+/** The output up to the heading of its second failure. One trace is clearer than many that are mixed. */
+export function firstFailure(output: string): string {
+  const [, second] = output.matchAll(/^(_{2,} .* _{2,}$|(FAIL|ERROR): \w+ \(| {2}● |--- FAIL: )/gm);
+  return output.slice(0, second?.index);
 }
 
 /** The test that holds a line, from its start to that line. */

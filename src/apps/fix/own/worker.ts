@@ -13,7 +13,8 @@ import { findSuspects, inPages, linesOf, type Piece } from "./suspects.js";
 
 const MAX_HINTED_TESTS = 20;
 const MAX_HINT_CHARS = 4000;
-const STRONGER_PAGES = 6;
+/** With its answer, this fits the default context. */
+const STRONGER_CHARS = 12_000;
 const SHELL_STEPS = 12;
 const SHELL_SECONDS = 120;
 const SHELL_OUTPUT_CHARS = 1500;
@@ -82,7 +83,7 @@ export class OwnWorker implements Worker {
     const situation = { attempts: this.attempts, pages: pages.length, hasStronger: stronger !== undefined, isStuck };
     const planned = stepFor({ ...situation, number: ++this.#number });
     const step: Step = hasHelped && "page" in planned ? { way: "mend", page: 0 } : planned;
-    const pieces = "page" in step ? (pages[step.page] ?? []) : pages.slice(0, STRONGER_PAGES).flat();
+    const pieces = "page" in step ? (pages[step.page] ?? []) : asManyAsFit(pages.flat(), sources);
     const lastTry = last && !hasHelped ? describe(last, complaintOf) : undefined;
     const question = { task, pieces, sources, complaint: complaintOf(before), lastTry };
 
@@ -151,6 +152,14 @@ function describe({ diff, after, reason }: RefusedPatch, complaintOf: (run: Chec
   if (!added) return undefined;
   const why = after && after.exit_code !== 0 ? complaintOf(after).replace(/^.*\n(?=.*(Error|Exception))/, "") : reason;
   return `This change was tried, and is wrong:\n${clip(added.join("\n"), 200)}\nIt gave: ${clip(why, 300)}`;
+}
+
+function asManyAsFit(pieces: readonly Piece[], sources: Sources): Piece[] {
+  let room = STRONGER_CHARS;
+  return pieces.filter((piece) => {
+    room -= linesOf(piece, sources).join("\n").length;
+    return room >= 0;
+  });
 }
 
 /** Room to repeat the code that is shown, and to say a little beside it. */
