@@ -33,9 +33,11 @@ export async function fixCommand(
       { ...options, signal, onEvent: remarks.show, stderr, out, patch },
     ).finally(() => finished(stderr.end()).catch(() => {}));
     await printResult(result, remarks.directory, flags);
-    if (result.fix?.outcome === "fixed" && !flags.json)
-      for (const line of savedLines(result.results[0]?.changes, { out, patch, path: path ?? "." }))
+    if (result.fix?.outcome === "fixed" && !flags.json) {
+      const saved = (out ?? patch) && savedLines(result.results[0]?.changes, { out, patch, path: path ?? "." });
+      for (const line of saved || ["Your folder is unchanged. To save the patch, add --patch or --out."])
         process.stdout.write(`${printable(line)}\n`);
+    }
     return exitCodeOf(result);
   });
 }
