@@ -1,5 +1,16 @@
 // Reading a run back. Its directory may have come from anywhere, so no read leaves it and no shape is taken on trust.
-import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { createHash } from "node:crypto";
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+} from "node:fs";
 import { join, sep } from "node:path";
 import * as z from "zod";
 import { messageOf, PortholeError, systemCode } from "../contract/errors.js";
@@ -12,6 +23,8 @@ import { parseTrace, TRACE_FILE, type Trace } from "./trace.js";
 export const MANIFEST_FILE = "run.json";
 export const SLICES_FILE = "slices.json";
 export const RESULT_FILE = "result.json";
+
+const CHUNK = Buffer.allocUnsafe(64 * 1024);
 
 /** run.json */
 const manifest = z.object({
@@ -46,6 +59,19 @@ export class Damage extends PortholeError {
 }
 
 export function readStored(directory: string, name: string): Buffer {
+  return withStored(directory, name, (descriptor) => readFileSync(descriptor));
+}
+
+export function hashStored(directory: string, name: string): string {
+  return withStored(directory, name, (descriptor) => {
+    const hash = createHash("sha256");
+    for (let count = readSync(descriptor, CHUNK); count > 0; count = readSync(descriptor, CHUNK))
+      hash.update(CHUNK.subarray(0, count));
+    return hash.digest("hex");
+  });
+}
+
+function withStored<Value>(directory: string, name: string, read: (descriptor: number) => Value): Value {
   const steps = name.split("/");
   const refuse = (reason: string) => new Damage(directory, name, reason);
   if (steps.some((step) => ["", ".", ".."].includes(step) || step.includes(sep)))
@@ -57,7 +83,7 @@ export function readStored(directory: string, name: string): Buffer {
     const descriptor = openSync(join(top, name), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     try {
       if (!fstatSync(descriptor).isFile()) throw refuse("is not a regular file");
-      return readFileSync(descriptor);
+      return read(descriptor);
     } finally {
       closeSync(descriptor);
     }
@@ -68,9 +94,9 @@ export function readStored(directory: string, name: string): Buffer {
 
 /** Gives the value as it is stored, with the fields that `shape` does not name and in their order. */
 export function readJson<Value>(directory: string, name: string, shape: z.ZodType<Value>): Value {
-  const bytes = readStored(directory, name);
+  const text = withStored(directory, name, (descriptor) => readFileSync(descriptor, "utf8"));
   try {
-    const value = JSON.parse(bytes.toString());
+    const value = JSON.parse(text);
     shape.parse(value);
     return value;
   } catch (error) {

@@ -1,10 +1,9 @@
 // The checks that need only hashes: the chain, the files, and the result that seals them.
 import { isDeepStrictEqual } from "node:util";
-import { sha256 } from "../../contract/protocol.js";
 import type { RunResult } from "../../contract/result.js";
 import { endedTasks, resultsIn } from "../list.js";
 import { isLocked } from "../lock.js";
-import { entriesIn, has, RESULT_FILE, readResult, readStored, readTrace } from "../read.js";
+import { entriesIn, has, hashStored, RESULT_FILE, readResult, readTrace } from "../read.js";
 import { eventsOf, parseTrace, TRACE_FILE, type Trace } from "../trace.js";
 import type { Audit } from "./audit.js";
 
@@ -35,8 +34,8 @@ export function checkFiles(audit: Audit, trace: Trace): void {
     if ("files" in event) for (const [name, hash] of Object.entries(event.files)) hashes.set(name, hash);
   }
   for (const [name, hash] of hashes) {
-    const bytes = audit.read((directory) => readStored(directory, name));
-    if (bytes && sha256(bytes) !== hash) audit.flag(name, "was changed");
+    const found = audit.read((directory) => hashStored(directory, name));
+    if (found && found !== hash) audit.flag(name, "was changed");
   }
   audit.checked.files = hashes.size;
 

@@ -1,6 +1,6 @@
 import { messageOf } from "../../contract/errors.js";
+import { groupBy } from "../../contract/groups.js";
 import { Lines } from "../../contract/lines.js";
-import { sha256 } from "../../contract/protocol.js";
 import { endLineOf, type Input, lineAt, type Slicer, type Window } from "../../contract/slice.js";
 import type { Audit, Remark } from "./audit.js";
 import { changedLines, isRedacted } from "./same-text.js";
@@ -14,19 +14,11 @@ export async function checkInputs(
   inputs: readonly Input[],
   windows: readonly Window[],
 ): Promise<Remark[]> {
-  const byFile = new Map<string, Map<string, Window>>();
-  for (const window of windows) {
-    const distinct = byFile.get(window.file) ?? new Map<string, Window>();
-    byFile.set(
-      window.file,
-      distinct.set(`${window.start_line} ${sha256(window.text)} ${sha256(sourceOf(window))}`, window),
-    );
-  }
-
+  const byFile = groupBy(windows, ({ file }) => file);
   const changed: Remark[] = [];
   for (const input of inputs) {
     const { file, path } = input;
-    const own = [...(byFile.get(file)?.values() ?? [])];
+    const own = distinct(byFile.get(file) ?? []);
     if (own.length === 0) continue;
     if (path === undefined) {
       audit.unchecked.push({ file, reason: "came from a pipe, and cannot be read again" });
@@ -39,6 +31,13 @@ export async function checkInputs(
     if (reason) changed.push({ file, reason });
   }
   return changed;
+}
+
+/** Most are given to several workers. To compare their texts copies nothing, as to hash them would. */
+function distinct(windows: readonly Window[]): Window[] {
+  return [...groupBy(windows, ({ start_line, text }) => `${start_line} ${text.length}`).values()].flatMap((alike) =>
+    alike.filter((one) => one === alike.find((other) => other.text === one.text && sourceOf(other) === sourceOf(one))),
+  );
 }
 
 async function changeIn(slicer: Slicer, input: Input, windows: readonly Window[]): Promise<string | undefined> {
