@@ -8,7 +8,6 @@ import { Script } from "node:vm";
 import { build } from "esbuild";
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
-const COMMANDS = "dist/cli/commands.js";
 const bundle = { bundle: true, platform: "node", target: "node20", minifySyntax: true };
 
 /** dockerode loads BuildKit's gRPC and an SSH client at once, which is most of its weight. porthole uses neither. */
@@ -36,27 +35,34 @@ await build({
   },
 });
 
-// src/cli/load.ts runs this.
-await build({
-  ...bundle,
-  entryPoints: ["src/cli/commands.ts"],
-  outfile: COMMANDS,
-  format: "iife",
-  minifyWhitespace: true,
-  lineLimit: 200,
-  globalName: "bundled",
-  banner: { js: '(function (require, importMetaUrl) { "use strict";' },
-  footer: { js: "return bundled.commands; })" },
-  define: { "import.meta.url": "importMetaUrl" },
-  supported: { "dynamic-import": false },
-  external: ["@kubernetes/client-node", "@socketregistry/packageurl-js", "ws"],
-  plugins: [slimDockerode],
-});
-// V8 would otherwise leave each function to be compiled when it is first called.
-setFlagsFromString("--no-lazy");
-const compiled = new Script(readFileSync(COMMANDS, "utf8"), { filename: COMMANDS });
-setFlagsFromString("--lazy");
-writeFileSync(`${COMMANDS}.v8`, compiled.createCachedData());
+/** src/cli/load.ts runs these. */
+async function buildCommands(name, unbundled = []) {
+  const outfile = `dist/cli/${name}.js`;
+  await build({
+    ...bundle,
+    entryPoints: [`src/cli/${name}.ts`],
+    outfile,
+    format: "iife",
+    minifyWhitespace: true,
+    lineLimit: 200,
+    globalName: "bundled",
+    banner: { js: '(function (require, importMetaUrl) { "use strict";' },
+    footer: { js: "return bundled; })" },
+    define: { "import.meta.url": "importMetaUrl" },
+    supported: { "dynamic-import": false },
+    external: ["@kubernetes/client-node", "@socketregistry/packageurl-js", "ws", ...unbundled],
+    plugins: [slimDockerode],
+  });
+  // V8 would otherwise leave each function to be compiled when it is first called.
+  setFlagsFromString("--no-lazy");
+  const compiled = new Script(readFileSync(outfile, "utf8"), { filename: outfile });
+  setFlagsFromString("--lazy");
+  writeFileSync(`${outfile}.v8`, compiled.createCachedData());
+}
+
+await buildCommands("commands");
+// Few scans need any of these.
+await buildCommands("dry-run", ["ajv", "yaml", "diff", "yauzl", "tar-stream", "papaparse", "saxes", "unbzip2-stream"]);
 
 await build({
   ...bundle,

@@ -4,12 +4,13 @@ import { PortholeError } from "../contract/errors.js";
 import { exitCodeOf, type RunResult } from "../contract/result.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { loadJob } from "../library/load.js";
-import { dryRun, type RunOptions, resume, run } from "../library/run.js";
+import { type RunOptions, resume, run } from "../library/run.js";
 import { Progress } from "../report/progress.js";
 import { openBaseline } from "./baseline.js";
+import { dryRunCommand } from "./dry-run.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom, type ReviewFlags, reviewOptionsFrom } from "./options.js";
-import { checkOutputs, type FilesOutFlags, type OutputFlags, printDryRun, printResult } from "./outputs.js";
+import { checkOutputs, type FilesOutFlags, type OutputFlags, printResult } from "./outputs.js";
 import type { WorkspaceFlags } from "./workspace-flags.js";
 
 type JobFlags = OptionFlags & OutputFlags & FilesOutFlags & { dryRun?: boolean };
@@ -51,13 +52,8 @@ export function resumeCommand(name: string | undefined, flags: JobFlags): Promis
   return follow(flags, (options) => resume(name, options));
 }
 
-async function start(job: JobDefinition, flags: JobFlags): Promise<number> {
-  if (!flags.dryRun) return follow(flags, (options) => run(job, options));
-  const options = await optionsFrom(flags);
-  return interruptible(async (signal) => {
-    printDryRun(await dryRun(job, { ...options, signal }), flags);
-    return 0;
-  });
+function start(job: JobDefinition, flags: JobFlags): Promise<number> {
+  return flags.dryRun ? dryRunCommand(job, flags) : follow(flags, (options) => run(job, options));
 }
 
 async function follow(

@@ -7,18 +7,24 @@ import { pathToFileURL } from "node:url";
 import { Script } from "node:vm";
 import { PACKAGE_ROOT } from "../host/package.js";
 import type { commands } from "./commands.js";
+import type * as dryRun from "./dry-run.js";
 
 type Commands = typeof commands;
 
 let loaded: Commands | undefined;
 
 export function load<Name extends keyof Commands>(name: Name): ReturnType<Commands[Name]> {
-  loaded ??= runBundle(join(PACKAGE_ROOT, "dist/cli/commands.js"));
+  loaded ??= runBundle<{ commands: Commands }>("commands").commands;
   return loaded[name]() as ReturnType<Commands[Name]>;
 }
 
-/** scripts/build.mjs makes the bundle one function. */
-function runBundle(filename: string): Commands {
+export function loadDryRun(): typeof dryRun {
+  return runBundle("dry-run");
+}
+
+/** scripts/build.mjs makes each bundle one function. */
+function runBundle<Exports>(name: string): Exports {
+  const filename = join(PACKAGE_ROOT, `dist/cli/${name}.js`);
   const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: readFileSync(`${filename}.v8`) });
   return script.runInThisContext()(createRequire(filename), pathToFileURL(filename).href);
 }

@@ -5,7 +5,7 @@ import { VERSION } from "../host/package.js";
 import { addExecCommand } from "./exec-program.js";
 import { addFixCommand } from "./fix-program.js";
 import { filesOutFlags, jobFlags, optionFlags, reviewFlags, severity, wholeNumber } from "./flags.js";
-import { load } from "./load.js";
+import { load, loadDryRun } from "./load.js";
 import { addMcpCommand } from "./mcp-program.js";
 import { addRunsCommands } from "./runs-program.js";
 import { addTestCommand } from "./test-program.js";
@@ -53,7 +53,10 @@ export function createProgram(exitWith: (code: number) => void): Command {
       "after",
       "\nExamples:\n  porthole triage ./logs --since 2h\n  porthole triage failed.log --baseline passed.log --html report.html",
     )
-    .action(async (paths, flags) => exitWith(await (await jobs()).triageCommand(paths, flags)));
+    .action(async (paths, flags) => {
+      const start = flags.dryRun ? loadDryRun().scanCommand : (await jobs()).triageCommand;
+      exitWith(await start(paths, flags));
+    });
   jobFlags(triage, { maxSlices: "8", failOn: "none" });
 
   const review = program
