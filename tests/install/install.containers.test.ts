@@ -117,3 +117,22 @@ test("an allowed host is open while --prepare runs, and the history arrives afte
   expect(await run(undefined, show, { includeCredentials: true })).toEqual(["DB=secret\nDB=secret\n", []]);
   expect(heard).toEqual(["/early", "/open"]);
 });
+
+test("with a port of this machine allowed, an addon builds offline, and a suite reaches its own server", async () => {
+  const allowed = new URL(await listen((_request, response) => response.end())).host;
+  const user = project(
+    {
+      "package.json": "{}",
+      "binding.gyp": '{ "targets": [{ "target_name": "a", "sources": ["a.c"] }] }',
+      "a.c": "#include <node_api.h>\nNAPI_MODULE_INIT() { napi_value n; napi_create_int32(env, 42, &n); return n; }",
+      "a.js": `const server = require("http").createServer((_, to) => to.end(String(require("./build/Release/a.node"))));
+        server.listen(0, () => require("child_process").spawn("python3", ["-c",
+          "import urllib.request as u; print(u.urlopen('http://localhost:" + server.address().port + "').read().decode())",
+        ], { stdio: "inherit" }).on("exit", () => process.exit()));`,
+    },
+    engine,
+  );
+  const job = execJob({ command: ["sh", "-c", "npm install --offline --no-audit >&2 && node a.js"] });
+  const { results } = await user.run(job, { allowHost: [allowed] });
+  expect(results[0], results[0].command.stderr).toMatchObject({ command: { stdout: "42\n" }, connections: [] });
+});
