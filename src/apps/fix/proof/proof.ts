@@ -12,7 +12,7 @@ import { type CheckRun, objectToResult } from "./tallies.js";
 
 /** A quick check is repeated more often, to tell a mend from luck. */
 const MAX_REPEATS = 3;
-const REPEAT_MS = 8000;
+const REPEAT_MS = 30_000;
 
 export type RunCheck = (tree: Entries, purpose: "original" | "patched" | "canary") => Promise<CheckRun>;
 
