@@ -57,7 +57,17 @@ function installOutside(project: Project): string {
 
 function docker(project: Project, flags: string[], script: string) {
   const homes = ["-e", "GOPATH=/home/worker/go", "-e", "CARGO_HOME=/home/worker/.cargo"];
-  const user = ["--user", "65532", "-e", "HOME=/home/worker", ...homes, "-w", "/home/worker", "--tmpfs", "/tmp:exec,uid=65532"];
+  const user = [
+    "--user",
+    "65532",
+    "-e",
+    "HOME=/home/worker",
+    ...homes,
+    "-w",
+    "/home/worker",
+    "--tmpfs",
+    "/tmp:exec,uid=65532",
+  ];
   return run("docker", ["run", "--rm", ...user, ...flags, imageFor(project), "sh", "-c", script]);
 }
 

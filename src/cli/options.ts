@@ -8,12 +8,12 @@ import { loadSemgrepRules } from "../apps/review/rules.js";
 import { PortholeError } from "../contract/errors.js";
 import { readDocument, readText } from "../material/document.js";
 import { parseOrThrow } from "../material/mistake.js";
-import { DECLARATIONS, type Given, spelt } from "../options/declarations.js";
+import { DECLARATIONS, type GivenOptions, spelt } from "../options/declarations.js";
 import { configShape } from "../options/schemas.js";
 import { namesServer, nested, type Options } from "../options/settings.js";
 
 /** The flags that become a run's options. `suppress` names files here. */
-export type OptionFlags = Given & { config?: string };
+export type OptionFlags = GivenOptions & { config?: string };
 
 /** Flags beat the environment, which beats the configuration. */
 export async function optionsFrom(flags: OptionFlags, env: NodeJS.ProcessEnv = process.env): Promise<Options> {

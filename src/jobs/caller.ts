@@ -6,7 +6,7 @@ import type { Job } from "../lead/job.js";
 import { checkOutFolder } from "../material/returned/index.js";
 import type { Caller } from "../workspace/scope.js";
 
-export function splitCaller<Given extends Caller>(given: Given): [Caller, Omit<Given, keyof Caller>] {
+export function splitCaller<Arguments extends Caller>(given: Arguments): [Caller, Omit<Arguments, keyof Caller>] {
   const { signal, onEvent, stdin, stdout, stderr, out, patch, ...rest } = given;
   return [{ signal, onEvent, stdin, stdout, stderr, out, patch }, rest];
 }

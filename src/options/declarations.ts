@@ -265,10 +265,10 @@ type Rows = typeof OPTIONS;
 export type OptionName = keyof Rows;
 
 /** The options as someone gave them. */
-export type Given = { -readonly [Name in OptionName]?: ValueOf<Rows[Name]["value"]> };
+export type GivenOptions = { -readonly [Name in OptionName]?: ValueOf<Rows[Name]["value"]> };
 
 /** The options with their defaults filled in. */
-export type Filled = Given & {
+export type FilledOptions = GivenOptions & {
   -readonly [Name in OptionName as Rows[Name] extends { default: unknown } ? Name : never]: ValueOf<
     Rows[Name]["value"]
   >;

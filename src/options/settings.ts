@@ -5,7 +5,7 @@ import { isOn } from "../host/env.js";
 import { namedServers, parseEndpoint, parseOpenaiBase, type Server, withoutCredentials } from "../models/address.js";
 import type { Models } from "../models/roles.js";
 import { type HostRule, parseRule } from "../network/hosts.js";
-import { DECLARATIONS, type Filled, type Given } from "./declarations.js";
+import { DECLARATIONS, type FilledOptions, type GivenOptions } from "./declarations.js";
 import { libraryShape } from "./schemas.js";
 
 /** The library and the record hold the three --kube flags as one object. */
@@ -15,10 +15,11 @@ type Nested<Flat> = Omit<Flat, `kube${string}`> & {
   env?: NodeJS.ProcessEnv;
 };
 
-export type Options = Nested<Given>;
+export type Options = Nested<GivenOptions>;
 
 /** The operator's choices, with every default filled in. */
-export interface Settings extends Omit<Nested<Filled>, "ollama" | "openai" | "allowHost" | `${keyof Models}Model`> {
+export interface Settings
+  extends Omit<Nested<FilledOptions>, "ollama" | "openai" | "allowHost" | `${keyof Models}Model`> {
   /** Empty when none is named. */
   servers: Server[];
   models: Models;
@@ -80,16 +81,21 @@ export function lastingOptions(given: Record<string, unknown>): Options {
 }
 
 /** Naming a server of either kind sets aside all that an earlier source of options named. */
-export function namesServer({ ollama, openai }: Pick<Given, "ollama" | "openai">): boolean {
+export function namesServer({ ollama, openai }: Pick<GivenOptions, "ollama" | "openai">): boolean {
   return Boolean(ollama?.length || openai?.length);
 }
 
 /** Gathers the --kube flags into the library's form. */
-export function nested({ kubeContext: context, kubeNamespace: namespace, kubeImage: image, ...rest }: Given): Options {
+export function nested({
+  kubeContext: context,
+  kubeNamespace: namespace,
+  kubeImage: image,
+  ...rest
+}: GivenOptions): Options {
   return { ...rest, kubernetes: context || namespace || image ? { context, namespace, image } : undefined };
 }
 
-function fill(given: unknown): Nested<Filled> & Pick<Settings, "kubernetes" | "env"> {
+function fill(given: unknown): Nested<FilledOptions> & Pick<Settings, "kubernetes" | "env"> {
   const parsed = options.safeParse(given);
   if (parsed.success) return parsed.data as ReturnType<typeof fill>;
   const problems = parsed.error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));

@@ -87,6 +87,10 @@ class KubernetesBackend implements Backend {
     return { ...(await this.start(spec, [])), mountsFolder: false };
   }
 
+  hold(isHeld: boolean): void {
+    this.launcher.hold(isHeld);
+  }
+
   close(): Promise<void> {
     this.stop.abort();
     return this.launcher.close();

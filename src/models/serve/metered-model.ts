@@ -11,7 +11,7 @@ const CHARS_PER_TOKEN = 4;
 /** Hosted models refuse a call that asks for more than they can write, and few can write less than this. */
 const MAX_ANSWER_TOKENS = 16_384;
 
-interface Terms {
+interface TokenLimits {
   maxTokens: number;
   contextTokens: number;
   warn(message: string): void;
@@ -32,12 +32,12 @@ export class MeteredModel {
 
   constructor(
     private readonly endpoints: Endpoints,
-    private readonly terms: Terms,
+    private readonly limits: TokenLimits,
   ) {}
 
   /** Calls run side by side only while all of them fit, so that only one can go beyond the allowance. */
   async complete(conversation: Conversation, asking: Asking): Promise<Completion | Refusal> {
-    const { maxTokens, warn } = this.terms;
+    const { maxTokens, warn } = this.limits;
     const unclaimed = () => [...this.#underWay.values()].reduce((left, most) => left - most, maxTokens - this.#spent);
     while (this.#underWay.size > 0 && unclaimed() <= 0) await Promise.race(this.#underWay.keys());
     if (this.#spent >= maxTokens) {
@@ -77,7 +77,7 @@ export class MeteredModel {
     };
     void lease.showProgress(conversation.turns.reduce((chars, { content }) => chars + content.length, 0));
     const transport = endpoint.transport(AbortSignal.any([signal, place.lost]));
-    const call = { ...conversation, model, context_tokens: this.terms.contextTokens, onText: onText && passOn };
+    const call = { ...conversation, model, context_tokens: this.limits.contextTokens, onText: onText && passOn };
     const reply = await converse(route, transport, call, endpoint.refusalsOf(model));
     const whole = "fault" in reply ? undefined : reply;
     if (whole) lease.answered(false);
@@ -101,10 +101,12 @@ export class MeteredModel {
   /** The server's own words may hold its address or an account's name, so only the operator gets them. */
   #refuse({ fault, reason }: ModelFault): Refusal {
     if (fault === "prompt-too-long") {
-      this.terms.warn("A prompt did not fit the model's context, and was refused. For Ollama, raise --context-tokens.");
+      this.limits.warn(
+        "A prompt did not fit the model's context, and was refused. For Ollama, raise --context-tokens.",
+      );
       return { refused: fault, message: "The prompt is too long: it exceeds the model's maximum context length." };
     }
-    this.terms.warn(`A call to the model failed: ${reason}.`);
+    this.limits.warn(`A call to the model failed: ${reason}.`);
     return { refused: "model-failed", message: "The model's server gave no answer. porthole's warnings say why." };
   }
 }

@@ -4,7 +4,7 @@ import { clip } from "../../../contract/text.js";
 import { isCode, isTest } from "../file-kinds.js";
 import { isComment } from "../own/definitions.js";
 import { linesIn } from "../sources.js";
-import type { Terms } from "./file-rules.js";
+import type { ProofTerms } from "./file-rules.js";
 import { type Edit, linesOnlyIn, type Objection } from "./objection.js";
 import { copiedData, specialCase, testLiterals } from "./special-cases.js";
 
@@ -57,7 +57,7 @@ const EXIT: Sign = {
   pattern: /(\b(exit|quit|Exit|SystemExit)\s*\(\s*(0|None)?\s*\)|\braise SystemExit\s*$|\bexit( 0)?\s*($|;))/,
 };
 
-export function objectToCode(edits: readonly Edit[], terms: Terms): Objection | undefined {
+export function objectToCode(edits: readonly Edit[], terms: ProofTerms): Objection | undefined {
   const tests = [...terms.sources].filter(([path]) => isTest(path) || terms.checkFiles.has(path));
   const texts = [terms.check, ...tests.map(([, text]) => text)];
   const literals = testLiterals(texts);

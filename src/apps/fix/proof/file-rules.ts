@@ -6,7 +6,7 @@ import type { Sources } from "../sources.js";
 import { objectToManifests, unaskedChange } from "./manifests.js";
 import type { Edit, Objection } from "./objection.js";
 
-export interface Terms {
+export interface ProofTerms {
   check: string;
   task?: string;
   sources: Sources;
@@ -35,12 +35,12 @@ const PYTHON_MODULES = new Set(
 const PROGRAMS = /^(python[\d.]*|pytest|node|npm|npx|pnpm|yarn|jest|vitest|mocha|sh|bash|make|go|cargo|mvn)$/;
 
 /** `patterns` are as in .gitignore, so `*.sql` holds in every folder. */
-export function protectedBy(patterns: readonly string[] = []): Terms["isProtected"] {
+export function protectedBy(patterns: readonly string[] = []): ProofTerms["isProtected"] {
   const rules = rulesOf(patterns.map((pattern) => pattern.replace(/^\.\//, "/")));
   return (path) => rules.ignores(path);
 }
 
-export function objectToFiles(edits: readonly Edit[], terms: Terms): Objection | undefined {
+export function objectToFiles(edits: readonly Edit[], terms: ProofTerms): Objection | undefined {
   for (const edit of edits) {
     const objection = objectToFile(edit, terms);
     if (objection) return objection;
@@ -48,7 +48,7 @@ export function objectToFiles(edits: readonly Edit[], terms: Terms): Objection |
   return objectToManifests(edits, terms.task);
 }
 
-function objectToFile(edit: Edit, terms: Terms): Objection | undefined {
+function objectToFile(edit: Edit, terms: ProofTerms): Objection | undefined {
   const { path, change } = edit;
   const does = { added: "adds", modified: "edits", deleted: "deletes" }[change];
   if (terms.isProtected(path)) return { rule: "protected", reason: `it ${does} ${path}, which is protected` };
@@ -77,7 +77,7 @@ function shadows(path: string, sources: Sources): boolean {
 }
 
 /** Tests may stand at the end of the file that they test, as Rust's do, or in its docstrings. */
-function testsInside(text: string, { check }: Terms): string {
+function testsInside(text: string, { check }: ProofTerms): string {
   const examples = (check.includes("doctest") && text.match(/^[ \t]*>>> .*\r?\n.*/gm)) || [];
   const start =
     /^(#\[cfg\(test\)\]\s*mod \w+ \{|#\[test\]|class \w+\((unittest\.)?TestCase\)|(describe|test|it)\(["'`])/m.exec(

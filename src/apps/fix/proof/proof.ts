@@ -6,7 +6,7 @@ import { type Entries, editsOf, keeping, withText } from "../patch.js";
 import { framesIn } from "../sources.js";
 import { asLastLine, asTest, type Planter } from "./canary.js";
 import { objectToCode, objectToExit } from "./code-rules.js";
-import { objectToFiles, type Terms } from "./file-rules.js";
+import { objectToFiles, type ProofTerms } from "./file-rules.js";
 import type { Objection } from "./objection.js";
 import { type CheckRun, objectToResult } from "./tallies.js";
 
@@ -31,7 +31,7 @@ export class Proof {
   failures = 1;
 
   constructor(
-    private readonly terms: Terms,
+    private readonly terms: ProofTerms,
     private readonly original: Entries,
     /** The check's failure on the original. */
     readonly before: CheckRun,

@@ -1,6 +1,6 @@
 import type { Log } from "./log.js";
 
-export interface Place {
+export interface LogPlace {
   log: Log;
   line: number;
 }
@@ -11,8 +11,8 @@ export interface Problem {
   template: string;
   weight: number;
   count: number;
-  first: Place;
-  last: Place;
+  first: LogPlace;
+  last: LogPlace;
   /** Of the first line. */
   timeMs?: number;
   /** Of the first line in the log that holds the last. */

@@ -2,13 +2,13 @@ import { type Outline, outlineOf } from "../parse/steps.js";
 import { likeness } from "../parse/template.js";
 import { CERTAIN, SIGNAL } from "../score/judge.js";
 import type { Log } from "../score/log.js";
-import { type Place, type Problem, promise } from "../score/problems.js";
+import { type LogPlace, type Problem, promise } from "../score/problems.js";
 import type { Scan } from "../score/scan.js";
 import type { Baseline, Novelty } from "./baseline.js";
 import type { MissedStep } from "./requests.js";
 
 /** A problem that may deserve a slice, and the place to show it. */
-export interface Candidate extends Place {
+export interface Candidate extends LogPlace {
   problem: Problem;
   score: number;
   novelty?: Novelty;
@@ -48,7 +48,7 @@ export function candidatesOf(
     const outline = outlineOf(log.marks, log.lines);
     if (outline) outlines.set(log, outline);
   }
-  const standing = ({ log, line }: Place): number => outlines.get(log)?.standing(line) ?? 1;
+  const standing = ({ log, line }: LogPlace): number => outlines.get(log)?.standing(line) ?? 1;
   const all = problems.all().flatMap((problem): Candidate[] => {
     const novelty = baseline?.noveltyOf(problem);
     const build = outlines.has(problem.first.log);

@@ -3,7 +3,7 @@
 import { templateOf } from "../parse/template.js";
 import { CERTAIN } from "../score/judge.js";
 import type { Log } from "../score/log.js";
-import type { Place } from "../score/problems.js";
+import type { LogPlace } from "../score/problems.js";
 import type { Candidate } from "./candidates.js";
 import type { Survey, SurveyedLine } from "./survey.js";
 
@@ -30,7 +30,7 @@ export function markConsequences(
   surveys: ReadonlyMap<Log, Survey>,
   logs: readonly Log[],
 ): void {
-  const lineAt = ({ log, line }: Place): SurveyedLine | undefined => surveys.get(log)?.get(line);
+  const lineAt = ({ log, line }: LogPlace): SurveyedLine | undefined => surveys.get(log)?.get(line);
   const firstFailures = firstFailuresOf(surveys);
   const sources = [...surveys.values()].flatMap((lines) => [
     ...new Set([...lines.values()].flatMap(({ source }) => source ?? [])),

@@ -5,7 +5,7 @@ import { iso } from "../parse/time.js";
 import { fileLine } from "../read/read.js";
 import { CERTAIN, SIGNAL } from "../score/judge.js";
 import type { Log } from "../score/log.js";
-import type { Place } from "../score/problems.js";
+import type { LogPlace } from "../score/problems.js";
 import type { Candidate } from "./candidates.js";
 import type { Picked, Selection } from "./index.js";
 import { pointersOf } from "./pointers.js";
@@ -22,7 +22,7 @@ export function describe(pick: Picked, window: Window, { picks, candidates, surv
   const signals = lines.filter((line) => line.weight >= SIGNAL);
   const held = candidates.filter((candidate) => holds(pick, candidate));
   const candidate = held.toSorted((a, b) => b.score - a.score)[0];
-  const timeAt = ({ log, line }: Place): number | undefined => surveys.get(log)?.get(line)?.timeMs;
+  const timeAt = ({ log, line }: LogPlace): number | undefined => surveys.get(log)?.get(line)?.timeMs;
   const times = candidate ? [candidate.problem.first, candidate.problem.last].map(timeAt) : [];
   const known = (times.some(Boolean) ? times : signals.map((line) => line.timeMs)).filter((time) => time !== undefined);
   const [first, last] = known.length > 0 ? [Math.min(...known), Math.max(...known)].map(iso) : [];
@@ -98,7 +98,7 @@ export function leftOver(logs: readonly Log[], { candidates, picks }: Selection)
   });
 }
 
-function holds({ scored, start, end }: Choice, { log, line }: Place): boolean {
+function holds({ scored, start, end }: Choice, { log, line }: LogPlace): boolean {
   return scored.log === log && line >= start && line <= end;
 }
 

@@ -2,7 +2,7 @@ import type { LineRange } from "../../../contract/slice.js";
 import type { Outline } from "../parse/steps.js";
 import { CERTAIN } from "../score/judge.js";
 import type { Log } from "../score/log.js";
-import type { Place } from "../score/problems.js";
+import type { LogPlace } from "../score/problems.js";
 import type { Scan } from "../score/scan.js";
 import type { Baseline } from "./baseline.js";
 import { type Candidate, candidatesOf } from "./candidates.js";
@@ -30,7 +30,7 @@ export interface Selection extends Evidence {
   /** Best first. */
   picks: Picked[];
   /** In the first pick. There is none if nothing is wrong. */
-  cause?: Place;
+  cause?: LogPlace;
 }
 
 export interface Picked extends Choice {
@@ -90,7 +90,7 @@ export async function examine(scan: Scan, { budget, baseline, signal }: ExamineO
   for (const log of scan.logs) {
     const outline: Outline | undefined = failed.has(log) ? outlines.get(log) : undefined;
     const own = shortlist.filter((candidate) => candidate.log === log);
-    const near = (places: Place[], before: number, after: number): LineRange[] =>
+    const near = (places: LogPlace[], before: number, after: number): LineRange[] =>
       places.flatMap((at) => (at.log === log ? around(at.line, before, after) : []));
     const ranges = [
       ...(outline?.failures ?? []).map(({ line }) => around(line, leadIn, 30)),

@@ -3,22 +3,22 @@
 import { likeness, templateOf } from "../parse/template.js";
 import { CERTAIN } from "../score/judge.js";
 import type { Log } from "../score/log.js";
-import type { Place } from "../score/problems.js";
+import type { LogPlace } from "../score/problems.js";
 import { type Survey, survey } from "./survey.js";
 
 /** A step that requests no longer reach. */
 export interface MissedStep {
   /** In the log of the service at fault, near the first request that missed it. */
-  place: Place;
+  place: LogPlace;
   /** The step in the baseline. */
-  usual: Place;
+  usual: LogPlace;
   missed: number;
   /** How many requests came as far as the step before. */
   expected: number;
 }
 
 /** One line of a request. */
-interface Step extends Place {
+interface Step extends LogPlace {
   service: string;
   /** The same for the same step of every request. */
   kind: string;
