@@ -8,6 +8,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
+import { maven as mavenProtocol } from "../../src/network/registries/maven.js";
 import { Mirror } from "../../src/network/registries/mirror.js";
 import { MIRROR } from "../../src/network/registries/registry.js";
 import { folderWith } from "../material/tree.js";
@@ -158,4 +159,14 @@ test("Go, Cargo and Maven are found in their own settings", async () => {
     await maven.get("/maven/0/g/a.pom"),
   ]).toEqual(["200 v1", "200 crate", "200 pom"]);
   expect(heard.at(-1)).toBe(`/g/a.pom Basic ${btoa("u:p")}`);
+});
+
+test("Maven's login is for the mirror's own origin, and not for one that starts alike", () => {
+  const HOME = folderWith({
+    ".m2/settings.xml": `<settings><servers><server><id>m</id><username>u</username><password>p</password></server></servers><mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>https://repo.example.test:8443/maven</url></mirror></mirrors></settings>`,
+  });
+  const [{ authorization }] = mavenProtocol.registries({ HOME });
+  expect(authorization(new URL("https://repo.example.test:8443/a"))).toBe(`Basic ${btoa("u:p")}`);
+  for (const other of ["https://repo.example", "https://repo.example.test", "https://repo.example.test:84"])
+    expect(authorization(new URL(other))).toBeUndefined();
 });

@@ -8,7 +8,8 @@ export const maven: Protocol = {
     const all = (name: string) => elements.filter((element) => element.name === name).map(({ fields }) => fields);
     const mirror = all("mirror").find(({ mirrorOf = "" }) => /(^|,)(central|\*|external:\*)(,|$)/.test(mirrorOf));
     const { username, password } = all("server").find(({ id }) => id === mirror?.id) ?? {};
-    const isMirror = ({ origin }: URL) => mirror?.url?.startsWith(origin);
+    const isMirror = ({ origin }: URL) =>
+      mirror?.url && URL.canParse(mirror.url) && new URL(mirror.url).origin === origin;
     return [
       { url: mirror?.url, authorization: (url) => (username && isMirror(url) ? basic(username, password) : undefined) },
     ];
