@@ -51,7 +51,7 @@ function findingOf({ name, severity }: Rule, deed: string, by: Actor | undefined
 }
 
 /** Two packages' scripts may have one name, such as `node -e`, and one must not hide the other. */
-function keyOf({ identity, origins: [origin] = [], seen_by }: WatchFinding): string {
+export function keyOf({ identity, origins: [origin] = [], seen_by }: WatchFinding): string {
   return `${identity}${seen_by === "trace" && origin?.installing ? origin.package : ""}`;
 }
 

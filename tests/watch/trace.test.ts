@@ -284,6 +284,21 @@ it("keeps what an earlier attempt did", () => {
   }
 });
 
+it("keeps the same act of two packages apart when attempts are merged", () => {
+  const install = (id: number, name: string) =>
+    child(
+      id,
+      `chdir(${text(`/workspace/node_modules/${name}`)}) = 0`,
+      exec("/bin/cat"),
+      open("/home/worker/.ssh/id_rsa"),
+    );
+  const effects = { watch: watch([...install(11, "a"), ...install(12, "b")]) };
+  for (const earlier of [undefined, effects]) {
+    const { findings } = withEarlierFindings(effects, earlier).watch;
+    expect(findings.map(({ origins }) => origins[0].package)).toEqual(["a", "b"]);
+  }
+});
+
 describe("the package behind an act", () => {
   const KEY = open("/home/worker/.ssh/id_rsa");
   const chdir = (path: string) => `chdir(${text(path)}) = 0`;
