@@ -101,12 +101,16 @@ export class Channel<Kind extends Box = Box> {
     return this.#streams.openNext("odd");
   }
 
-  /** Takes each connection that the worker carries from a port. It may carry none from any other. What this gives ends that. */
+  /**
+   * Takes each connection that the worker carries from a port. It may carry none from any other. What this gives ends that.
+   * A port that is taken stays with its first taker, as the worker's socket does.
+   */
   route(port: number, address: string, accept: (connection: Duplex) => void): () => void {
     const key = `${address}:${port}`;
+    if ((this.#ports.get(key) ?? refuse) !== refuse) return () => {};
     this.#ports.set(key, accept);
     // A connection may already be on its way.
-    return () => void this.#ports.set(key, (late) => late.destroy());
+    return () => void this.#ports.set(key, refuse);
   }
 
   /** Says how long the worker is to live on if this process falls silent, as it does at a breakpoint. */
@@ -188,4 +192,8 @@ export class Channel<Kind extends Box = Box> {
     for (const resolve of this.#awaited.values()) resolve(undefined);
     this.#wake();
   }
+}
+
+function refuse(connection: Duplex): void {
+  connection.destroy();
 }

@@ -186,7 +186,10 @@ export class Sandbox {
   /** Listens on a port of the container's loopback, and hands each connection to `accept`. */
   async listen(port: number, accept: (connection: Duplex) => void, address = "127.0.0.1"): Promise<Listener> {
     const stopRouting = this.channel.route(port, address, accept);
-    await this.order({ type: "listen", port, address }, `Cannot listen on ${address}:${port}`);
+    await this.order({ type: "listen", port, address }, `Cannot listen on ${address}:${port}`).catch((error) => {
+      stopRouting();
+      throw error;
+    });
     const close = () => {
       stopRouting();
       this.channel.send({ type: "stop-listening", port, address });

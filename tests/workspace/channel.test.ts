@@ -1,0 +1,47 @@
+// The lead's channel and the worker's link, joined by pipes in this process.
+import { once } from "node:events";
+import { PassThrough } from "node:stream";
+import { expect, it, onTestFinished } from "vitest";
+import type { Box } from "../../src/backend/backend.js";
+import { Link } from "../../src/worker/link.js";
+import { Channel } from "../../src/workspace/channel.js";
+
+const confinement = {
+  ...{ uid: 65532, has_capabilities: false, can_gain_privileges: false, can_dump_core: false },
+  ...{ root_writable: false, slice_writable: false, interfaces: ["lo"], environment: [] },
+  ...{ scratch_bytes: 1, memory_bytes: 1, cpus: 1, processes: 1, open_files: 1 },
+};
+
+async function joined() {
+  const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
+  const link = new Link({ stdin, stdout, exit: () => {} });
+  link.serve({ hello: () => link.send({ type: "ready", confinement }) });
+  const box: Box = {
+    ...{ id: "box", stdin, stdout, stderr, settings: {}, gaps: [] },
+    exit: async () => ({ cause: "exited", code: 0 }),
+    destroy: async () => {},
+  };
+  const channel = await Channel.open(box, new AbortController().signal);
+  onTestFinished(() => channel.destroy());
+  return { channel, link };
+}
+
+it("leaves a port with its first taker until that gives it up", async () => {
+  const { channel, link } = await joined();
+  const takers: string[] = [];
+  const take = (name: string) =>
+    channel.route(80, "127.0.0.1", (connection) => {
+      takers.push(name);
+      connection.destroy();
+    });
+  const connect = () => once(link.connect("127.0.0.1:80").resume(), "close");
+  const giveUp = take("first");
+  const giveUpSecond = take("second");
+  await connect();
+  giveUpSecond();
+  await connect();
+  giveUp();
+  take("third");
+  await connect();
+  expect(takers).toEqual(["first", "first", "third"]);
+});
