@@ -15,12 +15,20 @@ export function commandOrders(link: Link, commands: Commands): Handlers {
   return {
     async run(order) {
       const { stdin, stdout, stderr, trace } = order.streams;
-      const command = commands.start(order, {
+      const stdio = {
         stdin: stdin === undefined ? undefined : link.accept(stdin),
         stdout: link.acceptOutput(stdout),
         stderr: link.acceptOutput(stderr),
         trace: trace === undefined ? undefined : link.acceptOutput(trace),
-      });
+      };
+      let command: Command;
+      try {
+        command = commands.start(order, stdio);
+      } catch (error) {
+        // The lead waits for the end of every trace before it takes the changes.
+        stdio.trace?.end();
+        throw error;
+      }
       running.set(order.command, command);
       return { exit: await command.exit.finally(() => running.delete(order.command)) };
     },

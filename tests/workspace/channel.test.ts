@@ -3,8 +3,11 @@ import { once } from "node:events";
 import { PassThrough } from "node:stream";
 import { expect, it, onTestFinished } from "vitest";
 import type { Box } from "../../src/backend/backend.js";
+import { Commands } from "../../src/worker/commands.js";
 import { Link } from "../../src/worker/link.js";
+import { commandOrders } from "../../src/worker/orders.js";
 import { Channel } from "../../src/workspace/channel.js";
+import { runCommand } from "../../src/workspace/command.js";
 
 const confinement = {
   ...{ uid: 65532, has_capabilities: false, can_gain_privileges: false, can_dump_core: false },
@@ -44,4 +47,14 @@ it("leaves a port with its first taker until that gives it up", async () => {
   take("third");
   await connect();
   expect(takers).toEqual(["first", "first", "third"]);
+});
+
+it("ends the trace of a command that cannot start", async () => {
+  const { channel, link } = await joined();
+  link.serve(commandOrders(link, new Commands({ cwd: import.meta.dirname, env: {}, writable: [] })));
+  const trace = channel.openStream().resume();
+  const ended = once(trace, "end");
+  const running = runCommand(channel, { command: 1, program: ["true"], trace: trace.id }, { cwd: "absent" });
+  await expect(running).rejects.toThrow("there is no folder");
+  await ended;
 });
