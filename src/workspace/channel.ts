@@ -15,7 +15,8 @@ const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 60_000;
 /** The lead's own deadline comes first by this much, so that it is the lead that names a timeout. */
 const GRACE_MS = 4000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
+/** A timer that is set for longer fires at once. */
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 /** Open at one time. One more is refused, as a busy server would refuse it. */
 const MAX_CONNECTIONS = 1000;
 const MAX_STDERR_BYTES = 16 * 2 ** 20;

@@ -2,7 +2,7 @@
 import { Readable, type Writable } from "node:stream";
 import { PortholeError } from "../contract/errors.js";
 import type { Limit, RunOrder } from "../contract/frames.js";
-import type { Channel } from "./channel.js";
+import { type Channel, MAX_TIMER_MS } from "./channel.js";
 import { SandboxLost } from "./lost.js";
 
 /** How long a worker may take to kill a command, before its whole container goes instead. */
@@ -103,7 +103,8 @@ class Stopper {
     seconds: number | undefined,
     private readonly outer: AbortSignal | undefined,
   ) {
-    if (seconds !== undefined) this.#timer = setTimeout(() => this.now("timeout"), seconds * 1000);
+    if (seconds !== undefined)
+      this.#timer = setTimeout(() => this.now("timeout"), Math.min(seconds * 1000, MAX_TIMER_MS));
     outer?.addEventListener("abort", this.#onAbort);
     channel.over.addEventListener("abort", this.#onLoss);
   }

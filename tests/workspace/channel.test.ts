@@ -1,6 +1,7 @@
 // The lead's channel and the worker's link, joined by pipes in this process.
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
 import type { Box } from "../../src/backend/backend.js";
 import { Commands } from "../../src/worker/commands.js";
@@ -57,4 +58,17 @@ it("ends the trace of a command that cannot start", async () => {
   const running = runCommand(channel, { command: 1, program: ["true"], trace: trace.id }, { cwd: "absent" });
   await expect(running).rejects.toThrow("there is no folder");
   await ended;
+});
+
+it("lets a command run whose time is more than a timer holds", async () => {
+  const { channel, link } = await joined();
+  link.serve({
+    kill: () => {},
+    async run({ streams }) {
+      for (const id of [streams.stdout, streams.stderr]) link.acceptOutput(id).end();
+      return sleep(20, { exit: { code: 0, hit: [] } });
+    },
+  });
+  const end = await runCommand(channel, { command: 1, program: ["true"] }, { timeoutSeconds: Infinity });
+  expect(end).toEqual({ exit_code: 0, hit: [] });
 });
