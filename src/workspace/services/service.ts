@@ -84,9 +84,11 @@ export class Service {
       )
       .finally(() => this.#ended.abort());
 
-    const late = AbortSignal.timeout(READY_S * 1000);
-    const until = AbortSignal.any([late, this.#ended.signal]);
-    if (await this.#becomesReady(until)) {
+    // Not AbortSignal.timeout: held only by `any`, it can be collected before it fires.
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), READY_S * 1000).unref();
+    const until = AbortSignal.any([late.signal, this.#ended.signal]);
+    if (await this.#becomesReady(until).finally(() => clearTimeout(timer))) {
       void ending.then((how) => {
         const wasStopped = box.channel.fault?.failure === "cancelled";
         if (how && !wasStopped) box.scope.warn(`The service ${plan.name} ${how}.${this.#lastLines(" | ")}`);
