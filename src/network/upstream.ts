@@ -36,7 +36,10 @@ export async function openTunnel(route: Route, signal: AbortSignal): Promise<Soc
   const headers = { host: path, ...credentialsFor(route.via) };
   const asked = request({ createConnection: () => socket, method: "CONNECT", path, headers }).end();
   const [response, , head] = (await once(asked, "connect")) as [IncomingMessage, Socket, Buffer];
-  if (response.statusCode !== 200) throw new Error(`this machine's proxy answered ${response.statusCode}`);
+  if (response.statusCode !== 200) {
+    socket.destroy();
+    throw new Error(`this machine's proxy answered ${response.statusCode}`);
+  }
   socket.unshift(head);
   return socket;
 }
@@ -96,8 +99,9 @@ function dial({ host, port, addresses, via }: Route, signal: AbortSignal): Socke
     });
   };
   const socket = open().setNoDelay();
-  signal.addEventListener("abort", () => socket.destroy(new Error(String(signal.reason))));
-  return socket.on("error", () => {});
+  const cut = () => socket.destroy(new Error(String(signal.reason)));
+  signal.addEventListener("abort", cut);
+  return socket.on("error", () => {}).once("close", () => signal.removeEventListener("abort", cut));
 }
 
 /** An entry of NO_PROXY stands for a name and all below it, or for a range of addresses. */
