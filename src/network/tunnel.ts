@@ -2,7 +2,7 @@
 import { isIP } from "node:net";
 import type { Duplex } from "node:stream";
 import { connect } from "node:tls";
-import { isLoopback } from "./hosts.js";
+import { hostOf, isLoopback } from "./hosts.js";
 import { openTunnel, routeTo } from "./upstream.js";
 
 /** Gives a TLS connection to an https:// address through HTTPS_PROXY, or undefined if the request goes straight. */
@@ -10,7 +10,7 @@ export type Tunnel = (url: URL, signal?: AbortSignal) => Promise<Duplex | undefi
 
 export function tunnelFor(env: NodeJS.ProcessEnv): Tunnel {
   return async (url, signal = new AbortController().signal) => {
-    const host = url.hostname.replace(/^\[|\]$/g, "");
+    const host = hostOf(url);
     if (url.protocol !== "https:" || isLoopback(host)) return undefined;
     const route = routeTo({ host, port: Number(url.port || 443) }, isIP(host) ? [host] : [], "https", env);
     if (!route.via) return undefined;

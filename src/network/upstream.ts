@@ -4,7 +4,7 @@ import { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, req
 import { connect, isIP, type Socket } from "node:net";
 import querystring from "node:querystring";
 import { connect as connectTls } from "node:tls";
-import { authorityOf, type Destination, isIn, isLoopback, parseAuthority } from "./hosts.js";
+import { authorityOf, type Destination, hostOf, isIn, isLoopback, parseAuthority } from "./hosts.js";
 
 /** Node gives up on each address but the last after this long. Its own 250 ms fail a slow link. */
 const ADDRESS_PATIENCE_MS = 3000;
@@ -82,7 +82,7 @@ export class Refusal extends Error {
 function dial({ host, port, addresses, via }: Route, signal: AbortSignal): Socket {
   const open = (): Socket => {
     if (via) {
-      const proxy = via.hostname.replace(/^\[|\]$/g, "");
+      const proxy = hostOf(via);
       if (via.protocol === "http:") return connect({ host: proxy, port: Number(via.port || 80) });
       return connectTls({ host: proxy, port: Number(via.port || 443), servername: isIP(proxy) ? undefined : proxy });
     }

@@ -7,7 +7,7 @@ import type { Duplex } from "node:stream";
 import { connect as connectTls, createSecureContext, type SecureContext } from "node:tls";
 import { PortholeError } from "../../contract/errors.js";
 import { trustedAuthorities } from "../authorities.js";
-import { type Destination, isIn, isPublic, type Resolver, resolveHere } from "../hosts.js";
+import { type Destination, hostOf, isIn, isPublic, type Resolver, resolveHere } from "../hosts.js";
 import { openRequest, openTunnel, Refusal, type Route, routeTo } from "../upstream.js";
 import { basic, type Registry } from "./registry.js";
 
@@ -130,8 +130,4 @@ class Connections extends Agent {
   ): undefined {
     this.open().then((socket) => done(null, socket), done);
   }
-}
-
-function hostOf(url: URL): string {
-  return url.hostname.replace(/^\[|\]$/g, "");
 }
