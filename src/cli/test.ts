@@ -1,8 +1,8 @@
+import { quote } from "shlex";
 import { type ProjectPlan, planProject, testExitCode, testJob } from "../apps/exec/test.js";
 import { printable } from "../contract/text.js";
 import { styleFor } from "../report/style.js";
 import { tallyLine } from "../report/test.js";
-import { quote } from "../workspace/install/recipe.js";
 import { type ExecFlags, runInView } from "./exec.js";
 import { printJson } from "./outputs.js";
 import { described } from "./workspace-flags.js";

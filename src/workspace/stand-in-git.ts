@@ -1,7 +1,8 @@
 // A repository for as long as the real one is held back. Installs ask git for their version, so it has the same tags at
 // the same distances, and the same name for its commit. It has no file but those that are in the workspace anyway.
+
+import { quote } from "shlex";
 import { openGit } from "../host/git.js";
-import { quote } from "./install/recipe.js";
 import type { Sandbox } from "./sandbox.js";
 
 const MAX_COMMITS = 100_000;

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { quote } from "shlex";
 import { messageOf, PortholeError } from "../../contract/errors.js";
 import { HOME, sha256 } from "../../contract/protocol.js";
 import type { Tree } from "../../contract/tree.js";
@@ -13,7 +14,6 @@ import type { Workspace } from "../workspace.js";
 import { type Archive, KeptInstall } from "./kept.js";
 import { type Part, planInstall } from "./plan.js";
 import { ProjectFiles } from "./project-files.js";
-import { quote } from "./recipe.js";
 
 /** Of a repository, all but these change without any bearing on a build. */
 const IDLE_IN_GIT = /(^|\/)\.git\/(?!HEAD$|packed-refs$|refs\/(heads|tags)\/)/;

@@ -45,8 +45,3 @@ export interface TestCommand {
   verbose?: string;
   because: string;
 }
-
-/** One word of a shell line, whatever is in it. */
-export function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

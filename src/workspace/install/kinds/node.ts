@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { quote } from "shlex";
 import { parseDocument } from "yaml";
 import * as z from "zod";
 import type { ProjectFiles } from "../project-files.js";
-import { type Kind, quote, type Recipe, type TestCommand } from "../recipe.js";
+import type { Kind, Recipe, TestCommand } from "../recipe.js";
 
 const globs = z.array(z.string());
 const ranges = z.record(z.string(), z.unknown()).catch({});

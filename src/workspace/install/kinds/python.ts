@@ -1,10 +1,11 @@
 // uv and Poetry projects are installed by pip too, at the versions of their locks. Those tools would go round the user's
 // registry: uv's lock pins whole addresses, and Poetry's goes stale when a source is added.
 import { posix } from "node:path";
+import { quote } from "shlex";
 import { HOME } from "../../../contract/protocol.js";
 import { readIni } from "../../../host/ini.js";
 import type { ProjectFiles } from "../project-files.js";
-import { type Kind, quote, type Recipe, type TestCommand } from "../recipe.js";
+import type { Kind, Recipe, TestCommand } from "../recipe.js";
 import { fromPoetry, groupsOf, type Pyproject, readLock, readPyproject } from "./pyproject.js";
 
 const VENV = `${HOME}/.venv`;
