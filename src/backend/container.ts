@@ -1,4 +1,6 @@
 // What a worker's container is like on every backend: its user, its first process and its writable folders.
+
+import { HOME, WORKSPACE } from "../contract/protocol.js";
 import { ownProgram } from "../contract/runtime.js";
 import type { Limits } from "./backend.js";
 
@@ -52,8 +54,8 @@ export function writableFolders({
   if (workspace_mb === undefined) return [scratch];
   return [
     scratch,
-    { name: "workspace", path: "/workspace", size_mb: workspace_mb, owned: true },
-    { name: "home", path: "/home/worker", size_mb: scratch_mb, owned: true },
+    { name: "workspace", path: WORKSPACE, size_mb: workspace_mb, owned: true },
+    { name: "home", path: HOME, size_mb: scratch_mb, owned: true },
   ];
 }
 

@@ -1,8 +1,10 @@
 // The lists of what a command did, whether or not a rule objects.
+
+import { WORKSPACE } from "../contract/protocol.js";
 import { clip } from "../contract/text.js";
 import type { Traced } from "../contract/watch.js";
 import type { Act } from "./acts.js";
-import { isIn, PROXY, scratchFolderOf, shown, WORKSPACE } from "./places.js";
+import { isIn, PROXY, scratchFolderOf, shown } from "./places.js";
 
 const MAX_ROWS = 500;
 const MAX_TEXT_CHARS = 300;

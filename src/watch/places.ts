@@ -1,8 +1,6 @@
 // The container's folders and addresses, as the rules and the report speak of them.
-import { PROXY_PORT } from "../contract/protocol.js";
+import { HOME, PROXY_PORT, WORKSPACE } from "../contract/protocol.js";
 
-export const WORKSPACE = "/workspace";
-export const HOME = "/home/worker";
 export const PROXY: string = addressText("127.0.0.1", PROXY_PORT);
 
 export function addressText(host: string, port: number): string {

@@ -1,12 +1,13 @@
 // Follows a command's processes, and says what each system call amounts to.
 import { posix } from "node:path";
+import { WORKSPACE } from "../contract/protocol.js";
 import { ownProgram } from "../contract/runtime.js";
 import type { Origin } from "../contract/watch.js";
 import type { Act, Actor, Deed } from "./acts.js";
 import { type Address, addressIn, descriptorIn, pathsIn, queriedName, stringsIn } from "./arguments.js";
 import { Downloads, type Stage } from "./downloads.js";
 import { afterReading, installOf } from "./origins.js";
-import { addressText, isIn, shown, WORKSPACE } from "./places.js";
+import { addressText, isIn, shown } from "./places.js";
 import { type Program, programOf } from "./programs.js";
 import type { Call, TraceEvent } from "./strace.js";
 

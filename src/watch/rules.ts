@@ -1,8 +1,10 @@
 // Which acts are findings. An act goes to the first rule that matches it.
+
+import { HOME, WORKSPACE } from "../contract/protocol.js";
 import type { Severity } from "../contract/severity.js";
 import type { Act } from "./acts.js";
 import { DECOY_FILES } from "./decoys.js";
-import { HOME, isIn, scratchFolderOf, shown, WORKSPACE } from "./places.js";
+import { isIn, scratchFolderOf, shown } from "./places.js";
 
 export interface Rule {
   name: string;

@@ -1,6 +1,7 @@
 // Watches one attempt: reads its trace, looks for the decoys' secrets in all that leaves it, and gives the verdict.
 
 import { createReadStream } from "node:fs";
+import { HOME, WORKSPACE } from "../contract/protocol.js";
 import type { Effects } from "../contract/result.js";
 import type { Decoy } from "../contract/trace.js";
 import type { Watched } from "../contract/watch.js";
@@ -11,7 +12,7 @@ import type { Act, Actor, Deed } from "./acts.js";
 import { type Decoys, makeDecoys } from "./decoys.js";
 import { Findings } from "./findings.js";
 import { LeakFinder, type Tap } from "./leaks.js";
-import { addressText, HOME, PROXY, WORKSPACE } from "./places.js";
+import { addressText, PROXY } from "./places.js";
 import { Processes } from "./processes.js";
 import { StraceReader } from "./strace.js";
 

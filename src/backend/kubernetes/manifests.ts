@@ -1,6 +1,7 @@
 // What every Pod is asked to be. It passes the `restricted` Pod Security profile.
 
 import type { V1Pod, V1PodSpec, V1Secret, V1Volume } from "@kubernetes/client-node";
+import { HOME, WORKSPACE } from "../../contract/protocol.js";
 import { type BoxSpec, type Gap, type Limits, type StagedFile, StartError } from "../backend.js";
 import {
   LOWEST_PORT_SYSCTL,
@@ -13,7 +14,7 @@ import {
 
 export const CONTAINER = "worker";
 
-const OWN_FOLDERS = ["/tmp", "/dev/shm", "/workspace", "/home/worker", ...SERVICE_MOUNTS];
+const OWN_FOLDERS = ["/tmp", "/dev/shm", WORKSPACE, HOME, ...SERVICE_MOUNTS];
 const MAX_SECRET_BYTES = 2 ** 20;
 
 /** The last resort. A worker's clock stops while it waits for a model, so its budget is no bound on its Pod's life. */
