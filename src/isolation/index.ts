@@ -66,7 +66,7 @@ async function probe(canaries: Canaries, options: RunOptions): Promise<Isolation
     return result;
   }
 
-  const { name, sharesHostNetwork } = await describeSandbox(options);
+  const { name, sharesHostNetwork } = await describeBackend(options);
   const { results, warnings: all } = await run(sealedTrials(canaries));
   // The trials run into their limits on purpose.
   const warnings = all.filter((warning) => !warning.includes(" ran into "));
@@ -110,12 +110,12 @@ function asRefusal(error: unknown): IsolationReport["refusal"] {
   throw error;
 }
 
-async function describeSandbox({
+async function describeBackend({
   signal,
   onEvent: _,
   ...options
 }: RunOptions): Promise<Pick<Backend, "name" | "sharesHostNetwork">> {
-  const sandbox = await openBackend({ ...settingsFrom(options), runId: "isolation", signal });
-  await sandbox.close();
-  return sandbox;
+  const backend = await openBackend({ ...settingsFrom(options), runId: "isolation", signal });
+  await backend.close();
+  return backend;
 }

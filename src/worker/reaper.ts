@@ -57,7 +57,7 @@ export interface Launch {
 }
 
 /** The worker's ends of a command's streams. None of them blocks. */
-export interface Pipes {
+interface Pipes {
   stdin: number;
   stdout: number;
   stderr: number;

@@ -71,7 +71,7 @@ class KubernetesBackend implements Backend {
       throw new PortholeError("usage", "A worker's Pod cannot use the host network.", remedy);
     }
     const image = this.#images.get(id);
-    if (!image) throw new Error(`${id} did not come from this sandbox's image()`);
+    if (!image) throw new Error(`${id} did not come from this backend's image()`);
     const process_limit = attainableLimit(limits.processes, this.name);
     const processGaps = await this.#testProcesses(image, process_limit);
     const proof = await this.#seal.prepare(image);

@@ -22,7 +22,7 @@ export interface Part extends Recipe {
   kind: Kind;
 }
 
-export interface TestPlan {
+interface TestPlan {
   /** The parts that have tests. */
   parts: Part[];
   command: string[];

@@ -7,7 +7,7 @@ const MAX_SERVICES = 16;
 /** These describe the command's image, and would break another. */
 const NOT_SHARED = ["PATH", "HOME"];
 
-export interface ServiceChoice {
+interface ServiceChoice {
   /** Each is NAME=IMAGE. */
   service: readonly string[];
   compose?: string;
@@ -37,7 +37,7 @@ export async function planServices({ service, compose }: ServiceChoice, around: 
   return { services: inOrder(services), ignored: composed?.ignored ?? [] };
 }
 
-export function parseService(text: string): ServicePlan {
+function parseService(text: string): ServicePlan {
   const [, name = "", image] = /^([^=]*)=(.+)$/s.exec(text) ?? [];
   if (image === undefined || !HOST_NAME.test(name)) {
     const fault = image === undefined ? "is not NAME=IMAGE" : "does not start with a name that a host can have";

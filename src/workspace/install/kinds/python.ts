@@ -55,8 +55,7 @@ function recipe(files: ProjectFiles): Recipe {
     ...editable.flatMap((one) => ["-e", one]),
     ...new Set([...(isBuilt ? [] : ofProject), ...requirements]),
   ];
-  const pip = (...words: string[]) =>
-    ["pip", "install", ...(constraints.length > 0 ? ["-c", LOCKED] : []), ...words].map(quote).join(" ");
+  const pip = (...words: string[]) => pipInstall(...(constraints.length > 0 ? ["-c", LOCKED] : []), ...words);
 
   const sources = [
     ...[lock, "pyproject.toml", "setup.py", "setup.cfg"].filter((path) => files.has(path)),
@@ -74,9 +73,7 @@ function recipe(files: ProjectFiles): Recipe {
       ...lists.map((path) => pip("-r", `./${path}`)),
       ...(packages.length > 0 ? [pip(...packages)] : []),
       ...(test?.line.includes("pytest") ? [ENSURE_PYTEST] : test ? [OFFER_PYTEST] : []),
-      ...(isBuilt
-        ? [pip("--quiet", "--no-compile", "--target", BUILD_TOOLS, ...buildTools(project)).replace(` -c ${LOCKED}`, "")]
-        : []),
+      ...(isBuilt ? [pipInstall("--quiet", "--no-compile", "--target", BUILD_TOOLS, ...buildTools(project))] : []),
     ],
     build: isBuilt ? [REBUILD] : [],
     installBuilds: true,
@@ -110,6 +107,10 @@ function inputsOf(files: ProjectFiles, requirements: string[], members: string[]
   });
   const local = files.existing(requirements.filter((one) => one.startsWith("./")));
   return [...named, ...local.filter((folder) => !files.existing(members).includes(folder))];
+}
+
+function pipInstall(...words: string[]): string {
+  return ["pip", "install", ...words].map(quote).join(" ");
 }
 
 function buildTools({ "build-system": system }: Pyproject): string[] {
