@@ -35,7 +35,7 @@ describe("Node", () => {
       "fixtures/other/package.json": { scripts: { postinstall: "make" } },
     };
     expect(planInstall(project(files))[0].build).toEqual([
-      "(cd './packages/it'\\''s' && npm run postinstall)",
+      `(cd './packages/it'"'"'s' && npm run postinstall)`,
       "npm run prepare",
     ]);
     expect(commandOf(files)).toBe("npm test --workspaces --if-present");
