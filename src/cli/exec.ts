@@ -1,6 +1,7 @@
 import { finished } from "node:stream/promises";
 import { type ExecOptions, execExitCode, execJob } from "../apps/exec/index.js";
 import type { RunResult } from "../contract/result.js";
+import { checkReports } from "../library/reports.js";
 import { run } from "../library/run.js";
 import { execReport } from "../report/exec.js";
 import { guarded } from "../report/live-output.js";
@@ -8,7 +9,7 @@ import { Remarks } from "../report/remarks.js";
 import { styleFor } from "../report/style.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
-import { checkOutputs, type FilesOutFlags, type OutputFlags, printJson, writeReports } from "./outputs.js";
+import { type FilesOutFlags, type OutputFlags, printJson, writeReports } from "./outputs.js";
 import { described, type WorkspaceFlags } from "./workspace-flags.js";
 
 export type ExecFlags = OptionFlags & OutputFlags & FilesOutFlags & WorkspaceFlags & Pick<ExecOptions, "watch">;
@@ -26,7 +27,7 @@ export async function runInView(
 ): Promise<number> {
   const { out, patch } = flags;
   const options = await optionsFrom(flags);
-  await checkOutputs(flags);
+  checkReports(flags);
 
   const style = styleFor(process.stderr, process.env);
   const stderr = guarded(process.stderr, process.env);

@@ -3,13 +3,14 @@ import type { FixTerms } from "../apps/fix/options.js";
 import { exitCodeOf } from "../contract/result.js";
 import { printable } from "../contract/text.js";
 import { fix } from "../library/fix.js";
+import { checkReports } from "../library/reports.js";
 import { savedLines } from "../report/exec.js";
 import { guarded } from "../report/live-output.js";
 import { Remarks } from "../report/remarks.js";
 import { styleFor } from "../report/style.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
-import { checkOutputs, type FilesOutFlags, type OutputFlags, printResult } from "./outputs.js";
+import { type FilesOutFlags, type OutputFlags, printResult } from "./outputs.js";
 import { described, type WorkspaceFlags } from "./workspace-flags.js";
 
 type FixFlags = OptionFlags & OutputFlags & FilesOutFlags & FixTerms & WorkspaceFlags;
@@ -21,7 +22,7 @@ export async function fixCommand(
 ): Promise<number> {
   const { out, patch } = flags;
   const options = await optionsFrom(flags);
-  await checkOutputs(flags);
+  checkReports(flags);
 
   const style = styleFor(process.stderr, process.env);
   const stderr = guarded(process.stderr, process.env);

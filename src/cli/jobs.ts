@@ -4,13 +4,14 @@ import { PortholeError } from "../contract/errors.js";
 import { exitCodeOf, type RunResult } from "../contract/result.js";
 import type { JobDefinition } from "../jobs/definition.js";
 import { loadJob } from "../library/load.js";
+import { checkReports } from "../library/reports.js";
 import { type RunOptions, resume, run } from "../library/run.js";
 import { Progress } from "../report/progress.js";
 import { openBaseline } from "./baseline.js";
 import { dryRunCommand } from "./dry-run.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom, type ReviewFlags, reviewOptionsFrom } from "./options.js";
-import { checkOutputs, type FilesOutFlags, type OutputFlags, printResult } from "./outputs.js";
+import { type FilesOutFlags, type OutputFlags, printResult } from "./outputs.js";
 import type { WorkspaceFlags } from "./workspace-flags.js";
 
 type JobFlags = OptionFlags & OutputFlags & FilesOutFlags & { dryRun?: boolean };
@@ -63,7 +64,7 @@ async function follow(
 ): Promise<number> {
   const options = await optionsFrom(flags);
   const { out, patch } = flags;
-  await checkOutputs(flags);
+  checkReports(flags);
   return interruptible(async (signal) => {
     const progress = new Progress(process.stderr, process.env);
     const result = await begin({ ...options, out, patch, signal, onEvent: (event) => progress.show(event) }).finally(

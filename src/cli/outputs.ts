@@ -1,6 +1,6 @@
 import type { RunResult } from "../contract/result.js";
 import { UNPRINTABLE } from "../contract/text.js";
-import { checkReports, type ReportFiles, writeReportsFrom } from "../library/reports.js";
+import { type ReportFiles, writeReportsFrom } from "../library/reports.js";
 import type { DryRun } from "../library/run.js";
 import { annotations } from "../report/annotations.js";
 import { styleFor } from "../report/style.js";
@@ -9,10 +9,6 @@ import { dryRunReport, terminalReport } from "../report/terminal.js";
 export type OutputFlags = ReportFiles & { json?: boolean };
 
 export type FilesOutFlags = { out?: string; patch?: string };
-
-export async function checkOutputs(flags: OutputFlags): Promise<void> {
-  checkReports(flags);
-}
 
 export async function printResult(result: RunResult, directory: string, flags: OutputFlags): Promise<void> {
   if (flags.json) printJson(result);

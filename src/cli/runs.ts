@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { plural, printable } from "../contract/text.js";
+import { checkReports } from "../library/reports.js";
 import { showRun } from "../library/show.js";
 import { type Verification, verify } from "../library/verify.js";
 import { DEFAULT_RUNS_DIR } from "../options/declarations.js";
@@ -11,7 +12,7 @@ import { prune } from "../runs/prune.js";
 import { findRun } from "../runs/store.js";
 import type { Remark } from "../runs/verify/audit.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
-import { checkOutputs, type OutputFlags, printJson, printResult } from "./outputs.js";
+import { type OutputFlags, printJson, printResult } from "./outputs.js";
 
 type Flags = OptionFlags & OutputFlags;
 
@@ -25,7 +26,7 @@ export async function listCommand(flags: Flags): Promise<number> {
 
 export async function showCommand(name: string | undefined, flags: Flags): Promise<number> {
   const directory = findRun(await runsDirOf(flags), name);
-  await checkOutputs(flags);
+  checkReports(flags);
   const run = await showRun(directory);
   await printResult(run, directory, flags);
   if (!flags.json) process.stdout.write(`\n${treeReport(run.tree, run.slices, styleFor(process.stdout, process.env))}`);

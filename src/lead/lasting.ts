@@ -13,7 +13,6 @@ import { saveChanges } from "../workspace/files-out.js";
 import type { SandboxPlan } from "../workspace/sandbox.js";
 import type { Caller, RunScope } from "../workspace/scope.js";
 import { setUp } from "../workspace/set-up.js";
-import type { FailedStep } from "../workspace/steps.js";
 import { observedIn } from "../workspace/wind-up.js";
 import { Workspace } from "../workspace/workspace.js";
 import { takeChanges } from "./attempt/work.js";
@@ -39,7 +38,6 @@ export interface LastingPlan extends Pick<Caller, "out" | "patch">, Pick<Sandbox
 /** A step before the first command, such as the script that prepares the workspace, did not succeed. */
 export class SetUpFailed extends PortholeError {
   constructor(
-    readonly failed: FailedStep,
     /** What the steps printed, redacted. */
     readonly log: string,
     reason: string,
@@ -105,7 +103,7 @@ async function setUpOrThrow(box: Workspace): Promise<void> {
   });
   if (!failed) return;
   const reason = redact(`${failed.step} exited with code ${failed.exit_code}. ${log.lastWords()}`).text.trim();
-  throw new SetUpFailed(failed, redact(log.bytes().toString()).text, reason);
+  throw new SetUpFailed(redact(log.bytes().toString()).text, reason);
 }
 
 /** Takes the changes, and saves them where they are wanted. */

@@ -12,7 +12,6 @@ import { announceRun, concludeRun, type UnsealedResult } from "./run.js";
 export interface Variation extends Pick<LastingPlan, "out" | "patch" | "tools"> {
   /** Stands in for the job's folder as it is now. */
   tree?: Tree;
-  contract?: Partial<CommandContract>;
   /** A task of the holder's own. The workspace then joins its children, and is not among the run's results. */
   parent?: Pick<TaskResult, "task_id" | "children">;
 }
@@ -39,14 +38,14 @@ export class WorkspaceRun {
   }
 
   /** `name` is its worker's name in the record: letters, digits, - and _. */
-  async open(name: string, { tree, contract, parent, ...rest }: Variation = {}): Promise<Workspace> {
+  async open(name: string, { tree, parent, ...rest }: Variation = {}): Promise<Workspace> {
     const { context } = this;
     const box = await openLasting(context, {
       ...rest,
       taskId: context.record.newTaskId(`${parent?.task_id ?? "s1"}.${name}`),
       parentId: parent?.task_id,
       sliceId: "s1",
-      contract: { ...(context.job.workers[0]?.contract as CommandContract), ...contract, worker: name },
+      contract: { ...(context.job.workers[0]?.contract as CommandContract), worker: name },
       tree: tree ?? (await this.tree()),
       folder: this.slicing.slices[0]?.tree?.path,
       onEnded: (task) => (parent?.children ?? this.#results).push(task),

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { checkOutputs, printResult } from "../../src/cli/outputs.js";
+import { printResult } from "../../src/cli/outputs.js";
 import { reviewJob, run, writeReports } from "../../src/index.js";
+import { checkReports } from "../../src/library/reports.js";
 import { folderWith } from "../material/tree.js";
 import { failingLogs, modelFlags, ollamaFor, project } from "../rig/project.js";
 import { sampleRun } from "./sample.js";
@@ -17,7 +18,7 @@ function print(flags) {
 test("makes missing folders, and touches no file until there is a result", async () => {
   const root = folderWith({ "old.md": "old ".repeat(5000) });
   const flags = { sarif: join(root, "a/b/r.sarif"), html: join(root, "r.html"), markdown: join(root, "old.md") };
-  await checkOutputs(flags);
+  checkReports(flags);
   expect(readdirSync(root, { recursive: true }).sort()).toEqual(["a", "a/b", "old.md"]);
   expect(readFileSync(flags.markdown, "utf8")).toHaveLength(20_000);
   await print(flags);
@@ -26,11 +27,11 @@ test("makes missing folders, and touches no file until there is a result", async
   expect(readFileSync(flags.markdown, "utf8")).toMatch(/^## porthole review.*`\.\n$/s);
 });
 
-test("refuses a folder, a path below a file, and one file for two reports", async () => {
+test("refuses a folder, a path below a file, and one file for two reports", () => {
   const root = folderWith({ file: "" });
-  await expect(checkOutputs({ html: root })).rejects.toThrow("it is a folder");
-  await expect(checkOutputs({ html: join(root, "file/r.html") })).rejects.toThrow(/Cannot write .*r\.html/);
-  await expect(checkOutputs({ html: `${root}/r`, sarif: `${root}/./r` })).rejects.toThrow("--sarif and --html both");
+  expect(() => checkReports({ html: root })).toThrow("it is a folder");
+  expect(() => checkReports({ html: join(root, "file/r.html") })).toThrow(/Cannot write .*r\.html/);
+  expect(() => checkReports({ html: `${root}/r`, sarif: `${root}/./r` })).toThrow("--sarif and --html both");
 });
 
 test.each([
@@ -41,7 +42,7 @@ test.each([
   const [outside, checkout] = [folderWith({ precious: "kept" }), folderWith({ ".git/HEAD": "" })];
   symlinkSync(join(outside, target), join(checkout, "link"));
   const flags = { sarif: join(checkout, name), markdown: join(checkout, "r.md") };
-  await expect(checkOutputs(flags)).rejects.toThrow("is a link");
+  expect(() => checkReports(flags)).toThrow("is a link");
   await expect(print(flags)).rejects.toMatchObject({ remedy: expect.stringContaining("porthole runs show") });
   expect(readdirSync(outside)).toEqual(["precious"]);
   expect(readFileSync(join(outside, "precious"), "utf8")).toBe("kept");

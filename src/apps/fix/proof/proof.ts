@@ -34,7 +34,7 @@ export class Proof {
     private readonly terms: ProofTerms,
     private readonly original: Entries,
     /** The check's failure on the original. */
-    readonly before: CheckRun,
+    private readonly before: CheckRun,
     private readonly runCheck: RunCheck,
   ) {}
 
