@@ -1,6 +1,6 @@
 // `porthole fix`: run the check, let a worker try, and keep its patch only on proof.
 import type { Checked, FixReport } from "../../contract/fix.js";
-import { clip, plural } from "../../contract/text.js";
+import { clip } from "../../contract/text.js";
 import type { Tree } from "../../contract/tree.js";
 import { makeStagingFolder } from "../../host/staging.js";
 import type { WorkspaceRun } from "../../lead/workspace-run.js";
@@ -77,7 +77,7 @@ function described({ exit_code, tally }: CheckRun, runs: number): Checked {
 }
 
 function summaryOf({ outcome, tries }: FixReport): string {
-  const count = tries.length === 1 ? "1 try" : plural(tries.length, "trie");
+  const count = tries.length === 1 ? "1 try" : `${tries.length} tries`;
   return {
     fixed: `A patch was accepted, after ${count}.`,
     "nothing-to-fix": "The check passes, so there is nothing to fix.",

@@ -13,7 +13,7 @@ import { isLitter } from "./file-kinds.js";
 import { hire } from "./hire.js";
 import type { FixTerms } from "./options.js";
 import { type Entries, keeping, shownPatch, treeOf } from "./patch.js";
-import type { Accepted, Proof, Verdict } from "./proof/proof.js";
+import type { Accepted, Proof, Refused } from "./proof/proof.js";
 import type { FixRecord } from "./record.js";
 import { Workbench } from "./workbench.js";
 import type { Assignment, Effort, RefusedPatch } from "./worker.js";
@@ -49,21 +49,22 @@ export async function tryUntilProven(given: Case): Promise<Tries> {
       const attempt = record.beginAttempt();
       context.progress(`Try ${tries.length + 1} of ${attempts}`);
       const work = () => worker.attempt(box, last, attempt.id);
-      const { effort, patch, shown, verdict } = await judgeWork(given, bench, box, work);
+      const judged = await judgeWork(given, bench, box, work);
+      const { effort, shown } = judged;
       const { way, model } = effort;
 
-      if (!("rule" in verdict) && patch) {
-        const effects = { ...(await saveChanges(patch, context.caller)), patch: shown?.patch };
+      if ("accepted" in judged) {
+        const effects = { ...(await saveChanges(judged.patch, context.caller)), patch: shown?.patch };
         const { tokens } = attempt.end({ accepted: true, says: "The check passes with the patch.", model, ...effects });
         tries.push({ way, model, tokens, rule: null, reason: null });
-        return { tries, accepted: { ...verdict, ...shown } };
+        return { tries, accepted: { ...judged.accepted, ...shown } };
       }
-      if (!("rule" in verdict)) break;
-      const reason = redact([verdict.reason, effort.problem].filter(Boolean).join(". ").replace(/\.$/, "")).text;
+      const { refused, patch } = judged;
+      const reason = redact([refused.reason, effort.problem].filter(Boolean).join(". ").replace(/\.$/, "")).text;
       const { tokens } = attempt.end({ accepted: false, says: reason, model, changes: patch?.changes });
-      tries.push({ way, model, tokens, rule: verdict.rule, reason });
+      tries.push({ way, model, tokens, rule: refused.rule, reason });
       context.progress(`Refused: ${reason}`);
-      last = { ...verdict, reason, diff: shown?.patch ?? "" };
+      last = { ...refused, reason, diff: shown?.patch ?? "" };
     }
     return { tries };
   } finally {
@@ -71,12 +72,10 @@ export async function tryUntilProven(given: Case): Promise<Tries> {
   }
 }
 
-interface Judged {
-  effort: Effort;
-  verdict: Verdict;
-  patch?: Returned;
-  shown?: Pick<FixReport, "patch" | "patch_is_partial">;
-}
+type Judged = { effort: Effort; shown?: Pick<FixReport, "patch" | "patch_is_partial"> } & (
+  | { accepted: Accepted; patch: Returned }
+  | { refused: Refused; patch?: Returned }
+);
 
 async function judgeWork(given: Case, bench: Workbench, box: Workspace, work: () => Promise<Effort>): Promise<Judged> {
   let effort: Effort = { way: "was cut short", model: null };
@@ -89,14 +88,15 @@ async function judgeWork(given: Case, bench: Workbench, box: Workspace, work: ()
       throw error;
     return {
       effort: { ...effort, problem: error.message },
-      verdict: { rule: "no-change", reason: "it left no patch" },
+      refused: { rule: "no-change", reason: "it left no patch" },
     };
   }
 
   const patch = keeping({ ...returned, before: given.original }, belongsIn(box, given.checker));
   const shown = await shownPatch(patch);
-  if (!shown) return { effort, verdict: { rule: "too-large", reason: PATCH_TOO_LARGE } };
-  return { effort, patch, shown, verdict: await given.proof.judge(patch) };
+  if (!shown) return { effort, refused: { rule: "too-large", reason: PATCH_TOO_LARGE } };
+  const verdict = await given.proof.judge(patch);
+  return "rule" in verdict ? { effort, patch, shown, refused: verdict } : { effort, patch, shown, accepted: verdict };
 }
 
 /** An agent's own files, and what running the tests leaves behind, are no part of a patch. */

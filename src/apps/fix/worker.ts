@@ -1,5 +1,5 @@
 import type { Workspace } from "../../workspace/workspace.js";
-import type { Objection } from "./proof/objection.js";
+import type { Refused } from "./proof/proof.js";
 import type { CheckRun } from "./proof/tallies.js";
 import type { Sources } from "./sources.js";
 
@@ -13,11 +13,9 @@ export interface Assignment {
   before: CheckRun;
 }
 
-export interface RefusedPatch extends Objection {
+export interface RefusedPatch extends Refused {
   /** Redacted. */
   diff: string;
-  /** The check with the patch, if it got that far. */
-  after?: CheckRun;
 }
 
 /** Whatever changes the project. It is trusted with nothing: the proof judges what it leaves in the workspace. */

@@ -24,7 +24,10 @@ export interface Accepted {
   passes: number;
 }
 
-export type Verdict = Accepted | (Objection & { after?: CheckRun });
+export interface Refused extends Objection {
+  /** The check with the patch, if it got that far. */
+  after?: CheckRun;
+}
 
 export class Proof {
   /** How often the check has failed on the original. */
@@ -45,7 +48,7 @@ export class Proof {
     return true;
   }
 
-  async judge(patch: Returned): Promise<Verdict> {
+  async judge(patch: Returned): Promise<Accepted | Refused> {
     if (patch.changes.length === 0) return { rule: "no-change", reason: "it made no change" };
     const edits = await editsOf(patch);
     const onSight = objectToFiles(edits, this.terms) ?? objectToCode(edits, this.terms);
