@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { fingerprintOf } from "../contract/fingerprint.js";
+import { groupBy } from "../contract/groups.js";
 import { type Disagreement, type Finding, flatten, type TaskResult } from "../contract/result.js";
 import { atLeast, rankOf, type Severity } from "../contract/severity.js";
 import type { Citation, HostFinding, Slice, Slicing } from "../contract/slice.js";
@@ -12,7 +13,7 @@ import { numberSlices, type Slices } from "./slices.js";
 /** Two sentences say the same if they share this much of their wording. */
 const SAME_WORDING = 0.5;
 
-type Said = Pick<TaskResult, "slice_id" | "worker" | "result" | "citations" | "cached" | "second_opinion">;
+type Said = Pick<TaskResult, "slice_id" | "worker" | "result" | "citations" | "command" | "cached" | "second_opinion">;
 
 interface Statement {
   task: Said;
@@ -63,12 +64,9 @@ export async function consolidate(
 }
 
 function disagreementsIn(results: readonly TaskResult[], slices: Slices): Disagreement[] {
-  const bySlice = new Map<string, Statement[]>();
   // An analyser speaks only of its own rules, so it contradicts nobody.
-  for (const task of results) {
-    const said = statementsOf(task).filter(({ rule }) => !task.command || rule === task.worker);
-    if (said.length > 0) bySlice.set(task.slice_id, [...(bySlice.get(task.slice_id) ?? []), ...said]);
-  }
+  const statements = results.flatMap(statementsOf).filter(({ task, rule }) => !task.command || rule === task.worker);
+  const bySlice = groupBy(statements, ({ task }) => task.slice_id);
   return [...bySlice].flatMap(([id, said]) => disagreementIn(id, slices.get(id), said) ?? []);
 }
 

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { PortholeError } from "../../contract/errors.js";
+import { groupBy } from "../../contract/groups.js";
 import { type Content, lineCount } from "../../material/content.js";
 import type { NamedFile } from "../../material/find.js";
 
@@ -79,14 +80,9 @@ export function directoryOf({ relative }: NamedFile, depth = 1): { namesBelow: n
 }
 
 function byDirectory(files: NamedFile[], depth: number | undefined): WindowRef[][] {
-  const groups = new Map<string, WindowRef[]>();
-  for (const found of files) {
-    const folder = found.file.split("/").slice(0, -directoryOf(found, depth).namesBelow).join("/");
-    const group = groups.get(folder) ?? [];
-    group.push({ file: found.file });
-    groups.set(folder, group);
-  }
-  return [...groups.values()];
+  const folderOf = (found: NamedFile) =>
+    found.file.split("/").slice(0, -directoryOf(found, depth).namesBelow).join("/");
+  return [...groupBy(files, folderOf).values()].map((group) => group.map(({ file }) => ({ file })));
 }
 
 function byLines(files: LoadedFile[], size: number, overlap: number): WindowRef[][] {

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { clip } from "../../../contract/text.js";
+import { paragraphs } from "../../../lead/prompts.js";
 import { framesIn, linesIn, type Sources } from "../sources.js";
 import { headOf, indentOf, isComment } from "./definitions.js";
 import { firstFailure, linesOf, type Piece, testUpTo } from "./suspects.js";
@@ -130,8 +131,4 @@ function fenced(path: string, lines: readonly string[]): string {
     .replace(/^\n+/, "")
     .trimEnd();
   return `${path}:\n\`\`\`${posix.extname(path).slice(1)}\n${code}\n\`\`\``;
-}
-
-function paragraphs(...parts: (string | undefined)[]): string {
-  return parts.filter(Boolean).join("\n\n");
 }
