@@ -10,12 +10,12 @@ import { styleFor } from "../report/style.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
 import { type FilesOutFlags, type OutputFlags, printJson, writeReports } from "./outputs.js";
-import { described, type WorkspaceFlags } from "./workspace-flags.js";
+import { type WorkspaceFlags, withLibraryNames } from "./workspace-flags.js";
 
 export type ExecFlags = OptionFlags & OutputFlags & FilesOutFlags & WorkspaceFlags & Pick<ExecOptions, "watch">;
 
 export function execCommand(path: string | undefined, command: string[], flags: ExecFlags): Promise<number> {
-  return runInView(execJob({ ...described(flags), path, command }), path, flags, execExitCode);
+  return runInView(execJob({ ...withLibraryNames(flags), path, command }), path, flags, execExitCode);
 }
 
 /** Runs a job of one command on this process's own streams. `conclude` has the last word, and gives the exit code. */

@@ -11,7 +11,7 @@ import { styleFor } from "../report/style.js";
 import { interruptible } from "./interrupt.js";
 import { type OptionFlags, optionsFrom } from "./options.js";
 import { type FilesOutFlags, type OutputFlags, printResult } from "./outputs.js";
-import { described, type WorkspaceFlags } from "./workspace-flags.js";
+import { type WorkspaceFlags, withLibraryNames } from "./workspace-flags.js";
 
 type FixFlags = OptionFlags & OutputFlags & FilesOutFlags & FixTerms & WorkspaceFlags;
 
@@ -30,7 +30,7 @@ export async function fixCommand(
 
   return interruptible(async (signal) => {
     const result = await fix(
-      { ...described(flags), path, command },
+      { ...withLibraryNames(flags), path, command },
       { ...options, signal, onEvent: remarks.show, stderr, out, patch },
     ).finally(() => finished(stderr.end()).catch(() => {}));
     await printResult(result, remarks.directory, flags);

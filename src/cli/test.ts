@@ -5,7 +5,7 @@ import { styleFor } from "../report/style.js";
 import { tallyLine } from "../report/test.js";
 import { type ExecFlags, runInView } from "./exec.js";
 import { printJson } from "./outputs.js";
-import { described } from "./workspace-flags.js";
+import { withLibraryNames } from "./workspace-flags.js";
 
 export async function testCommand(
   path: string | undefined,
@@ -21,7 +21,7 @@ export async function testCommand(
   const style = styleFor(process.stderr, process.env);
   const say = (line: string) => process.stderr.write(`${style("dim", "porthole:")} ${line}\n`);
   for (const line of planLines(plan, { withSteps: false })) say(style("dim", line));
-  return runInView(testJob({ ...described(flags), path, command: plan.command }), path, flags, (result) => {
+  return runInView(testJob({ ...withLibraryNames(flags), path, command: plan.command }), path, flags, (result) => {
     say(tallyLine(result.results[0] ?? {}, style));
     return testExitCode(result);
   });

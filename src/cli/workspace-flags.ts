@@ -58,7 +58,7 @@ export function reviewRunFlags(command: Command): Command {
 }
 
 /** The flags, and those that have a unit under the library's names too. */
-export function described<Flags extends WorkspaceFlags>(flags: Flags): Flags & Omit<ExecOptions, "command"> {
+export function withLibraryNames<Flags extends WorkspaceFlags>(flags: Flags): Flags & Omit<ExecOptions, "command"> {
   return { ...flags, memoryMb: flags.memory, timeoutSeconds: flags.timeout, scratchMb: flags.scratch };
 }
 

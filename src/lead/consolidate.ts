@@ -39,7 +39,7 @@ export async function consolidate(
     commands.has(worker) && rule !== worker && !seen_by;
   const said = results.flatMap((task) =>
     findingsOf(task, slices, interpreter).map((finding): Finding => {
-      // Stored lists may hold the fingerprint that it had when a command's rule was its worker's name.
+      // A list for --suppress may also name a command's finding by its worker, in the place of its rule.
       const [first] = finding.citations;
       const suppressed =
         hasOwnRule(finding) && first && suppress.has(fingerprintOf(task.worker, first.file, first.text));

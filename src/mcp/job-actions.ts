@@ -16,7 +16,7 @@ import type { Tool } from "./tools.js";
 const COMMAND_RUNS = 8;
 
 export function jobActions(tools: readonly Tool[], roots: Roots, options: Options): Action[] {
-  // Runs that use a model go one at a time, so that the operator's --slots holds however many calls come.
+  // Jobs that use a model go one at a time, so that the operator's --slots holds however many of them come.
   const lanes = { models: new Lane(1), commands: new Lane(COMMAND_RUNS) };
   return tools.map((tool) =>
     action({

@@ -44,20 +44,20 @@ export async function mend(run: WorkspaceRun, terms: FixTerms & { timeoutSeconds
   context.progress(`Running the check: ${clip(redact(check).text, 200)}`);
   const checker = new Checker(record, check, terms.timeoutSeconds !== undefined);
   const before = await checker.first(original);
-  if (before.exit_code === 0) return conclude({ outcome: "nothing-to-fix", before: described(before, 1), tries: [] });
+  if (before.exit_code === 0) return conclude({ outcome: "nothing-to-fix", before: reportOf(before, 1), tries: [] });
 
   const sources = await readSources(original.values());
   const assignment = { check, task: terms.task, sources, before, checkFiles: checkFiles(check, sources) };
   const rules = { ...assignment, isProtected: protectedBy(terms.protect) };
   const proof = new Proof(rules, original, before, checker.again);
   if (!(await proof.failsSteadily()))
-    return conclude({ outcome: "flaky", before: described(before, proof.failures), tries: [] });
+    return conclude({ outcome: "flaky", before: reportOf(before, proof.failures), tries: [] });
 
   const { tries, accepted } = await tryUntilProven({ run, record, terms, assignment, original, checker, proof });
-  const found = { before: described(before, proof.failures), tries };
+  const found = { before: reportOf(before, proof.failures), tries };
   if (!accepted) return conclude({ ...found, outcome: tries.at(-1)?.rule === "flaky" ? "flaky" : "not-fixed" });
   const { after, passes, ...proven } = accepted;
-  return conclude({ ...found, outcome: "fixed", after: described(after, passes), ...proven });
+  return conclude({ ...found, outcome: "fixed", after: reportOf(after, passes), ...proven });
 }
 
 /** What `porthole test` would run, with the runner asked to name each test. */
@@ -70,7 +70,7 @@ async function ownTests(tree: Tree): Promise<string> {
   return (words[0] === "sh" && words[2]) || words.join(" ");
 }
 
-function described({ exit_code, tally }: CheckRun, runs: number): Checked {
+function reportOf({ exit_code, tally }: CheckRun, runs: number): Checked {
   const tests = tally && { passed: tally.passed, failed: tally.failed, skipped: tally.skipped };
   const names = failing(tally).slice(0, MAX_NAMED_TESTS);
   return { exit_code, tests, failing: names.map((name) => redact(name).text), runs };

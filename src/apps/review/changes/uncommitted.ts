@@ -6,8 +6,8 @@ import { readFound } from "../../../material/content.js";
 
 /**
  * Files that are staged and new, or whose working copy is not what HEAD holds.
- * `git status` would run the checkout's filters, so this
- * compares by itself: the content of files that are `changed` or of another size. It misses other edits of equal size.
+ * `git status` would run the checkout's filters, so this compares by itself: the content of files that are `changed`
+ * or of another size. It misses other edits of equal size.
  */
 export async function uncommittedFiles(
   git: Git,
