@@ -18,7 +18,7 @@ import { readManifest, readSlicing, readTrace } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
 import { findRun } from "../runs/store.js";
 import type { Caller, OpenBackend } from "../workspace/scope.js";
-import { compileJob } from "./compile.js";
+import { compileJob, storedDefinition } from "./compile.js";
 
 export type RunOptions = Options & Caller;
 
@@ -166,10 +166,7 @@ export async function resume(
     const remedy = "Resume it from the program that started it: resume(id, { job }).";
     throw new PortholeError("usage", `The run ${manifest.run_id} is of a job that has code in it.`, remedy);
   }
-  const first = definition ?? {
-    ...(manifest.job.definition as unknown as JobDefinition),
-    directory: manifest.job.directory,
-  };
+  const first = definition ?? storedDefinition(manifest);
   const job = await compileJob(first, [dirname(directory)]);
   const withheld = first.workers.flatMap(withheldVariables);
   if (manifest.job.redacted && !definition) withheld.push("a secret that was typed in a command");
@@ -180,10 +177,26 @@ export async function resume(
   const stored = lastingOptions(manifest.options);
   const servers = namesServer(options) && { ollama: undefined, openai: undefined };
   const kubernetes = { ...stored.kubernetes, ...defined(options.kubernetes) };
-  const settings = settingsFrom({ ...stored, ...servers, ...defined(options), kubernetes });
-  checkCaller(caller, job, readSlicing(directory));
+  const settings = settingsFrom(askedBy(first, { ...stored, ...servers, ...defined(options), kubernetes }));
+  const storedSlicing = readSlicing(directory);
+  checkCanFinish(manifest.run_id, job, storedSlicing, settings);
+  checkCaller(caller, job, storedSlicing);
   const { record, slicing } = RunRecord.reopen(directory);
   return conduct({ job, slicing, settings, record, caller });
+}
+
+/** Refuses to go on where the run would end as complete, with part of its work not done. */
+function checkCanFinish(runId: string, job: Job, { slices }: Slicing, { install }: Settings): void {
+  const names = job.workers.map(({ contract }) => contract.worker);
+  const lost = slices.find(({ worker }) => worker !== undefined && !names.includes(worker))?.worker;
+  if (lost !== undefined) {
+    const message = `The run ${runId} has a slice for the worker "${lost}", which its job no longer has.`;
+    throw new PortholeError("usage", message, "Check out the commit that it began on, or start it again.");
+  }
+  // A record cannot ask for an install, since that opens the sandbox.
+  if (!install && job.name === "review" && slices.some(({ tree }) => tree?.commit)) {
+    throw new PortholeError("usage", `The run ${runId} installs the change that it reviews.`, "Add --install.");
+  }
 }
 
 function defined<Fields extends object>(fields: Fields | undefined): Partial<Fields> {

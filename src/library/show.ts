@@ -1,5 +1,4 @@
 import type { RunResult } from "../contract/result.js";
-import type { JobDefinition } from "../jobs/definition.js";
 import { jobSchema } from "../jobs/schema.js";
 import { consolidate } from "../lead/consolidate.js";
 import { LITERAL } from "../lead/interpreter.js";
@@ -9,7 +8,7 @@ import { type RunState, resultsIn, stateOf } from "../runs/list.js";
 import { type Manifest, readManifest, readResult, readSlicing, readTrace, unlessDamaged } from "../runs/read.js";
 import { eventsOf, TRACE_FILE, type Trace } from "../runs/trace.js";
 import { type TaskNode, treeOf } from "../runs/tree.js";
-import { compileJob } from "./compile.js";
+import { compileJob, storedDefinition } from "./compile.js";
 
 interface ShownRun extends RunResult {
   state: RunState;
@@ -39,7 +38,7 @@ async function resultSoFar(directory: string, manifest: Manifest, trace: Trace, 
   const { name, fail_on } =
     jobSchema.pick({ name: true, fail_on: true }).loose().safeParse(manifest.job.definition).data ?? {};
   // A job that had code in it may not be whole without that.
-  const job = await compileJob(manifest.job.definition as unknown as JobDefinition).catch(() => ({
+  const job = await compileJob(storedDefinition(manifest)).catch(() => ({
     interpreter: LITERAL,
     workers: [],
   }));
