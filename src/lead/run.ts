@@ -1,4 +1,5 @@
 import { statusOf } from "../contract/coverage.js";
+import { groupBy } from "../contract/groups.js";
 import { isRecord } from "../contract/json.js";
 import type { Finding, RunResult, TaskResult } from "../contract/result.js";
 import { SEVERITIES } from "../contract/severity.js";
@@ -10,7 +11,7 @@ import type { RunContext } from "./context.js";
 import { dispatch } from "./dispatch.js";
 import type { Job } from "./job.js";
 import { dropHintsWithNoModel } from "./needed-models.js";
-import { firstWorkers, numberSlices, summarise, unreadReserve } from "./slices.js";
+import { firstWorkers, numberSlices, type Slices, summarise, unreadReserve } from "./slices.js";
 
 /** A result before the record has vouched for it. */
 export type UnsealedResult = Omit<RunResult, "digest">;
@@ -61,8 +62,7 @@ export async function concludeRun(
     ...job.interpreter.unread({ slices, workers: job.workers, results, failOn }),
   ];
   const isDone =
-    results.length >= tasksOwed(job, slicing) &&
-    results.every((task) => isSettled(task) || hinters.includes(task.worker));
+    hasEveryResult(job, slices, results) && results.every((task) => isSettled(task) || hinters.includes(task.worker));
   const status = statusOf(isDone, unread);
   const outcome = { slicing, results, findings: open, tally: tally(open, results, status === "complete") };
   const { summary, ...settled } = (await job.summarise?.(context, outcome)) ?? { summary: outcome.tally };
@@ -96,6 +96,14 @@ export async function concludeRun(
 
 function tasksOwed(job: Job, { slices }: Slicing): number {
   return slices.reduce((sum, slice) => sum + (slice.reserve ? 0 : firstWorkers(job, slice)), 0);
+}
+
+/** It counts for each slice, since later stages and split windows give one slice more results than it is owed. */
+function hasEveryResult(job: Job, slices: Slices, results: readonly TaskResult[]): boolean {
+  const bySlice = groupBy(results, ({ slice_id }) => slice_id);
+  return [...slices].every(
+    ([id, slice]) => slice.reserve || (bySlice.get(id)?.length ?? 0) >= firstWorkers(job, slice),
+  );
 }
 
 function likely({ likely_cause }: Slicing): Pick<RunResult, "likely_cause"> {
