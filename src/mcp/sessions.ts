@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { PortholeError } from "../contract/errors.js";
 import type { RunEvent } from "../contract/events.js";
+import type { RunResult } from "../contract/result.js";
 import { type OpenWorkspace, openWorkspace, type WorkspaceOptions } from "../library/workspace.js";
 import { type Options, settingsFrom } from "../options/settings.js";
 import type { Call } from "./action.js";
@@ -57,6 +58,11 @@ export class Sessions {
     const session = this.#all.get(id);
     if (session) return session;
     throw new PortholeError("usage", `There is no workspace ${id}.`, "Give the workspace_id from workspace_open.");
+  }
+
+  /** Its place is free afterwards, even if its run could not be brought to an end. */
+  close(session: Session): Promise<RunResult> {
+    return session.box.close().finally(() => this.#live.delete(session));
   }
 
   async closeAll(): Promise<void> {

@@ -159,8 +159,8 @@ export function workspaceActions(sessions: Sessions, roots: Roots, policy: ExecP
     output: replySchema,
     changesState: true,
     async perform({ workspace_id }) {
-      const { box, directory } = sessions.get(workspace_id);
-      return replyFor(await box.close(), directory, false);
+      const session = sessions.get(workspace_id);
+      return replyFor(await sessions.close(session), session.directory, false);
     },
   });
 
