@@ -47,9 +47,16 @@ export function shortNames(files: readonly { path: string; depth: number }[]): s
 export function numberRepeats(named: readonly { file: string }[]): void {
   const taken = new Set<string>();
   for (const item of named) {
-    if (taken.has(item.file)) item.file = `${item.file} (${taken.size + 1})`;
+    item.file = freeName(item.file, taken);
     taken.add(item.file);
   }
+}
+
+/** `name` itself, or with a number after it if it is taken. The numbered form may be someone's own name too. */
+export function freeName(name: string, taken: { size: number; has(name: string): boolean }): string {
+  let free = name;
+  for (let number = taken.size + 1; taken.has(free); number++) free = `${name} (${number})`;
+  return free;
 }
 
 /** A list of names that is short enough for a note. */

@@ -127,3 +127,9 @@ test("redacts a key that starts before the window, and a token that a cut would 
 test("finds an error at the far end of a huge line", async () => {
   expect(textOf(await sliceFiles({ log: `start\n${"x ".repeat(1e6)}ERROR boom\n` }))).toContain("ERROR boom");
 });
+
+test("an archive's entry is not lost to another whose name is numbered like its own", async () => {
+  const zip = zipOf({ "a.log (3)": LOG, "a.log": LOG, "b.log": LOG }).toString("latin1");
+  const { inputs } = await sliceFiles({ "c.zip": Buffer.from(zip.replaceAll("b.log", "a.log"), "latin1") });
+  expect(inputs.map(({ member }) => member)).toEqual(["a.log (3)", "a.log", "a.log (4)"]);
+});

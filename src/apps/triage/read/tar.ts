@@ -1,5 +1,6 @@
 import { pipeline, Readable } from "node:stream";
 import { messageOf } from "../../../contract/errors.js";
+import { freeName } from "../../../material/names.js";
 import { MAX_FILES } from "./limits.js";
 import { memberName, type Source } from "./source.js";
 import { spool } from "./spool.js";
@@ -31,7 +32,7 @@ export async function tarEntries(
         const member = { start, bytes: 0, modifiedMs: mtime?.getTime() || archive.modifiedMs };
         // macOS adds a `._` file beside each one, for its attributes.
         if (type === "file" && !/(?:^|\/)\._/.test(name)) {
-          members.set(members.has(name) ? `${name} (${members.size + 1})` : name, member);
+          members.set(freeName(name, members), member);
         }
         if (members.size > MAX_FILES) throw new Error(`it holds more than ${MAX_FILES} entries`);
         for await (const chunk of entry as AsyncIterable<Buffer>) {

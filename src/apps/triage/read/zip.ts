@@ -1,4 +1,5 @@
 import type { Entry, ZipFile } from "yauzl";
+import { freeName } from "../../../material/names.js";
 import { MAX_FILES, unpackingRefusal } from "./limits.js";
 import { memberName, type Source } from "./source.js";
 
@@ -23,7 +24,7 @@ export async function zipEntries(archive: Archive): Promise<Source[]> {
       unpackedBytes += entry.uncompressedSize;
       const refusal = unpackingRefusal(archive.bytes, unpackedBytes);
       if (refusal) throw new Error(refusal);
-      const member = members.has(name) ? `${name} (${members.size + 1})` : name;
+      const member = freeName(name, members);
       members.set(member, {
         file: memberName(archive, member),
         path: archive.path,
