@@ -74,18 +74,23 @@ export function faultOf(error: unknown): ModelFault {
   return { fault: tooLong ? "prompt-too-long" : "model-error", reason };
 }
 
-async function textOf(response: HttpResponse): Promise<string> {
-  const chunks: Uint8Array[] = [];
+/** The body's chunks, which end in an error once there are more than `maxBytes`. */
+export async function* chunksOf({ body }: HttpResponse, maxBytes: number): AsyncGenerator<Uint8Array> {
   let bytes = 0;
   try {
-    for await (const chunk of response.body) {
+    for await (const chunk of body) {
       bytes += chunk.length;
-      if (bytes > MAX_RESPONSE_BYTES) throw new BadResponse("the reply is larger than 8 MB");
-      chunks.push(chunk);
+      if (bytes > maxBytes) throw new BadResponse(`the reply is larger than ${maxBytes / 2 ** 20} MB`);
+      yield chunk;
     }
   } catch (error) {
     throw systemCode(error) === "ECONNRESET" ? new BadResponse(cutShort(bytes)) : error;
   }
+}
+
+async function textOf(response: HttpResponse): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of chunksOf(response, MAX_RESPONSE_BYTES)) chunks.push(chunk);
   return Buffer.concat(chunks).toString();
 }
 

@@ -5,12 +5,15 @@ import { Readable } from "node:stream";
 import * as z from "zod";
 import type { ModelFault, Route } from "../../contract/frames.js";
 import { postChat, type Refusals } from "../openai.js";
-import { BadResponse, faultOf, jsonOf, postJson, usageOf } from "../response.js";
+import { BadResponse, chunksOf, faultOf, jsonOf, postJson, usageOf } from "../response.js";
 import type { HttpResponse, Transport } from "../transport.js";
 import type { Completion, Conversation, JsonObject, Tool, ToolCall, Turn } from "./conversation.js";
 import { wireCall as openaiCall } from "./dialects/chat-completions.js";
 import { argumentsIn, newId, optional } from "./dialects/dialect.js";
 import { ollamaCall, wireCall } from "./dialects/ollama-chat.js";
+
+/** Each token of a streamed reply comes in some hundreds of bytes of its own. */
+const MAX_STREAM_BYTES = 64 * 2 ** 20;
 
 export interface UpstreamCall extends Conversation {
   model: string;
@@ -62,7 +65,8 @@ export async function converse(
 
 /** Both protocols stream one JSON object a line. OpenAI's puts `data:` before it. */
 async function* partsOf(response: HttpResponse): AsyncGenerator<JsonObject> {
-  for await (const line of createInterface({ input: Readable.from(response.body), crlfDelay: Infinity })) {
+  const input = Readable.from(chunksOf(response, MAX_STREAM_BYTES));
+  for await (const line of createInterface({ input, crlfDelay: Infinity })) {
     const json = /^(?:data: ?)?(\{.*)/s.exec(line)?.[1];
     if (json) yield jsonOf({ status: response.status, body: [Buffer.from(json)] });
   }
