@@ -8,7 +8,7 @@ export function noteOn(task: TaskResult): string {
     const number = attempt_id.split("/").at(-1);
     return `- [Attempt ${number}](${number}/verdict.json): ${outcome}${cause ? ` (${cause})` : ""}`;
   });
-  const words = task.accepted ? JSON.stringify(task.result, null, 2) : task.reason;
+  const words = task.accepted ? JSON.stringify(task.result ?? null, null, 2) : task.reason;
   return [
     `# ${task.task_id}: ${task.accepted ? "accepted" : "not accepted"}`,
     `Parent: ${task.parent_id ? link(task.parent_id) : "[the lead](../../result.json)"}`,
