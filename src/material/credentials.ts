@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { ListedEntry, Tree } from "../contract/tree.js";
 import { decode } from "./decode.js";
 import { redact } from "./redact.js";
-import { contentOf } from "./snapshot.js";
+import { readWhole } from "./snapshot.js";
 
 /** A larger file with such a name is taken to hold credentials, unread. */
 const MAX_READ_BYTES = 2 ** 20;
@@ -71,6 +71,6 @@ function holdsCredentials(path: string, file: ListedEntry): boolean {
   return KINDS.some((kind) => {
     if (!kind.path.test(path)) return false;
     if (!kind.holds || file.bytes > MAX_READ_BYTES) return true;
-    return kind.holds(decode(contentOf(file)).text);
+    return kind.holds(decode(readWhole(file)).text);
   });
 }

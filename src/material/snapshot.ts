@@ -152,14 +152,14 @@ function* chunksOf(
   }
 }
 
-/** A small file's bytes, wherever they lie. */
-export function contentOf(file: ListedFile): Buffer {
+/** A small file's bytes, wherever they lie. A stream for each of many would cost ten times as much. */
+export function readWhole(file: ListedFile): Buffer {
   return Buffer.concat([...chunksOfCopy(file)]);
 }
 
 function* chunksOfCopy({ source, offset = 0, bytes }: ListedFile): Generator<Buffer> {
   if (typeof source !== "string") return yield source;
-  const descriptor = openSync(fsPath(source), "r");
+  const descriptor = openSync(fsPath(source), constants.O_RDONLY | constants.O_NOFOLLOW);
   try {
     yield* chunksOf(descriptor, offset, bytes, Buffer.allocUnsafe);
   } finally {

@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { posix } from "node:path";
 import { messageOf } from "../../contract/errors.js";
 import type { Slicer, Slicing } from "../../contract/slice.js";
 import type { ListedEntry, TreeEntry } from "../../contract/tree.js";
-import { fsPath } from "../../contract/tree-stream.js";
+import { bytesOf } from "../../material/tree.js";
 import { readTreeManifest } from "../attempt-folder.js";
 import { resultsIn } from "../list.js";
 import { has } from "../read.js";
@@ -42,7 +41,6 @@ async function isSame(was: TreeEntry, is: ListedEntry): Promise<boolean> {
   if (was.kind === "folder") return is.kind === "folder";
   if (is.kind !== "file" || is.mode !== was.mode || is.bytes !== was.bytes) return false;
   const hash = createHash("sha256");
-  for await (const chunk of typeof is.source === "string" ? createReadStream(fsPath(is.source)) : [is.source])
-    hash.update(chunk);
+  for await (const chunk of bytesOf(is)) hash.update(chunk);
   return hash.digest("hex") === was.sha256;
 }

@@ -6,7 +6,7 @@ import { messageOf, PortholeError } from "../../contract/errors.js";
 import { printable } from "../../contract/text.js";
 import type { ListedEntry, Tree } from "../../contract/tree.js";
 import { decode } from "../../material/decode.js";
-import { contentOf } from "../../material/snapshot.js";
+import { readWhole } from "../../material/snapshot.js";
 
 const MAX_FILE_MB = 64;
 const MAX_LINKS = 8;
@@ -44,7 +44,7 @@ export class ProjectFiles {
       entry = this.#entries.get(posix.join(posix.dirname(entry.path), entry.target));
     if (entry?.kind !== "file") return Buffer.alloc(0);
     if (entry.bytes > MAX_FILE_MB * 2 ** 20) throw unreadable(path, `it is larger than ${MAX_FILE_MB} MB`);
-    return contentOf(entry);
+    return readWhole(entry);
   }
 
   text(path: string): string {
