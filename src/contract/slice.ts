@@ -17,6 +17,12 @@ const records = z.object({ first: z.number(), last: z.number() });
 export const citation = z.object({ file: text, line: z.number(), text });
 export type Citation = z.infer<typeof citation>;
 
+/** The parts of a citation as a worker writes it, `name:line`. Undefined for any other value. */
+export function parseReference(reference: unknown): { name: string; line: number } | undefined {
+  const [, name, digits] = (typeof reference === "string" && /^(.+):([1-9]\d{0,14})$/s.exec(reference)) || [];
+  return name === undefined ? undefined : { name, line: Number(digits) };
+}
+
 /** The line of the logs that most likely says why something failed, as a worker reads it. */
 export type LikelyCause = Citation;
 

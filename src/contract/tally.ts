@@ -13,7 +13,7 @@ export function describeCounts({ passed, failed, skipped }: TestCounts): string 
 /** A command that stands for the tests of whichever tree it is run on, with the runner asked to name each one. */
 export const OWN_TESTS: readonly string[] = ["porthole:tests"];
 
-export const testResult = z.object({
+const testResult = z.object({
   /** The same from one run to the next. */
   name: z.string(),
   status: z.enum(["passed", "failed", "skipped"]),

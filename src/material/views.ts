@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { parseReference } from "../contract/slice.js";
 import type { Tree } from "../contract/tree.js";
 import { contentOf, lineCount, MAX_FILE_BYTES, windowOf } from "./content.js";
 import { decode } from "./decode.js";
@@ -11,9 +12,8 @@ import { bytesOf } from "./tree.js";
 /** A window for each `path:line` that is a line of a text file in the tree. Any other reference has none. */
 export async function citedLines(tree: Tree, references: readonly unknown[]): Promise<NamedWindow[]> {
   const wanted = new Map<string, Set<number>>();
-  for (const reference of references) {
-    const [, path, line] = (typeof reference === "string" && /^(.+):([1-9]\d{0,14})$/s.exec(reference)) || [];
-    if (path) wanted.set(path, (wanted.get(path) ?? new Set<number>()).add(Number(line)));
+  for (const { name, line } of references.flatMap((reference) => parseReference(reference) ?? [])) {
+    wanted.set(name, (wanted.get(name) ?? new Set<number>()).add(line));
   }
   const windows: NamedWindow[] = [];
   for (const entry of wanted.size > 0 ? tree.entries : []) {

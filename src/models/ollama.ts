@@ -6,7 +6,7 @@ import { BadResponse, faultOf, usageOf } from "./response.js";
 import type { Transport } from "./transport.js";
 
 /** Without these, Ollama cuts a prompt that does not fit and says nothing. */
-const NEVER_TRUNCATE = { truncate: false, shift: false } as const;
+export const NEVER_TRUNCATE = { truncate: false, shift: false } as const;
 
 /** Thoughts count against the length of a reply. */
 const THINKING_TOKENS = 1024;

@@ -1,5 +1,5 @@
 import { splitText } from "../contract/lines.js";
-import { type Citation, endLineOf, lineAt, lineIndexOf } from "../contract/slice.js";
+import { type Citation, endLineOf, lineAt, lineIndexOf, parseReference } from "../contract/slice.js";
 import type { NamedWindow } from "../material/stage.js";
 
 const MAX_CITABLE = 1000;
@@ -16,8 +16,9 @@ export function lookUpIn(windows: readonly NamedWindow[]): LookUp {
   // A command in a workspace has a window for each line that it cites, and may cite thousands.
   const starting = new Map(windows.toReversed().map((window) => [`${window.name}:${window.start_line}`, window]));
   return (reference) => {
-    const [, name, digits] = (typeof reference === "string" && /^(.+):([1-9]\d{0,14})$/s.exec(reference)) || [];
-    const line = Number(digits);
+    const cited = parseReference(reference);
+    if (!cited) return undefined;
+    const { name, line } = cited;
     const window =
       [starting.get(`${name}:${line}`)].find((candidate) => candidate && lineAt(candidate, line) !== undefined) ??
       windows.find((candidate) => candidate.name === name && lineAt(candidate, line) !== undefined) ??

@@ -4,6 +4,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import * as z from "zod";
 import type { ModelFault, Route } from "../../contract/frames.js";
+import { NEVER_TRUNCATE } from "../ollama.js";
 import { postChat, type Refusals } from "../openai.js";
 import { BadResponse, chunksOf, faultOf, jsonOf, postJson, usageOf } from "../response.js";
 import type { HttpResponse, Transport } from "../transport.js";
@@ -106,7 +107,7 @@ const ollama: Protocol = {
     const sizes = { num_ctx: call.context_tokens, num_thread: threads, num_predict: call.answer_tokens };
     return {
       ...{ model, messages, tools: wireTools(tools?.filter(mayChoose)), format },
-      ...{ stream: call.onText !== undefined, think: must_think ? "low" : false, truncate: false, shift: false },
+      ...{ stream: call.onText !== undefined, think: must_think ? "low" : false, ...NEVER_TRUNCATE },
       options: { ...sizes, temperature, top_p, seed, stop },
     };
   },
