@@ -19,12 +19,12 @@ export function aroundCause(run: RunResult): { followed: Consequence[]; others: 
     followed: open
       .filter(follows)
       .sort((a, b) => gapMs(a) - gapMs(b))
-      .map((finding) => ({ finding, later: later(gapMs(finding)) })),
+      .map((finding) => ({ finding, later: describeGap(gapMs(finding)) })),
     others: open.filter((finding) => !follows(finding)).sort((a, b) => Number(explains(b)) - Number(explains(a))),
   };
 }
 
-function later(gapMs: number): string {
+export function describeGap(gapMs: number): string {
   return `+${gapMs < 1000 ? `${gapMs} ms` : duration(gapMs)}`;
 }
 

@@ -1,6 +1,8 @@
 // What a worker did to its workspace, in words.
+
 import type { Effects } from "../contract/result.js";
 import { plural } from "../contract/text.js";
+import { listed } from "./listed.js";
 
 const MAX_LISTED = 10;
 
@@ -36,6 +38,5 @@ function lastErrors({ command }: Effects): string[] {
 }
 
 function firstOf(rows: readonly string[]): string[] {
-  const more = rows.length > MAX_LISTED ? [`… and ${rows.length - MAX_LISTED} more, which --json shows`] : [];
-  return [...rows.slice(0, MAX_LISTED), ...more].map((row) => `  ${row}`);
+  return listed(rows, MAX_LISTED).map((row) => `  ${row}`);
 }

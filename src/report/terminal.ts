@@ -6,6 +6,7 @@ import { aroundCause, type Consequence, causeRows } from "./cause.js";
 import { describeCoverage, placeOf, readSlices } from "./coverage.js";
 import { changeLines, refusedLines } from "./effects.js";
 import { fixSections } from "./fix.js";
+import { listed } from "./listed.js";
 import { CAVEAT, costOf, hasOwnOutput, openFindings, outputOf, unreadOf } from "./outline.js";
 import { pathWord } from "./shell-word.js";
 import type { Style } from "./style.js";
@@ -89,6 +90,7 @@ export function terminalReport(run: RunResult, directory: string, style: Style):
       "Not accepted",
       listed(
         refused.filter((task) => !task.needs_person).map((task) => `${title(task)}: ${printable(task.reason ?? "")}`),
+        MAX_LISTED,
       ),
     ),
     section("Warnings", warnings),
@@ -188,7 +190,7 @@ function outputLines(task: TaskResult, style: Style): string[] {
     .split("\n")
     .map((line) => clip(printable(line), MAX_OUTPUT_CHARS));
   const exit = task.command?.exit_code ? [style("yellow", `Exit code ${task.command.exit_code}`)] : [];
-  return [...exit, ...listed(lines), ...task.citations.map((citation) => quote(citation, style))];
+  return [...exit, ...listed(lines, MAX_LISTED), ...task.citations.map((citation) => quote(citation, style))];
 }
 
 function refusalLines({ reason, attempts, partial }: TaskResult): string[] {
@@ -202,7 +204,7 @@ export function leftOut({ unread, notes }: Pick<RunResult, "unread" | "notes">):
     ({ file, reason, required }) =>
       `${required ? "Not read, so the run is incomplete" : "Not read"}: ${file}: ${reason}`,
   );
-  return [...listed(lines), ...notes.map((note) => `Note: ${note}`)].map(printable);
+  return [...listed(lines, MAX_LISTED), ...notes.map((note) => `Note: ${note}`)].map(printable);
 }
 
 function footer(run: RunResult, directory: string, style: Style): string[] {
@@ -222,12 +224,6 @@ function recordLines({ digest }: RunResult, directory: string, style: Style): st
 export function nearPath(directory: string): string {
   const near = relative(process.cwd(), directory);
   return near.startsWith("..") ? directory : near || ".";
-}
-
-function listed(lines: string[]): string[] {
-  return lines.length > MAX_LISTED
-    ? [...lines.slice(0, MAX_LISTED), `… and ${lines.length - MAX_LISTED} more, which --json shows`]
-    : lines;
 }
 
 function indent(line: string): string {

@@ -1,7 +1,9 @@
 // What every report says of a watched command.
+
 import type { Finding } from "../contract/result.js";
 import { plural } from "../contract/text.js";
 import type { Traced, Witness } from "../contract/watch.js";
+import { listed } from "./listed.js";
 
 export const WATCH_CAVEAT = "Code can notice the sandbox and behave, so a clean trace does not prove it safe.";
 
@@ -36,8 +38,10 @@ const MAX_SHOWN_ROWS = 8;
 export function tracedLines(traced: Traced): string[] {
   const lists = tracedLists(traced).flatMap(({ title, rows }) => [
     `  ${title}:`,
-    ...rows.slice(0, MAX_SHOWN_ROWS).map(({ what, times }) => `    ${what}${times > 1 ? `, ${times} times` : ""}`),
-    ...(rows.length > MAX_SHOWN_ROWS ? [`    … and ${rows.length - MAX_SHOWN_ROWS} more, which --json shows`] : []),
+    ...listed(
+      rows.map(({ what, times }) => `${what}${times > 1 ? `, ${times} times` : ""}`),
+      MAX_SHOWN_ROWS,
+    ).map((row) => `    ${row}`),
   ]);
   return [`${tracedHeading(traced)}:${lists.length > 0 ? "" : " nothing."}`, ...lists, WATCH_CAVEAT];
 }

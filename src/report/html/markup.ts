@@ -1,4 +1,4 @@
-import { printable } from "../../contract/text.js";
+import { grouped, printable } from "../../contract/text.js";
 
 /** HTML that porthole wrote. Any other value that is put in a page is text. */
 export class Markup {
@@ -30,7 +30,7 @@ export function sliceLink(sliceId: string): Markup {
 /** The first items, with the rest folded away. */
 export function folded(items: readonly Markup[], shown: number): Markup {
   const rest = items.slice(shown);
-  const more = html`<details class="more"><summary>${rest.length.toLocaleString("en-US")} more</summary>${rest}</details>`;
+  const more = html`<details class="more"><summary>${grouped(rest.length)} more</summary>${rest}</details>`;
   return html`${items.slice(0, shown)}${rest.length > 0 && more}`;
 }
 

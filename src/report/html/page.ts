@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { exitCodeOf, type RunResult } from "../../contract/result.js";
 import { SEVERITIES } from "../../contract/severity.js";
-import { plural } from "../../contract/text.js";
+import { grouped, plural } from "../../contract/text.js";
 import { readSlicing, readTrace, SLICES_FILE, unlessDamaged } from "../../runs/read.js";
 import type { TraceLine } from "../../runs/trace.js";
 import { coverageSentence } from "../coverage.js";
@@ -34,8 +34,7 @@ export function htmlReport(run: RunResult, directory: string): string {
   const styleHash = createHash("sha256").update(STYLESHEET).digest("base64");
   const sections = sectionsOf(run, recordIn(directory));
   const idOf = (title: string) => title.toLowerCase().replaceAll(" ", "-");
-  const label = ({ title, count }: Section) =>
-    html`${title}${count && html` <small>${count.toLocaleString("en-US")}</small>`}`;
+  const label = ({ title, count }: Section) => html`${title}${count && html` <small>${grouped(count)}</small>`}`;
   const page = html`<!doctype html><html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${styleHash}'; base-uri 'none'; form-action 'none'">
     <meta name="viewport" content="width=device-width, initial-scale=1"><meta name="color-scheme" content="light dark">
@@ -53,7 +52,7 @@ function header(run: RunResult): Markup {
   const open = openFindings(run);
   const counts = SEVERITIES.toReversed().map((severity) => {
     const count = open.filter((finding) => finding.severity === severity).length;
-    return count > 0 && badge(severity, `${count.toLocaleString("en-US")} ${severity}`);
+    return count > 0 && badge(severity, `${grouped(count)} ${severity}`);
   });
   const calm = open.length > 0 ? "none" : "accepted";
   const look = { 0: failedCommands(run).length > 0 ? "failed" : calm, 1: "failed", 3: "rejected" }[exitCodeOf(run)];

@@ -1,6 +1,7 @@
 import type { Attempt, RunResult } from "../../contract/result.js";
 import { clip, plural } from "../../contract/text.js";
 import type { TraceLine } from "../../runs/trace.js";
+import { describeGap } from "../cause.js";
 import { duration } from "../outline.js";
 import { badge, html, type Markup, percent } from "./markup.js";
 
@@ -11,8 +12,7 @@ export function eventRows({ findings }: RunResult): Markup[] {
     .filter(({ finding, ms }) => !finding.suppressed && !Number.isNaN(ms))
     .sort((a, b) => a.ms - b.ms);
   return timed.map(({ finding, index, ms }, position) => {
-    const gap = ms - (timed[0]?.ms ?? ms);
-    const later = `+${gap < 1000 ? `${gap} ms` : duration(gap)}`;
+    const later = describeGap(ms - (timed[0]?.ms ?? ms));
     return html`<div class="event ${finding.severity}">
       <time title="${finding.time}">${position === 0 ? finding.time?.replace("T", " ") : later}</time>
       <p><a href="#finding-${index + 1}"><code>${finding.citations[0]?.file ?? finding.slice_id}</code></a> ${clip(finding.finding, 200)}</p>
