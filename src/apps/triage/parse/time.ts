@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../../contract/age.js";
 import { fixedOffsetMs, type Zone } from "./zone.js";
 
 /** Where the day, the month and the year stand in a date such as 03/09/26. */
@@ -106,7 +107,7 @@ function fromParts(parts: Parts, calendar: Calendar): Time | undefined {
   const clockMs = inYear(
     year
       ? Number(year.padStart(4, "20"))
-      : nearYear + Math.round((calendar.nearMs - inYear(nearYear)) / (365.25 * 86_400_000)),
+      : nearYear + Math.round((calendar.nearMs - inYear(nearYear)) / (365.25 * DAY_MS)),
   );
   const named = fixedOffsetMs(parts.zone ?? "");
   const writtenMs = clockMs - (named?.ms ?? 0);

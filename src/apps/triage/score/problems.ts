@@ -59,7 +59,7 @@ export class Problems {
   }
 
   #shrink(): void {
-    const ranked = Array.from(this.#byKey, ([key, problem]) => ({ key, problem, rank: promise(problem) }));
+    const ranked = Array.from(this.#byKey, ([key, problem]) => ({ key, problem, rank: roughRank(problem) }));
     for (const { key, problem } of ranked.sort((a, b) => b.rank - a.rank).slice(MAX_PROBLEMS / 2)) {
       this.#byKey.delete(key);
       problem.dropped = true;
@@ -70,6 +70,6 @@ export class Problems {
 }
 
 /** A first, cheap ranking. One of a flood of lines that differ only in a name ranks below one that stands alone. */
-export function promise(problem: Problem): number {
+export function roughRank(problem: Problem): number {
   return ((problem.weight + 0.01) * (problem.count > 1 ? 1.1 : 1)) / (1 + Math.log1p(problem.crowd / 50));
 }

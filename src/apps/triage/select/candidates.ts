@@ -2,7 +2,7 @@ import { type Outline, outlineOf } from "../parse/steps.js";
 import { likeness } from "../parse/template.js";
 import { CERTAIN, SIGNAL } from "../score/judge.js";
 import type { Log } from "../score/log.js";
-import { type LogPlace, type Problem, promise } from "../score/problems.js";
+import { type LogPlace, type Problem, roughRank } from "../score/problems.js";
 import type { Scan } from "../score/scan.js";
 import type { Baseline, Novelty } from "./baseline.js";
 import type { MissedStep } from "./requests.js";
@@ -73,7 +73,7 @@ export function candidatesOf(
 }
 
 function roughlyRanked(candidates: Candidate[]): Candidate[] {
-  const rankOf = ({ score, problem }: Candidate): number => (score * promise(problem)) / (problem.weight + 0.01);
+  const rankOf = ({ score, problem }: Candidate): number => (score * roughRank(problem)) / (problem.weight + 0.01);
   return candidates
     .map((candidate) => ({ candidate, rank: rankOf(candidate) }))
     .sort((a, b) => b.rank - a.rank)

@@ -1,4 +1,5 @@
 // What a reader must know of how the logs were read, so that "nothing found" can be judged.
+import { groupBy } from "../../../contract/groups.js";
 import type { Input } from "../../../contract/slice.js";
 import { plural } from "../../../contract/text.js";
 import { type Period, ZONE_DOUBT_HOURS } from "../parse/period.js";
@@ -45,8 +46,8 @@ export function timeNotes(logs: readonly Log[], period: Period | undefined): str
   const undated = period ? logs.filter((log) => log.lines > 0 && !log.span) : [];
   return [
     ...undated.map(({ source }) => `No dates were found in ${source.file}, so --since and --until did not narrow it.`),
-    ...groups(logs, (log) => dateNote(log, period)),
-    ...groups(logs, (log) => zoneNote(log, logs, period)),
+    ...sharedNotes(logs, (log) => dateNote(log, period)),
+    ...sharedNotes(logs, (log) => zoneNote(log, logs, period)),
   ];
 }
 
@@ -81,13 +82,10 @@ function zoneNote(log: Log, logs: readonly Log[], period: Period | undefined): s
 }
 
 /** One note for all the logs of which the same is said. */
-function groups(logs: readonly Log[], noteOf: (log: Log) => string | undefined): string[] {
-  const files = new Map<string, string[]>();
-  for (const log of logs) {
-    const note = noteOf(log);
-    if (note) files.set(note, [...(files.get(note) ?? []), log.source.file]);
-  }
-  return Array.from(files, ([note, names]) => {
+function sharedNotes(logs: readonly Log[], noteOf: (log: Log) => string | undefined): string[] {
+  return [...groupBy(logs, noteOf)].flatMap(([note, alike]) => {
+    if (!note) return [];
+    const names = alike.map(({ source }) => source.file);
     const more = names.length - MAX_NAMED_FILES;
     return `In ${names.slice(0, MAX_NAMED_FILES).join(", ")}${more > 0 ? ` and ${more} more` : ""}, ${note}`;
   });

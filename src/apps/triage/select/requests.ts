@@ -1,5 +1,6 @@
 // A service can break without a word. Its requests then miss a step that healthy requests always take.
 
+import { groupBy } from "../../../contract/groups.js";
 import { likeness, templateOf } from "../parse/template.js";
 import { CERTAIN } from "../score/judge.js";
 import type { Log } from "../score/log.js";
@@ -131,13 +132,8 @@ interface Rule {
 }
 
 function rulesOf(requests: readonly Step[][]): Map<string, Rule> {
-  const showings = new Map<string, { request: Step[]; index: number }[]>();
-  for (const request of requests) {
-    for (const [index, { kind }] of request.entries()) {
-      if (showings.has(kind)) showings.get(kind)?.push({ request, index });
-      else showings.set(kind, [{ request, index }]);
-    }
-  }
+  const steps = requests.flatMap((request) => request.map(({ kind }, index) => ({ kind, request, index })));
+  const showings = groupBy(steps, ({ kind }) => kind);
   const rules = new Map<string, Rule>();
   for (const [kind, all] of showings) {
     if (all.length < MIN_HEALTHY) continue;

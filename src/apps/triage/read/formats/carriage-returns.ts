@@ -1,10 +1,10 @@
 import { MAX_RECORD_BYTES } from "../limits.js";
-import { type Recogniser, type Row, type Splitter, splitText } from "./format.js";
+import { type Recogniser, type Row, type Splitter, splitByPiece } from "./format.js";
 
 /** Lines that end in CR alone, as a serial console writes them. By LF, they are all on one line. */
 export const carriageReturns: Recogniser = (head) => {
   if (head.trimEnd().includes("\n") || head.split("\r", 4).length < 4) return undefined;
-  return { name: "lines that end in CR", rows: (source) => splitText(source, new ReturnSplitter()) };
+  return { name: "lines that end in CR", rows: (source) => splitByPiece(source, new ReturnSplitter()) };
 };
 
 class ReturnSplitter implements Splitter {

@@ -51,7 +51,7 @@ export async function* splitByLine(source: Source, splitter: Splitter): AsyncGen
 const PIECE_BYTES = 64 * 1024;
 
 /** For a format whose lines may be of any length. */
-export async function* splitText(source: Source, splitter: Splitter): AsyncGenerator<Row[]> {
+export async function* splitByPiece(source: Source, splitter: Splitter): AsyncGenerator<Row[]> {
   const decoder = new StringDecoder();
   for await (const chunk of (await textStream(source)).chunks) {
     for (let at = 0; at < chunk.length; at += PIECE_BYTES) {

@@ -3,7 +3,7 @@ import { isRecord } from "../../../../contract/json.js";
 import { FIELD_NAMES } from "../../parse/fields.js";
 import { MAX_RECORD_BYTES, MAX_RECORD_DEPTH } from "../limits.js";
 import { asRecord } from "../pieces.js";
-import { type Recogniser, type Row, type Splitter, splitText } from "./format.js";
+import { type Recogniser, type Row, type Splitter, splitByPiece } from "./format.js";
 import { lineBreaksIn, textRows } from "./text.js";
 
 /** The lists in which exporters keep their records. */
@@ -31,7 +31,7 @@ export const json: Recogniser = (head) => {
   const formatOf = (name: string, list?: string) =>
     ({
       name,
-      rows: (source) => splitText(source, new JsonSplitter(list)),
+      rows: (source) => splitByPiece(source, new JsonSplitter(list)),
     }) satisfies ReturnType<Recogniser>;
   if (/^\[\s*\{\s*"/.test(start)) return formatOf("a JSON list", "");
   if (!/^\{\s*"/.test(start)) return undefined;

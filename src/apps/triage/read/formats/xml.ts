@@ -1,7 +1,7 @@
 // Test reports in JUnit's XML, and events in the XML of Windows, java.util.logging and Log4j.
 import type { SaxesParser } from "saxes";
 import { MAX_RECORD_BYTES } from "../limits.js";
-import { type Recogniser, type Row, type Splitter, splitText } from "./format.js";
+import { type Recogniser, type Row, type Splitter, splitByPiece } from "./format.js";
 import { lineBreaksIn, textRows } from "./text.js";
 import { captured, type Element, elementIn, eventRows, FAILURE, rowsOfTornTag, testRows } from "./xml-records.js";
 
@@ -38,7 +38,7 @@ export const xml: Recogniser = (head) => {
     name: kind.name,
     async *rows(source) {
       const { SaxesParser } = (await import("saxes")).default;
-      yield* splitText(source, new XmlSplitter(SaxesParser, kind));
+      yield* splitByPiece(source, new XmlSplitter(SaxesParser, kind));
     },
   };
 };
