@@ -67,9 +67,14 @@ export async function converse(
 /** Both protocols stream one JSON object a line. OpenAI's puts `data:` before it. */
 async function* partsOf(response: HttpResponse): AsyncGenerator<JsonObject> {
   const input = Readable.from(chunksOf(response, MAX_STREAM_BYTES));
-  for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-    const json = /^(?:data: ?)?(\{.*)/s.exec(line)?.[1];
-    if (json) yield jsonOf({ status: response.status, body: [Buffer.from(json)] });
+  try {
+    for await (const line of createInterface({ input, crlfDelay: Infinity })) {
+      const json = /^(?:data: ?)?(\{.*)/s.exec(line)?.[1];
+      if (json) yield jsonOf({ status: response.status, body: [Buffer.from(json)] });
+    }
+  } finally {
+    // Left open, it would throw a later failure of the connection where nothing catches it.
+    input.destroy();
   }
 }
 
