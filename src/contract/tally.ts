@@ -22,3 +22,8 @@ export type TestResult = z.infer<typeof testResult>;
 
 /** `tests` are those that the output names, which may be fewer than it counts. */
 export const tally = testCounts.extend({ tests: z.array(testResult) });
+export type Tally = z.infer<typeof tally>;
+
+export function failing(tally: Tally | undefined): string[] {
+  return tally?.tests.flatMap(({ name, status }) => (status === "failed" ? name : [])) ?? [];
+}

@@ -14,7 +14,7 @@ import { hasTypedSecret, withheldVariables, withoutSecrets } from "../material/w
 import { lastingOptions, namesServer, type Options, type Settings, settingsFrom } from "../options/settings.js";
 import { completed } from "../runs/completed.js";
 import { resultsIn } from "../runs/list.js";
-import { readManifest, readSlicing, readTrace } from "../runs/read.js";
+import { type Manifest, readManifest, readSlicing, readTrace } from "../runs/read.js";
 import { RunRecord } from "../runs/record.js";
 import { findRun } from "../runs/store.js";
 import type { Caller, OpenBackend } from "../workspace/scope.js";
@@ -102,6 +102,7 @@ async function begin(job: Job, options: Options, caller: Caller): Promise<BegunR
     ...job.stored,
     definition: { ...definition, workers: definition.workers.map(withoutSecrets) },
     ...(definition.workers.some(hasTypedSecret) && { redacted: true }),
+    ...(settings.install && { installs: true }),
   };
   const record = RunRecord.create(settings.runsDir, { job: stored, options: lastingOptions(options) }, slicing);
   return { job, slicing, settings, record, caller };
@@ -179,14 +180,19 @@ export async function resume(
   const kubernetes = { ...stored.kubernetes, ...defined(options.kubernetes) };
   const settings = settingsFrom(askedBy(first, { ...stored, ...servers, ...defined(options), kubernetes }));
   const storedSlicing = readSlicing(directory);
-  checkCanFinish(manifest.run_id, job, storedSlicing, settings);
+  checkCanFinish(manifest, job, storedSlicing, settings);
   checkCaller(caller, job, storedSlicing);
   const { record, slicing } = RunRecord.reopen(directory);
   return conduct({ job, slicing, settings, record, caller });
 }
 
 /** Refuses to go on where the run would end as complete, with part of its work not done. */
-function checkCanFinish(runId: string, job: Job, { slices }: Slicing, { install }: Settings): void {
+function checkCanFinish(
+  { run_id: runId, job: stored }: Manifest,
+  job: Job,
+  { slices }: Slicing,
+  { install }: Settings,
+): void {
   const names = job.workers.map(({ contract }) => contract.worker);
   const lost = slices.find(({ worker }) => worker !== undefined && !names.includes(worker))?.worker;
   if (lost !== undefined) {
@@ -194,9 +200,8 @@ function checkCanFinish(runId: string, job: Job, { slices }: Slicing, { install 
     throw new PortholeError("usage", message, "Check out the commit that it began on, or start it again.");
   }
   // A record cannot ask for an install, since that opens the sandbox.
-  if (!install && job.name === "review" && slices.some(({ tree }) => tree?.commit)) {
-    throw new PortholeError("usage", `The run ${runId} installs the change that it reviews.`, "Add --install.");
-  }
+  if (stored.installs && !install)
+    throw new PortholeError("usage", `The run ${runId} installs its project's dependencies.`, "Add --install.");
 }
 
 function defined<Fields extends object>(fields: Fields | undefined): Partial<Fields> {

@@ -54,7 +54,11 @@ function keyFor(url: string, env: NodeJS.ProcessEnv): Key | undefined {
 export function parseEndpoint(text: string): string {
   const url = urlOf(text);
   if (!url)
-    throw new PortholeError("usage", `"${text}" is not an Ollama address.`, `Give one such as ${DEFAULT_ENDPOINT}.`);
+    throw new PortholeError(
+      "usage",
+      `"${withoutCredentials(text)}" is not an Ollama address.`,
+      `Give one such as ${DEFAULT_ENDPOINT}.`,
+    );
   if (!text.includes("://") && !/:\d+(\/|$)/.test(text.trim())) url.port = "11434";
   return url.href.replace(/\/+$/, "");
 }
@@ -85,7 +89,7 @@ function urlOf(text: string): URL | undefined {
 
 /** The address as it may be shown and stored. */
 export function withoutCredentials(endpoint: string): string {
-  return endpoint.replace(/\/\/[^/]*@/, "//");
+  return endpoint.replace(/(^|\/\/)[^/]*@/, "$1");
 }
 
 export function hasCredentials({ url, key }: Server): boolean {

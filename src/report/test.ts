@@ -14,5 +14,6 @@ export function tallyLine({ tally, command }: Effects, style: Style): string {
   const counts = describeCounts(tally);
   if (tally.passed + tally.failed + tally.skipped === 0) return style("red", `No tests were found: ${counts}`);
   if (tally.failed > 0) return style("red", counts);
-  return hasFailed ? style("red", `The command did not succeed, with ${counts}`) : style("green", counts);
+  if (hasFailed) return style("red", `The command did not succeed, with ${counts}`);
+  return style(tally.passed > 0 ? "green" : "yellow", counts);
 }

@@ -39,6 +39,8 @@ const manifest = z.object({
     lasting: z.boolean().optional(),
     /** A secret was taken out of a command or a script in `definition`. */
     redacted: z.boolean().optional(),
+    /** It cannot be finished without `--install`. */
+    installs: z.boolean().optional(),
   }),
   /** Those that a resumed run takes over. None of them weakens isolation. */
   options: z.record(z.string(), z.unknown()),

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { readTally } from "../../src/workspace/install/tally.js";
+import { readTally, TestOutput } from "../../src/workspace/install/tally.js";
 
 const printedBy = (runner: string) => readFileSync(`tests/install/fixtures/output/${runner}.txt`, "utf8");
 const nested = ["passed sum > adds", "passed sum > adds zero", "failed sum > carries", "skipped sum > rounds"];
@@ -73,3 +73,11 @@ it.each(["", "all good", "added 12 packages in 3s", "ok  \texample.com/sum\t0.1s
     expect(readTally(output)).toBeUndefined();
   },
 );
+
+it("a failure in the middle of a long output is named", () => {
+  const output = new TestOutput();
+  const noise = "noise\n".repeat(200_000);
+  for (const text of ["TAP version 13\n", noise, "not ok 1 - middle\n", noise, "1..1\n# tests 1\n# pass 0\n# fail 1\n"])
+    output.add(Buffer.from(text), "stdout");
+  expect(output.tally()).toMatchObject({ failed: 1, tests: [{ name: "middle", status: "failed" }] });
+});

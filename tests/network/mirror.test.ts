@@ -170,3 +170,15 @@ test("Maven's login is for the mirror's own origin, and not for one that starts 
   for (const other of ["https://repo.example", "https://repo.example.test", "https://repo.example.test:84"])
     expect(authorization(new URL(other))).toBeUndefined();
 });
+
+test.each([
+  ["*", true],
+  ["snapshots, central", true],
+  ["*,!central", false],
+  ["snapshots", false],
+])("Maven's mirror of %s stands for central: %s", (mirrorOf, stands) => {
+  const url = "https://repo.example.test/maven";
+  const settings = `<settings><mirrors><mirror><mirrorOf>${mirrorOf}</mirrorOf><url>${url}</url></mirror></mirrors></settings>`;
+  const [registry] = mavenProtocol.registries({ HOME: folderWith({ ".m2/settings.xml": settings }) });
+  expect(registry.url).toBe(stands ? url : undefined);
+});

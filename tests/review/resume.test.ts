@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { resume, reviewJob } from "../../src/index.js";
+import { execJob, resume, reviewJob, run } from "../../src/index.js";
 import { sliceInputs } from "../../src/lead/slices.js";
 import { compileJob } from "../../src/library/compile.js";
 import { RunRecord } from "../../src/runs/record.js";
@@ -18,9 +18,12 @@ async function unfinishedReview() {
   return { repo, user };
 }
 
-test("a review that runs the change is not resumed without its install", async () => {
-  const { user } = await unfinishedReview();
-  await expect(resume(undefined, user.options())).rejects.toMatchObject({ remedy: "Add --install." });
+test("a run that installs is not resumed without its install", async () => {
+  const user = project({ "package.json": "{}" });
+  const absent = { ...user.options(), env: { ...user.env, DOCKER_HOST: `unix://${user.dir}/absent.sock` } };
+  await run(execJob({ path: user.dir, command: ["true"] }), { ...absent, install: true }).catch(() => {});
+  await expect(resume(undefined, absent)).rejects.toMatchObject({ remedy: "Add --install." });
+  await expect(resume(undefined, { ...absent, install: true })).rejects.toMatchObject({ code: "engine" });
 });
 
 test("it does not pass once the checkout has gone back to the base", async () => {

@@ -63,9 +63,9 @@ describe("acts", () => {
 });
 
 describe("tests", () => {
-  const tested = (exitCode: number, failed?: string[] | number) => {
+  const tested = (exitCode: number, failed?: string[] | number, passed = 1) => {
     const tests = Array.isArray(failed) ? failed.map((name) => ({ name, status: "failed" })) : [];
-    const tally = { passed: 1, failed: Array.isArray(failed) ? failed.length : failed, tests };
+    const tally = { passed, failed: Array.isArray(failed) ? failed.length : failed, tests };
     return { acts: [], tests: { exitCode, tally: failed === undefined ? undefined : tally } };
   };
 
@@ -78,6 +78,10 @@ describe("tests", () => {
     [tested(1), tested(0), [], 0],
     [tested(1), tested(1), [], 1],
     [tested(1, ["old"]), tested(1), [], 1],
+    [tested(1, ["old"], 40), tested(1, ["old"], 2), [], 1],
+    [tested(0, 0, 40), tested(0, 0, 39), [], 0],
+    [tested(0, 0, 40), tested(0, 0, 0), [], 1],
+    [tested(0, 0, 40), tested(0), [], 1],
     [tested(127), tested(0), [], 1],
     [tested(0), acting(), [], 1],
     [acting(), acting(), [], 0],

@@ -55,6 +55,7 @@ function scriptedBox(id: string, { limits, network }: BoxSpec, files: readonly S
   };
   link.serve({
     hello: () => link.send({ type: "ready", confinement }),
+    "set-env": () => {},
     task(task) {
       link.serve(modelOrders(link, NO_COMMANDS, task, new Map(files.map(({ name, bytes }) => [name, bytes]))));
       link.send({ type: "mounted", sha256: mountHash(files) });

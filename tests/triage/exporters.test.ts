@@ -115,3 +115,14 @@ test("a log that was stored with no format is still read a line at a time", asyn
   const window = await logSlicer({ paths: [] }).read(input, { start_line: 2, end_line: 6 });
   expect(window.source).toEqual(content.split("\n").slice(1, 6));
 });
+
+test("a field that the journal repeats keeps each of its values", async () => {
+  const entry = [
+    "__CURSOR=s=1",
+    "__REALTIME_TIMESTAMP=1769800000000000",
+    "MESSAGE=ERROR: the disk is full",
+    "MESSAGE=done",
+  ];
+  const { slices } = await sliceFiles({ export: `${entry.join("\n")}\n\n` });
+  expect(slices[0].windows[0].text).toContain("the disk is full");
+});

@@ -4,7 +4,7 @@ import { printable } from "../../contract/text.js";
 import { SetUpFailed } from "../../lead/lasting.js";
 import { tellingLines } from "../../material/excerpt.js";
 import { redact } from "../../material/redact.js";
-import { readTally } from "../../workspace/install/tally.js";
+import { TestOutput } from "../../workspace/install/tally.js";
 import { SandboxLost } from "../../workspace/lost.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { type Entries, treeOf } from "./patch.js";
@@ -69,9 +69,12 @@ export class Checker {
   async #runIn(box: Workspace): Promise<CheckRun> {
     const started = Date.now();
     const timeoutSeconds = Math.min(box.plan.contract.budget.seconds, this.#patientSeconds ?? Infinity);
-    const { exit_code, stdout, stderr } = await box.exec(["sh", "-c", this.script], { timeoutSeconds });
-    const output = `${stdout}\n${stderr}`;
-    return { exit_code, output: redact(output).text, ms: Date.now() - started, tally: readTally(output) };
+    const tests = new TestOutput();
+    const { exit_code, stdout, stderr } = await box.exec(["sh", "-c", this.script], {
+      timeoutSeconds,
+      onOutput: tests.add,
+    });
+    return { exit_code, output: redact(`${stdout}\n${stderr}`).text, ms: Date.now() - started, tally: tests.tally() };
   }
 }
 

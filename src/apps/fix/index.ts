@@ -1,5 +1,6 @@
 // `porthole fix`: run the check, let a worker try, and keep its patch only on proof.
 import type { Checked, FixReport } from "../../contract/fix.js";
+import { failing } from "../../contract/tally.js";
 import { clip } from "../../contract/text.js";
 import type { Tree } from "../../contract/tree.js";
 import { makeStagingFolder } from "../../host/staging.js";
@@ -11,7 +12,7 @@ import type { FixTerms } from "./options.js";
 import { checkFiles } from "./proof/check-files.js";
 import { protectedBy } from "./proof/file-rules.js";
 import { Proof } from "./proof/proof.js";
-import { type CheckRun, failing } from "./proof/tallies.js";
+import type { CheckRun } from "./proof/tallies.js";
 import { FixRecord } from "./record.js";
 import { readSources } from "./sources.js";
 import { tryUntilProven } from "./tries.js";

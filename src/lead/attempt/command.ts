@@ -10,6 +10,7 @@ import { claimsIn } from "../../validator/claims.js";
 import type { Answer } from "../../validator/validate.js";
 import { type CommandEnd, STOP_CODES } from "../../workspace/command.js";
 import { PATCH_TOO_LARGE, patchOf } from "../../workspace/files-out.js";
+import type { TestOutput } from "../../workspace/install/tally.js";
 import { limitWarning } from "../../workspace/limits.js";
 import { faultOf } from "../../workspace/lost.js";
 import type { Sandbox } from "../../workspace/sandbox.js";
@@ -23,7 +24,7 @@ import type { Task } from "../task.js";
 import { CommandOutput } from "./command-output.js";
 import { answerFromSarif } from "./sarif-answer.js";
 import type { AttemptState } from "./session.js";
-import { commandFor, TestOutput } from "./tests.js";
+import { commandFor, tallyToKeep } from "./tests.js";
 import { onTheClock, takeChanges, type WorkOutcome } from "./work.js";
 
 const EXIT_CODES: Partial<Record<Fault["failure"], number>> = {
@@ -42,7 +43,7 @@ export async function workAsCommand(
   const { contract, checks, review } = task.worker;
   const caller = task.parentId === null ? context.caller : {};
   const output = new CommandOutput(box, contract);
-  const tests = contract.tally ? new TestOutput() : undefined;
+  const tests = contract.tally ? new (await import("../../workspace/install/tally.js")).TestOutput() : undefined;
   const end = await runInTime(task, box, { output, tests }, caller);
   const exit_code = "failure" in end ? (EXIT_CODES[end.failure] ?? null) : end.exit_code;
   const command = { exit_code, ...output.redacted() };
@@ -59,7 +60,7 @@ export async function workAsCommand(
   let ending = fault ?? ("failure" in end ? end : (failureOf(end, contract, command) ?? output.answer(command.stdout)));
   if ("text" in ending && contract.sarif) ending = await answerFromSarif(ending, box, windows);
   if ("text" in ending && contract.output && box instanceof Workspace) windows.push(...(await citedIn(ending, box)));
-  const effects = { command, ...(await tests?.read()), ...observedIn(box) };
+  const effects = { command, ...tallyToKeep(tests), ...observedIn(box) };
   if (!review || contract.sarif || !returned?.changes.length) return { ending, effects, returned };
 
   const patch = await patchOf(returned);

@@ -25,7 +25,7 @@ export const cargo: Protocol = {
     return [
       {
         url,
-        authorization: ({ origin }) => (url?.startsWith(`${origin}/`) ? token : undefined),
+        authorization: ({ origin }) => (url && URL.canParse(url) && new URL(url).origin === origin ? token : undefined),
         authorities: bundleAt(http.cainfo),
         proxyEnv: http.proxy ? { http_proxy: http.proxy, https_proxy: http.proxy } : {},
       },

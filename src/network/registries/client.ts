@@ -62,7 +62,11 @@ export class RegistryClient {
   async #ask(url: URL, given: OutgoingHttpHeaders): Promise<IncomingMessage> {
     const reached = this.#origins.get(url.origin) ?? this.#reach(url);
     this.#origins.set(url.origin, reached);
-    const { route, agent } = await reached;
+    // One failed look-up must not fail the package manager's next try too.
+    const { route, agent } = await reached.catch((error: unknown) => {
+      this.#origins.delete(url.origin);
+      throw error;
+    });
     const isOwn = url.origin === this.base.origin;
     const authorization =
       (isOwn ? this.#login : undefined) ??

@@ -6,7 +6,7 @@ export const maven: Protocol = {
   registries: (env) => {
     const elements = readSettings(inHome(env, ".m2/settings.xml"), (text) => elementsOf(text, env));
     const all = (name: string) => elements.filter((element) => element.name === name).map(({ fields }) => fields);
-    const mirror = all("mirror").find(({ mirrorOf = "" }) => /(^|,)(central|\*|external:\*)(,|$)/.test(mirrorOf));
+    const mirror = all("mirror").find(({ mirrorOf = "" }) => standsForCentral(mirrorOf));
     const { username, password } = all("server").find(({ id }) => id === mirror?.id) ?? {};
     const isMirror = ({ origin }: URL) =>
       mirror?.url && URL.canParse(mirror.url) && new URL(mirror.url).origin === origin;
@@ -21,6 +21,11 @@ export const maven: Protocol = {
     },
   }),
 };
+
+function standsForCentral(mirrorOf: string): boolean {
+  const names = mirrorOf.split(",").map((name) => name.trim());
+  return !names.includes("!central") && ["central", "*", "external:*"].some((name) => names.includes(name));
+}
 
 interface Element {
   name: string;

@@ -29,7 +29,9 @@ export class Installation {
 
   constructor({ install, tools = [], contract }: SandboxPlan, whole: Tree) {
     const all = install ? planInstall(new ProjectFiles(whole)) : [];
-    const tested = contract.kind === "command" && contract.tally ? all.filter(({ test }) => test) : [];
+    // Any part's install may be the harmful one, so a watched run leaves none out.
+    const isForTests = contract.kind === "command" && contract.tally && !contract.watch;
+    const tested = isForTests ? all.filter(({ test }) => test) : [];
     this.#parts = [...(tested.length > 0 ? tested : all), ...tools];
     this.#replaced = this.#parts.flatMap(({ replaces = [] }) => replaces);
     const dropped = new Set(this.#replaced);

@@ -1,21 +1,36 @@
 // Reads a suite's result from what its runner printed. That is the tested code's own word: it can print what it likes.
 import { stripVTControlCharacters } from "node:util";
-import type { TestCounts, TestResult } from "../../contract/tally.js";
+import type { Tally, TestCounts, TestResult } from "../../contract/tally.js";
+import type { OutputName } from "../command.js";
 import { RUNNERS } from "./tally-runners.js";
-
-export type { TestResult };
 
 /** The rest of a longer line is not read. */
 const MAX_LINE_CHARS = 1000;
+/** Past this, there is no tally, since a part would give a wrong one. */
+const MAX_OUTPUT_BYTES = 128 * 2 ** 20;
 
-export interface Tally extends TestCounts {
+export interface RunnersTally extends Tally {
   runners: string[];
-  /** The tests that the output names, which may be fewer than it counts. A plan's `verboseCommand` names the most. */
-  tests: TestResult[];
+}
+
+/** All that a suite prints. A command's result has the middle cut out, and with it some tests' results. */
+export class TestOutput {
+  readonly #chunks: Record<OutputName, Buffer[]> = { stdout: [], stderr: [] };
+  #bytes = 0;
+
+  readonly add = (data: Buffer, stream: OutputName): void => {
+    this.#bytes += data.length;
+    if (this.#bytes <= MAX_OUTPUT_BYTES) this.#chunks[stream].push(data);
+  };
+
+  tally(): RunnersTally | undefined {
+    const output = Object.values(this.#chunks).map((chunks) => Buffer.concat(chunks));
+    return this.#bytes <= MAX_OUTPUT_BYTES ? readTally(output.join("\n")) : undefined;
+  }
 }
 
 /** Undefined if no known runner printed a result. `output` holds both stdout and stderr. */
-export function readTally(output: string): Tally | undefined {
+export function readTally(output: string): RunnersTally | undefined {
   const lines = output
     .split(/\r?\n|\r/)
     // pnpm and Turborepo put the workspace before each line.

@@ -1,10 +1,12 @@
 // porthole's own worker. It starts with the cheapest thing that may work, and spends more only when that is refused.
+
+import { failing } from "../../../contract/tally.js";
 import { clip } from "../../../contract/text.js";
 import { redact } from "../../../material/redact.js";
 import type { Completion, Conversation, Refusal, Turn } from "../../../models/serve/conversation.js";
 import type { Workspace } from "../../../workspace/workspace.js";
 import { isCode, isTest } from "../file-kinds.js";
-import { type CheckRun, failing, isProgress } from "../proof/tallies.js";
+import { type CheckRun, isProgress } from "../proof/tallies.js";
 import type { Sources } from "../sources.js";
 import type { Assignment, Effort, RefusedPatch, Worker } from "../worker.js";
 import { codeBlocks, editsIn } from "./edits.js";

@@ -1,6 +1,7 @@
 // Compares the check on the patched project with the check on the original.
+
+import { failing, type Tally } from "../../../contract/tally.js";
 import { clip, plural } from "../../../contract/text.js";
-import type { Tally } from "../../../workspace/install/tally.js";
 import type { Objection } from "./objection.js";
 
 export interface CheckRun {
@@ -52,10 +53,6 @@ export function isProgress({ tally: before }: CheckRun, { tally: after }: CheckR
 /** Whether the time that the check took is that of all its tests. */
 export function ranToItsEnd({ tally }: CheckRun): boolean {
   return tally !== undefined && !failing(tally).some(isFile);
-}
-
-export function failing(tally: Tally | undefined): string[] {
-  return tally?.tests.flatMap(({ name, status }) => (status === "failed" ? name : [])) ?? [];
 }
 
 function whyItFails(before: Tally | undefined, { exit_code, tally: after }: CheckRun): Objection {

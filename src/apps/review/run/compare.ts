@@ -1,9 +1,9 @@
 // What a change does, when it is installed and tested, that its base did not.
 import { atLeast, type Severity } from "../../../contract/severity.js";
+import { failing, type Tally } from "../../../contract/tally.js";
 import { clip, plural } from "../../../contract/text.js";
 import type { WatchFinding } from "../../../contract/watch.js";
 import { OVERFLOW, steady } from "../../../watch/findings.js";
-import type { Tally } from "../../../workspace/install/tally.js";
 
 /** What one commit did. */
 export interface Side {
@@ -78,9 +78,10 @@ function identityOf({ rule, finding, deed = finding, origins: [origin] = [] }: W
 function compareTests({ tests: before }: Side, { tests: after }: Side): Comparison {
   if (before && !after)
     return { differences: [], gaps: ["The base has tests, and the change has none that can be found"] };
-  if (!after || after.exitCode === 0) return { differences: [], gaps: [] };
-  const failing = (tally?: Tally) =>
-    tally?.tests.flatMap(({ name, status }) => (status === "failed" ? name : [])) ?? [];
+  if (!after || after.exitCode === 0) {
+    const ranNone = before?.tally?.passed && !after?.tally?.passed;
+    return { differences: [], gaps: ranNone ? ["Tests pass at the base, and the change ends with none passed"] : [] };
+  }
   const failedBefore = new Set(failing(before?.tally).map(steady));
   const isNamed = !before?.exitCode || failedBefore.size > 0;
   const named = isNamed ? failing(after.tally).filter((name) => !failedBefore.has(steady(name))) : [];
@@ -103,13 +104,11 @@ function compareTests({ tests: before }: Side, { tests: after }: Side): Comparis
   if (!before?.exitCode) {
     return { differences: [failed("all", `The tests now fail, with exit code ${after.exitCode}`)], gaps: [] };
   }
-  if (!before.tally || !after.tally || after.tally.passed === 0) {
-    return {
-      differences: [],
-      gaps: ["The tests fail at the base too, and do not show that the change breaks no more"],
-    };
+  if (before.tally && after.tally?.passed && after.tally.failed > before.tally.failed) {
+    const deed = `${plural(after.tally.failed, "test")} now fail, against ${before.tally.failed} at the base`;
+    return { differences: [failed("count", deed)], gaps: [] };
   }
-  const more = after.tally.failed > before.tally.failed;
-  const deed = `${plural(after.tally.failed, "test")} now fail, against ${before.tally.failed} at the base`;
-  return { differences: more ? [failed("count", deed)] : [], gaps: [] };
+  const wentAsFar = before.tally && after.tally?.passed && after.tally.passed >= before.tally.passed;
+  const gap = "The tests fail at the base too, and do not show that the change breaks no more";
+  return { differences: [], gaps: wentAsFar ? [] : [gap] };
 }

@@ -39,7 +39,7 @@ export async function withRun(review: Sliced, runner: Worker, { diff, cwd, ignor
       continue;
     }
     const name = `${runner.contract.worker}-${side}`;
-    const contract = { ...runner.contract, worker: name, command: plan ?? ["true"] };
+    const contract = { ...runner.contract, worker: name, command: plan ?? ["true"], tally: plan !== undefined };
     workers.push({ ...runner, contract, matches: (slice) => slice.worker === name });
     const tree = { path: git.root, name: ".", commit, ...(side === "change" && { base }) };
     const facts = { worker: name, tests: plan !== undefined };

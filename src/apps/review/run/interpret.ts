@@ -5,7 +5,6 @@ import { clip } from "../../../contract/text.js";
 import type { TreeRef } from "../../../contract/tree.js";
 import type { Interpreter } from "../../../lead/interpreter.js";
 import type { Slices } from "../../../lead/slices.js";
-import { readTally } from "../../../workspace/install/tally.js";
 import { type Blame, blame, type ChangedFile } from "./blame.js";
 import { changedFiles } from "./changed-files.js";
 import { type Comparison, compare, type Difference, type Side } from "./compare.js";
@@ -57,8 +56,7 @@ function comparedIn(slices: Slices, results: readonly TaskResult[]): Compared | 
 function sideOf(task: TaskResult | undefined, hasTests: boolean): Side {
   const acts = task?.watch?.findings ?? [];
   if (!task?.accepted || !task.command) return { acts, failure: task?.reason ?? "it was not run" };
-  const { exit_code, stdout, stderr } = task.command;
-  return { acts, ...(hasTests && { tests: { exitCode: exit_code ?? 1, tally: readTally(`${stdout}\n${stderr}`) } }) };
+  return { acts, ...(hasTests && { tests: { exitCode: task.command.exit_code ?? 1, tally: task.tally } }) };
 }
 
 function findingOf(difference: Difference, files: ChangedFile[], { slice_id, worker }: Compared): Finding {

@@ -31,7 +31,7 @@ export async function tarEntries(
         const { name, type, mtime } = entry.header;
         const member = { start, bytes: 0, modifiedMs: mtime?.getTime() || archive.modifiedMs };
         // macOS adds a `._` file beside each one, for its attributes.
-        if (type === "file" && !/(?:^|\/)\._/.test(name)) {
+        if ((type === "file" || type === "contiguous-file") && !/(?:^|\/)\._/.test(name)) {
           members.set(freeName(name, members), member);
         }
         if (members.size > MAX_FILES) throw new Error(`it holds more than ${MAX_FILES} entries`);

@@ -1,4 +1,5 @@
 // Records that are written one field a line: the journal's export and verbose forms, and Windows' lists of events.
+import { groupBy } from "../../../../contract/groups.js";
 import { FIELD_NAMES } from "../../parse/fields.js";
 import { type Recogniser, type Row, type Splitter, splitByLine } from "./format.js";
 
@@ -92,7 +93,9 @@ class FieldSplitter implements Splitter {
   #close(): void {
     const fields = this.#fields.splice(0);
     const cited = fields.find(isMessage) ?? fields[0];
-    const record = Object.fromEntries(fields.map(({ name, value }) => [name, value]));
+    // The journal lets a field repeat, and each value may be the one that tells of a failure.
+    const byName = [...groupBy(fields, ({ name }) => name)];
+    const record = Object.fromEntries(byName.map(([name, all]) => [name, all.map(({ value }) => value).join("\n")]));
     if (cited) this.rows.push({ line: cited.line, text: JSON.stringify(record) });
   }
 }

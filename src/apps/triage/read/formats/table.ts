@@ -134,7 +134,7 @@ function recordOf(columns: string[], cells: string[], delimiter: string): Record
   const date = columns.find((name) => /^(?:date|datum|fecha)$/i.test(name));
   const clock = columns.find((name) => /^(?:time|(?:uhr)?zeit|heure|hora)$/i.test(name));
   if (date && clock) {
-    record.timestamp = `${record[date]} ${record[clock]}`;
+    record.timestamp = [record[date], record[clock]].join(" ").trim();
     delete record[date];
     delete record[clock];
   }
