@@ -64,7 +64,7 @@ const SOURCES = {
 };
 
 test.for(Object.entries(SOURCES))(
-  "installed from %s, it builds its image, runs exec, review and triage, and imports with its types",
+  "installed from %s, it builds its image, runs every command and a workspace, and imports with its types",
   { timeout: 600_000 },
   async ([, sourceOf]) => {
     const copy = project().dir;
@@ -107,6 +107,15 @@ test.for(Object.entries(SOURCES))(
       ...modelFlags(await ollamaFor()),
     );
     expect(JSON.parse(review.stdout)).toMatchObject({ job: "review", status: "complete" });
+
+    cpSync(join(CHECKOUT, "examples"), join(user.dir, "examples"), { recursive: true });
+    const tested = await inProject(porthole, "test", "examples/stranger");
+    expect(tested).toMatchObject({ ok: true, stderr: expect.stringContaining("1 passed, 0 failed, 0 skipped") });
+    user.write({ "broken/answer": "41\n" });
+    const mend = ["--check", "grep -q 42 answer", "--json", "--", "sed", "-i", "s/41/42/", "answer"];
+    const fixed = await inProject(porthole, "fix", "broken", ...modelFlags(await ollamaFor()), ...mend);
+    expect(JSON.parse(fixed.stdout), fixed.stderr).toMatchObject({ fix: { outcome: "fixed" } });
+    expect((await inProject(process.execPath, "examples/workspace/session.mjs")).stdout).toContain("+Hello\n");
     // This loads the MCP SDK before it looks at the root.
     expect((await inProject(porthole, "mcp", "--root", "absent")).stderr).toContain("is not a folder");
 

@@ -10,16 +10,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ownProgram } from "../contract/runtime.js";
 import { killBelow, MARK, waitStatusOf } from "./processes.js";
 
-/** The number of the system call. */
+/** The numbers of the system calls. */
 const PRCTL: Record<string, number> = { x64: 157, arm64: 167, riscv64: 167, ppc64: 171, s390x: 172, arm: 172 };
+const WAITID: Record<string, number> = { x64: 247, arm64: 95, riscv64: 95, ppc64: 272, s390x: 281, arm: 280 };
 
 const KILL_ROUNDS = 100;
 const POLL_MS = 20;
 
 /** Only the interpreter is at hand, with none of its modules. It prints its pipes, the command's id, and its wait status. */
 const SCRIPT = String.raw`
-  my ($prctl, $traced) = map { $_ + 0 } @ARGV;
+  my ($prctl, $waitid, $traced) = map { $_ + 0 } @ARGV;
   my ($SET_DUMPABLE, $SET_CHILD_SUBREAPER, $ENOENT) = (4, 36, 2);
+  my ($WEXITED, $WNOWAIT, $CLD_EXITED) = (4, 0x1000000, 1);
   my @signals = qw(HUP INT QUIT TERM USR1 USR2 PIPE ALRM);
   @SIG{@signals} = ("IGNORE") x @signals;
   ($0, $|) = ("porthole-reaper", 1);
@@ -33,6 +35,7 @@ const SCRIPT = String.raw`
 
   my $command = fork // exit;
   if ($command == 0) {
+    print "$$\n";
     open STDIN, "<&", $stdin; open STDOUT, ">&", $stdout; open STDERR, ">&", $stderr;
     setpgrp;
     # Where memory runs out, the kernel is to choose a command, and not the worker.
@@ -47,8 +50,13 @@ const SCRIPT = String.raw`
   }
   close $_ for $stdin, $to_stdin, $from_stdout, $stdout, $from_stderr, $stderr;
   if ($traced) { open my $trace, "<&=", 3; close $trace }
-  print "$command\n";
-  while ((my $ended = wait) > 0) { print "$?\n" if $ended == $command }`;
+  # A status is told before it is reaped, so that it is not lost if the command kills this process.
+  my $info = "\0" x 128;
+  while (syscall($waitid, 0, 0, $info, $WEXITED | $WNOWAIT, 0) == 0) {
+    my ($how, $ended, $status) = unpack "x8 i x![p] i x4 i", $info;
+    print $how == $CLD_EXITED ? $status << 8 : $status, "\n" if $ended == $command;
+    waitpid $ended, 0;
+  }`;
 
 export interface Launch {
   argv: readonly string[];
@@ -72,7 +80,8 @@ export class Reaper {
 
   /** A traced command gets a socket as descriptor 3. */
   constructor(isTraced: boolean) {
-    const [loader = "", ...args] = [...ownProgram("perl"), "-e", SCRIPT, `${PRCTL[process.arch]}`, `${+isTraced}`];
+    const numbers = [PRCTL[process.arch], WAITID[process.arch], Number(isTraced)].map(String);
+    const [loader = "", ...args] = [...ownProgram("perl"), "-e", SCRIPT, ...numbers];
     const stdio = ["pipe", "pipe", "ignore", ...(isTraced ? ["pipe" as const] : [])] as const;
     this.#process = spawn(loader, args, { env: {}, stdio: [...stdio], detached: true });
     this.gone = once(this.#process, "exit")

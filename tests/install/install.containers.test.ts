@@ -132,7 +132,9 @@ test("with a port of this machine allowed, an addon builds offline, and a suite 
     },
     engine,
   );
-  const job = execJob({ command: ["sh", "-c", "npm install --offline --no-audit >&2 && node a.js"] });
+  const job = execJob({
+    command: ["sh", "-c", "npm install --offline --no-audit --no-update-notifier >&2 && node a.js"],
+  });
   const { results } = await user.run(job, { allowHost: [allowed] });
   expect(results[0], results[0].command.stderr).toMatchObject({ command: { stdout: "42\n" }, connections: [] });
 });

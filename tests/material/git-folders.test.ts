@@ -5,7 +5,7 @@ import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { encodeEntries } from "../../src/contract/tree-stream.js";
-import { withoutCredentials } from "../../src/material/credentials.js";
+import { secretsOf } from "../../src/material/credentials.js";
 import { receiveChanges, writePatch } from "../../src/material/returned/index.js";
 import { takeSnapshot } from "../../src/material/snapshot.js";
 import { listTree } from "../../src/material/tree.js";
@@ -69,9 +69,9 @@ test("git sees in a copy of each checkout what it sees in the original", async (
 test("a worktree brings nothing of its neighbours, and its credentials are found", async () => {
   const root = family();
   git(join(root, "main"), "remote add origin https://token0123456789@example.com/a.git");
-  const tree = withoutCredentials(await list(join(root, "main/inner")), "why");
+  const tree = await list(join(root, "main/inner"));
   expect(tree.entries.filter(({ path }) => /worktrees|modules\/|common\/index/.test(path))).toEqual([]);
-  expect(tree.left_out).toEqual([{ file: ".git/common/config", reason: "why" }]);
+  expect([...secretsOf(tree).entries].map(({ path }) => path)).toContain(".git/common/config");
 });
 
 test("a .git file gets no repository that does not name its checkout", async () => {

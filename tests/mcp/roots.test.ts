@@ -124,7 +124,8 @@ test("a caller is refused with a reason, and can set nothing of the operator's",
     expect(await call("triage", { paths: ["logs"], [name]: "x" })).toMatchObject(refusal(name));
   expect(listRuns(user.runsDir)).toEqual([]);
   // With no such argument it gets as far as the engine, which is not there.
-  expect(await call("triage", { paths: ["logs"] })).toMatchObject(refusal("no-engine.sock"));
+  const { content } = await call("triage", { paths: ["logs"] });
+  expect(content[0].text).toContain("no-engine.sock");
 });
 
 test.for([

@@ -41,6 +41,7 @@ test.each([
 test.each([
   ["quoted in its cleaned form now", '{"msg":"--password\\thunter2"}', "--password\t[REDACTED:password]", []],
   ["cut inside a secret", `${"a ".repeat(99)}--password h […] end`, `${"a ".repeat(99)}--password [ […] end`, []],
+  ["cut in other places now", "one two […] end", "one […] error: deep […]", []],
   ["changed before its cut", "one [REDACTED:key] […] end", "two [REDACTED:key] […] end", ["has changed at line 1"]],
 ])("a line of the first release's log that is %s", async (_, stored, current, reasons) => {
   const text = stored.startsWith("{") ? JSON.parse(stored).msg : stored;

@@ -71,13 +71,20 @@ function firstChangeIn(input: Input, was: Window, now: Window, above?: Window): 
   const sources = [...changedLines(sourceOf(was), sourceOf(now), above && sourceOf(above))];
   // A log that has no format was read by a release that cleaned its lines in another way. What it quoted still holds.
   const changes = input.format === undefined ? sources.filter((index) => !isOtherForm(index)) : [...texts, ...sources];
-  const certain = changes.filter((index) => input.reader !== undefined || !isShortened(index, was, now));
+  const certain = changes.filter(
+    (index) => input.reader !== undefined || !isCutElsewhere(lineOf(was, index), lineOf(now, index)),
+  );
   return certain.length > 0 ? Math.min(...certain) : undefined;
 }
 
-/** The first reader of logs kept other parts of a long line than today's does. */
-function isShortened(index: number, ...windows: Window[]): boolean {
-  return windows.every(({ text }) => new Lines(text).at(index)?.includes("[…]"));
+/** The first reader of logs kept other parts of a long line than today's does. Both keep its start. */
+function isCutElsewhere(stored: string, current: string): boolean {
+  const chars = Math.min(stored.indexOf("[…]"), current.indexOf("[…]"));
+  return chars >= 0 && stored.startsWith(current.slice(0, chars).trimEnd());
+}
+
+function lineOf({ text }: Window, index: number): string {
+  return new Lines(text).at(index) ?? "";
 }
 
 function sourceOf({ source = [] }: Window): string {
