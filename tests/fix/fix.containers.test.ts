@@ -52,6 +52,23 @@ it("mends with its own worker, escalates, and saves a patch that git applies, wi
   expect([again.code, JSON.parse(again.stdout).fix.outcome]).toEqual([0, "nothing-to-fix"]);
 });
 
+it("first shows the function that only the failing test runs, though no trace or name leads to it", async () => {
+  const names = Array.from({ length: 60 }, (_, n) => `step_${n}`);
+  const steps = names.map((name, n) => `def ${name}(x):\n    return x ${n === 47 ? "-" : "+"} ${n}\n`);
+  const cases = names.map((_, n) => `    def test_${n}(self):\n        self.assertEqual(apply(${n}, 1), ${n + 1})\n`);
+  const files = {
+    "steps.py": steps.join("\n"),
+    "calc.py": 'import steps\ndef apply(n, x):\n    return getattr(steps, "step_%d" % n)(x)\n',
+    "test_calc.py": `import unittest\nfrom calc import apply\nclass Calc(unittest.TestCase):\n${cases.join("")}`,
+  };
+  const ollama = await ollamaFor((chat) => says(chat, "```python\ndef step_47(x):\n    return x + 47\n```"));
+  const { cli, runsDir } = project(files, engine);
+
+  expect((await cli(["fix", "--check", UNITTEST, "--attempts", "1", ...modelFlags(ollama)])).code).toBe(0);
+  expect(/def (\w+)/.exec(ollama.chats[0].prompt)?.[1]).toBe("step_47");
+  expect(await verify(undefined, { runsDir })).toMatchObject({ ok: true });
+});
+
 it("exits 3 and writes nothing when no patch is accepted, and 2 when the check cannot run", async () => {
   const { cli, dir, runsDir } = project(PYTHON, engine);
   const flags = ["--attempts", "1", "--patch", "fix.patch", "--out", "../out"];

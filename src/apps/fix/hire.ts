@@ -7,7 +7,8 @@ import type { Workspace } from "../../workspace/workspace.js";
 import { AGENTS, type AgentName, DEFAULT_ATTEMPTS } from "./agents.js";
 import { commandWorker } from "./command-worker.js";
 import type { FixTerms } from "./options.js";
-import { OwnWorker } from "./own/worker.js";
+import { isTraceable, type SuspectLine, traceCheck } from "./own/spectrum.js";
+import { type Models, OwnWorker } from "./own/worker.js";
 import type { Assignment, Worker } from "./worker.js";
 
 interface Hired {
@@ -18,8 +19,13 @@ interface Hired {
   equip(box: Workspace): Promise<Workspace>;
 }
 
-/** Throws if it needs a model, and there is none. A command may need none. */
-export async function hire(scope: RunScope, terms: FixTerms, assignment: Assignment): Promise<Hired> {
+/** Throws if it needs a model, and there is none. A command may need none. `open` gives a workspace with the project. */
+export async function hire(
+  scope: RunScope,
+  terms: FixTerms,
+  assignment: Assignment,
+  open: () => Promise<Workspace>,
+): Promise<Hired> {
   const { agent, command, attempts = agent || command ? DEFAULT_ATTEMPTS.other : DEFAULT_ATTEMPTS.own } = terms;
   const { models } = scope.settings;
   const usual = command ? models.worker : await usableModel(scope, models.worker);
@@ -31,12 +37,15 @@ export async function hire(scope: RunScope, terms: FixTerms, assignment: Assignm
   }
 
   const stronger = await strongerThan(usual, scope);
-  const worker = new OwnWorker(assignment, attempts, {
-    usual,
-    stronger,
-    ask: (model, conversation, attemptId) => askModel(scope, attemptId, conversation, { model, signal: scope.signal }),
-  });
+  const ask: Models["ask"] = (model, conversation, attemptId) =>
+    askModel(scope, attemptId, conversation, { model, signal: scope.signal });
+  const ran = isTraceable(assignment) ? await traceIn(await open(), assignment) : [];
+  const worker = new OwnWorker(assignment, attempts, { usual, stronger, ask }, ran);
   return { worker, attempts, equip: async (box) => box };
+}
+
+function traceIn(box: Workspace, assignment: Assignment): Promise<SuspectLine[]> {
+  return traceCheck(box, assignment).finally(() => box.close());
 }
 
 /** The lead's model, if the user has one. */

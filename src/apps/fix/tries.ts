@@ -36,8 +36,11 @@ interface Tries extends Pick<FixReport, "tries"> {
 export async function tryUntilProven(given: Case): Promise<Tries> {
   const { run, record, terms, assignment, original } = given;
   const { context } = run;
-  const { worker, attempts, tools, equip } = await hire(context, terms, assignment);
-  const bench = new Workbench(async () => equip(await record.open("worker", { tree: treeOf(original), tools })));
+  const tree = treeOf(original);
+  const { worker, attempts, tools, equip } = await hire(context, terms, assignment, () =>
+    record.open("traced", { tree }),
+  );
+  const bench = new Workbench(async () => equip(await record.open("worker", { tree, tools })));
   const tries: FixReport["tries"] = [];
   try {
     for (let last: RefusedPatch | undefined; tries.length < attempts && last?.rule !== "flaky"; ) {

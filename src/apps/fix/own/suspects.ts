@@ -4,6 +4,7 @@ import { groupBy } from "../../../contract/groups.js";
 import { isCode } from "../file-kinds.js";
 import { type Frame, framesIn, linesIn, type Sources } from "../sources.js";
 import { definitionsIn, indentOf, isComment } from "./definitions.js";
+import type { SuspectLine } from "./spectrum.js";
 
 /** Lines of a file that a model is shown. Without a name, they are a whole file or stand outside any definition. */
 export interface Piece {
@@ -24,16 +25,21 @@ const CALL_DEPTH = 3;
 const SCORES = { inTrace: 6, onFailingLine: 5, inFailingTest: 2.5, inHint: 3, inOutput: 1, inTestedFile: 0.5 };
 const CALLEE_SHARE = 0.6;
 
+/** What the tests were seen to run outweighs those guesses, which then settle its ties. */
+const SEEN_RUNNING = 100;
+
 export interface Failure {
   output: string;
   /** What else may name the code: the failing tests' names, the task and the check. */
   hints: readonly string[];
   /** Whether a file judges the code, and so is not to be mended. */
   isTest(path: string): boolean;
+  /** What the failing tests ran, where that is known. */
+  ran?: readonly SuspectLine[];
 }
 
 /** The likeliest first. */
-export function findSuspects({ output, hints, isTest }: Failure, sources: Sources): Piece[] {
+export function findSuspects({ output, hints, isTest, ran = [] }: Failure, sources: Sources): Piece[] {
   const code = new Map(
     [...sources].filter(([path]) => isCode(path) && !isGenerated(path)).map(([path, text]) => [path, linesIn(text)]),
   );
@@ -88,6 +94,7 @@ export function findSuspects({ output, hints, isTest }: Failure, sources: Source
     for (const [piece, score] of callees) scores.set(piece, Math.max(score, scores.get(piece) ?? 0));
     callers = callees;
   }
+  for (const [piece, guilt] of guiltOf(known, ran)) add(scores, piece, SEEN_RUNNING * guilt);
   // Wherever the output points, a small project can be shown in full.
   const ranked = [...new Set([...best(scores).map(([piece]) => piece), ...(known.length > MAX_SUSPECTS ? [] : known)])];
   return ranked.filter((piece) => linesOf(piece, sources).join("\n").length <= MAX_PIECE_CHARS);
@@ -137,6 +144,15 @@ function piecesOf(path: string, lines: string[]): Piece[] {
   const definitions = definitionsIn(lines).map((definition) => ({ path, ...definition }));
   const isEmpty = lines.every((line) => line.trim() === "" || /^(import|from) /.test(line));
   return definitions.length > 0 || isEmpty ? definitions : [{ path, start: 0, end: lines.length }];
+}
+
+/** A piece is as guilty as the worst of its lines. */
+function guiltOf(pieces: readonly Piece[], ran: readonly SuspectLine[]): [Piece, number][] {
+  const byPath = groupBy(ran, ({ path }) => path);
+  return pieces.flatMap((piece) => {
+    const own = byPath.get(piece.path)?.filter(({ line }) => piece.start <= line && line < piece.end) ?? [];
+    return own.length > 0 ? [[piece, Math.max(...own.map(({ guilt }) => guilt))]] : [];
+  });
 }
 
 function best(scores: Map<Piece, number>): [Piece, number][] {

@@ -11,6 +11,7 @@ import type { Sources } from "../sources.js";
 import type { Assignment, Effort, RefusedPatch, Worker } from "../worker.js";
 import { codeBlocks, editsIn } from "./edits.js";
 import { complaintIn, explainPrompt, mendPrompt, type Question, rewritePrompt, shellPrompt } from "./prompts.js";
+import type { SuspectLine } from "./spectrum.js";
 import { findSuspects, inPages, linesOf, type Piece } from "./suspects.js";
 
 const MAX_HINTED_TESTS = 20;
@@ -53,7 +54,7 @@ export function stepFor({ number, attempts, pages, hasStronger, isStuck }: Situa
 
 export class OwnWorker implements Worker {
   /** The project with the changes that have helped so far, and how the check fails on it. */
-  #state: Pick<Assignment, "sources" | "before">;
+  #state: Pick<Assignment, "sources" | "before"> & { ran?: readonly SuspectLine[] };
   #kept = new Map<string, string>();
   #tried = new Map<string, string>();
   #number = 0;
@@ -65,19 +66,20 @@ export class OwnWorker implements Worker {
     private readonly assignment: Assignment,
     private readonly attempts: number,
     private readonly models: Models,
+    ran: readonly SuspectLine[],
   ) {
-    this.#state = assignment;
+    this.#state = { ...assignment, ran };
   }
 
   async attempt(box: Workspace, last: RefusedPatch | undefined, attemptId: string): Promise<Effort> {
     this.#attemptId = attemptId;
     const hasHelped = this.#keepProgress(last);
-    const { sources, before } = this.#state;
+    const { sources, before, ran } = this.#state;
     const { task, check, checkFiles } = this.assignment;
     const judges = (path: string) => isTest(path) || checkFiles.has(path);
     const scripts = [...checkFiles].filter(isCode).map((path) => clip(sources.get(path) ?? "", MAX_HINT_CHARS));
     const hints = [...failing(before.tally).slice(0, MAX_HINTED_TESTS), task ?? "", check, ...scripts];
-    const suspects = findSuspects({ output: before.output, hints, isTest: judges }, sources);
+    const suspects = findSuspects({ output: before.output, hints, isTest: judges, ran }, sources);
     const complaintOf = ({ output }: CheckRun) => complaintIn(output, sources, judges);
     const pages = inPages(suspects, sources);
     const { usual, stronger } = this.models;
