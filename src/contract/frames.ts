@@ -69,6 +69,7 @@ export type Done = z.infer<typeof done>;
 export const workerFrame = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("ready"), confinement }),
   z.strictObject({ type: z.literal("mounted"), sha256: text }),
+  z.strictObject({ type: z.literal("leaving") }),
   // A request for the relay, and one for a tool that only the lead can serve. Each gets a `reply`.
   z.strictObject({ type: z.literal("http"), method: text, path: text, body: z.string() }),
   z.strictObject({ type: z.literal("ask"), action: z.unknown() }),
@@ -104,6 +105,8 @@ export type Notice =
   | { type: "hello" }
   /** The worker ends itself unless it hears from the lead again within this time. */
   | { type: "live"; ms: number }
+  /** All that came before the worker's `leaving` has arrived. */
+  | { type: "leave" }
   /** `tree` is the stream on which a workspace arrives. */
   | { type: "task"; attempt_id: string; files: MountedFile[]; env?: Record<string, string>; tree?: number }
   | ({ type: "think" } & ModelWork)

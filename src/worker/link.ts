@@ -72,9 +72,10 @@ export class Link {
     return stream;
   }
 
-  /** Exits once all that was sent has been written. */
+  /** Exits once the lead has all that was sent. Podman drops what it has not passed on when a container ends. */
   close(code: number): void {
-    this.stdio.stdout.write("", () => this.stdio.exit(code));
+    this.serve({ leave: () => this.stdio.exit(code) });
+    this.send({ type: "leaving" });
   }
 
   #read(chunk: Buffer): void {

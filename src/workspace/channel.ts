@@ -160,6 +160,7 @@ export class Channel<Kind extends Box = Box> {
   #receive(frame: WorkerFrame | WorkerStreamFrame | Done): void {
     if (this.over.aborted) return;
     if (frame.type === "done") this.#settle(frame);
+    else if (frame.type === "leaving") this.send({ type: "leave" });
     else if (frame.type === "connect") this.#connect(frame);
     else if (!("stream" in frame)) this.#inbox.push(frame);
     else if (!this.#streams.receive(frame)) this.breach("broke the rules of a stream");

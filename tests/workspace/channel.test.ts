@@ -16,9 +16,9 @@ const confinement = {
   ...{ scratch_bytes: 1, memory_bytes: 1, cpus: 1, processes: 1, open_files: 1 },
 };
 
-async function joined() {
+async function joined(exit = (_code: number) => {}) {
   const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
-  const link = new Link({ stdin, stdout, exit: () => {} });
+  const link = new Link({ stdin, stdout, exit });
   link.serve({ hello: () => link.send({ type: "ready", confinement }) });
   const box: Box = {
     ...{ id: "box", stdin, stdout, stderr, settings: {}, gaps: [] },
@@ -27,8 +27,21 @@ async function joined() {
   };
   const channel = await Channel.open(box, new AbortController().signal);
   onTestFinished(() => channel.destroy());
-  return { channel, link };
+  return { channel, link, stdout };
 }
+
+it("keeps the worker until the lead has its last words, which an engine may drop with the container", async () => {
+  const codes: number[] = [];
+  const { channel, link, stdout } = await joined((code) => codes.push(code));
+  stdout.pause();
+  link.send({ type: "mounted", sha256: "last" });
+  link.close(1);
+  await sleep(50);
+  expect(codes).toEqual([]);
+  stdout.resume();
+  expect(await channel.next()).toMatchObject({ sha256: "last" });
+  await expect.poll(() => codes).toEqual([1]);
+});
 
 it("leaves a port with its first taker until that gives it up", async () => {
   const { channel, link } = await joined();
