@@ -68,7 +68,7 @@ function docker(project: Project, flags: string[], script: string) {
     "--tmpfs",
     "/tmp:exec,uid=65532",
   ];
-  return run("docker", ["run", "--rm", ...user, ...flags, imageFor(project), "sh", "-c", script]);
+  return run("docker", ["run", "--rm", "--entrypoint", "sh", ...user, ...flags, imageFor(project), "-c", script]);
 }
 
 function logged(project: Project, name: string, make: () => string): string {
