@@ -4,7 +4,7 @@ npm:
   core-js: { versions: [3.39.0, 3.40.0], test: 'require("core-js/actual/array/at")' }
   protobufjs: { versions: [7.3.2, 7.4.0], test: 'require("protobufjs").parse("message A {}")' }
   bcrypt: { versions: [5.1.0, 5.1.1], built: true, test: 'require("bcrypt").hashSync("a", 4)' }
-  unix-dgram: { versions: [2.0.5, 2.0.6], built: true, test: 'require("unix-dgram")' }
+  unix-dgram: { versions: [2.0.6, 2.0.7], built: true, test: 'require("unix-dgram")' }
   bufferutil: { versions: [4.0.8, 4.0.9], test: 'require("bufferutil")' }
   sharp: { versions: [0.33.4, 0.33.5], test: 'require("sharp").versions' }
   simple-git-hooks: { versions: [2.10.0, 2.11.1], test: 'require("simple-git-hooks/package.json")' }

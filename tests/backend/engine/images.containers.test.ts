@@ -109,7 +109,7 @@ describe.each(rigged.slice(0, 1))("$kind", (engine) => {
       "python3 -m venv env && env/bin/pip --version | cut -d ' ' -f 1": "pip",
       [`git init -q -b main && ${commit} && git clone -q . copy && git -C copy log --format=%s`]: "first",
       [`echo '${manifest}' > package.json && npm test --silent && npx -c 'echo too'`]: "ran\ntoo",
-      "printf '#include <string>\\n#include <Python.h>\\n#include <node_api.h>\\nint main(){puts(std::to_string(sqrt(49)).c_str());}' > a.cc && g++ a.cc -I$(echo /usr/include/python3.*) -I/usr/local/include/node && ./a.out":
+      "printf '#include <string>\\n#include <netdb.h>\\n#include <netpacket/packet.h>\\n#include <Python.h>\\n#include <node_api.h>\\nint main(){puts(std::to_string(sqrt(49)).c_str());}' > a.cc && g++ a.cc -I$(echo /usr/include/python3.*) -I/usr/local/include/node && ./a.out":
         "7.000000",
       "git submodule status && echo none": "none",
       "bash -c 'echo ~worker'": "/home/worker",
