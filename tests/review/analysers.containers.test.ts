@@ -164,6 +164,17 @@ review:
   expect(run.unread).toMatchObject([{ file: ".github/workflows/broken.yml", required: true }]);
 });
 
+test.for([
+  ["api.d.ts", 0],
+  ["test/api.test-d.ts", 0],
+  ["api.test-d.ts", 3],
+  ["api.ts", 3],
+])("what Semgrep cannot parse in %s is listed, and exits %i", async ([file, expected]) => {
+  const { review } = await checkout(engine, { [file]: "export function run(a: string): eval(a) ]]} => <;\n" });
+  const { code, run } = await review(OFF);
+  expect([code, run.unread[0]?.file]).toEqual([expected, file]);
+});
+
 test("with hints, neither the model's finding nor its failure nor --max-slices fails the review", async () => {
   const change = { "app.py": FLAWED, "b.py": "b = 2\n", "c.py": "c = 3\n" };
   const { review } = await checkout(engine, change, (chat) =>

@@ -47,6 +47,11 @@ export function canRun(file: string, executable = false): boolean {
   return !(extension === "" || INERT.has(extension) || isSettings || isKnown);
 }
 
+/** TypeScript's declarations, and tests of them. A compiler reads them, and nothing is built from them. */
+export function isTypesOnly(file: string): boolean {
+  return /\.d\.[cm]?ts$/.test(file) || (/\.test-d\.[cm]?ts$/.test(file) && isTest(file));
+}
+
 export function isTest(file: string): boolean {
   return TEST.test(file);
 }

@@ -4,12 +4,12 @@ import type { LineRange, Unread } from "../../../contract/slice.js";
 import type { AnsweredRun } from "../../../lead/interpreter.js";
 import { asUnread, reportIn } from "../../../validator/unchecked.js";
 import { needsOf } from "../change-workers.js";
-import { canRun } from "../changes/kinds.js";
+import { canRun, isTypesOnly } from "../changes/kinds.js";
 
 interface Account {
   coverage: Coverage;
   owed: LineRange[];
-  /** The file cannot run, or the model answers for it. Not so once an analyser has failed on it. */
+  /** The file cannot run, or the model answers for it. Once an analyser has failed on it, only types are. */
   harmless: boolean;
 }
 
@@ -40,7 +40,7 @@ export function unreadByAnalysers({ slices, workers, results, failOn }: Answered
       const account = accounts.get(entry.file);
       if (unread.required && account && entry.lines) {
         account.coverage.missed(entry.lines, entry.reason);
-        account.harmless = false;
+        account.harmless = isTypesOnly(entry.file);
       } else strays.push(unread);
     }
   }
