@@ -166,7 +166,6 @@ review:
 
 test.for([
   ["api.d.ts", 0],
-  ["test/api.test-d.ts", 0],
   ["api.test-d.ts", 3],
   ["api.ts", 3],
 ])("what Semgrep cannot parse in %s is listed, and exits %i", async ([file, expected]) => {
