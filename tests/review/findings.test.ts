@@ -19,20 +19,23 @@ function change(before, after) {
 
 const review = (before, after, options) => change(before, after)(options);
 
-async function reviewIn(root, { suppress = [], ...options }) {
+async function reviewIn(root, { suppress = [], sourceLine, ...options }) {
   const job = await compileJob(
     reviewJob({ directory: root, diff: "main", analysers: ["semgrep"], modelFindings: "off", ...options }),
   );
   const slicing = await sliceInputs(job, {});
   const results = slicing.slices.map(async ({ tree }, index) => {
     const { entries } = await job.slicer.tree(tree);
-    const citations = entries
-      .flatMap(({ path: file, source = "" }) =>
-        `${source}`.split("\n").map((text, at) => ({ file, line: at + 1, text })),
-      )
-      .filter(({ text }) => /exec\(|shell=True|\| sh/.test(text));
+    const lines = entries.flatMap(({ path: file, source = "" }) =>
+      `${source}`.split("\n").map((text, at) => ({ file, line: at + 1, text })),
+    );
+    const flaws = lines.filter(({ text }) => /exec\(|shell=True|\| sh/.test(text));
+    const citations = [...flaws, ...lines.filter(({ line }) => line === sourceLine)];
     const said = { rule: "shell", severity: "high", finding: "A shell." };
-    const findings = citations.map(({ file, line }) => ({ ...said, evidence: [`${file}:${line}`] }));
+    const findings = flaws.map(({ file, line }) => ({
+      ...said,
+      evidence: [line, sourceLine].filter(Boolean).map((at) => `${file}:${at}`),
+    }));
     return { slice_id: `s${index + 1}`, worker: "semgrep", command: {}, result: { findings }, citations, children: [] };
   });
   const { findings } = await consolidate(job, slicing, await Promise.all(results), suppress);
@@ -91,6 +94,20 @@ describe("a flaw is not new", () => {
     const reviewChange = change(before, after);
     expect((await reviewChange()).places).toEqual([]);
     expect((await reviewChange({ diff: undefined })).places).toHaveLength(1);
+  });
+});
+
+describe("a flaw that comes from an argument is not new", () => {
+  const python = (header) => ({ "a.py": `def ping(${header}):\n    call(host, shell=True)\n` });
+  const script = (header) => ({ "a.ts": `function ping(${header}) {\n  exec(host);\n}\n` });
+  it.each([
+    ["with a new type", python("host: str, quiet=False"), python("host: str | bytes, quiet=False")],
+    ["with a new parameter", python("host"), python("\n    host,\n    quiet: bool = False,\n")],
+    ["with a new type, in TypeScript", script("host: string, n = 1"), script("host: string | URL, n = 1")],
+  ])("%s", async (_, before, after) => {
+    const reviewChange = change(before, after);
+    expect((await reviewChange({ sourceLine: 1 })).places).toEqual([]);
+    expect((await reviewChange({ sourceLine: 1, diff: undefined })).places).toHaveLength(1);
   });
 });
 

@@ -34,7 +34,7 @@ export interface Site {
   flow: string[];
 }
 
-type PlacedStatement = Statement & { scope: Scope; index: number };
+type PlacedStatement = Statement & { scope: Scope; index: number; isHeader: boolean };
 
 export class Outline {
   /** Only in a program is a word a name, which can change and mean the same. */
@@ -57,7 +57,7 @@ export class Outline {
       decorators = statement.tokens[0] === "@" ? routes : [];
       const scope = name ? { path: `${outer.path}${name}\n`, routes: outer.routes + routes.join("") } : outer;
       if (name) around.push({ indent: statement.indent, scope });
-      return { ...statement, scope, index };
+      return { ...statement, scope, index, isHeader: Boolean(name) };
     });
     this.#byScope = groupBy(this.#statements, ({ scope }) => scope.path);
     for (const statement of this.#statements) {
@@ -92,18 +92,11 @@ export class Outline {
     const { scope = { path: "", routes: "" }, index = 0 } = chosen[0] ?? {};
     const wanted = new Set(this.hasNames ? namesOf(statement) : []);
     const steps: string[][] = [];
-    for (const { tokens, scope: own } of this.#statements.slice(Math.max(0, index - MAX_LOOK_BACK), index).reverse()) {
+    for (const before of this.#statements.slice(Math.max(0, index - MAX_LOOK_BACK), index).reverse()) {
+      const { tokens, scope: own } = before;
       const isInReach = own.path === scope.path || (own.path !== "" && scope.path.startsWith(own.path));
-      const targets = namesOf(
-        tokens.slice(
-          0,
-          Math.max(
-            0,
-            tokens.findIndex((token) => ASSIGNS.test(token)),
-          ),
-        ),
-      );
-      if (!isInReach || steps.length === MAX_FLOW_STATEMENTS || !targets.some((name) => wanted.has(name))) continue;
+      if (!isInReach || steps.length === MAX_FLOW_STATEMENTS) continue;
+      if (!assignedBy(before).some((name) => wanted.has(name))) continue;
       steps.unshift(tokens.filter(isContent));
       for (const name of namesOf(tokens)) wanted.add(name);
     }
@@ -118,6 +111,12 @@ export function isName(tokens: readonly string[], index: number): boolean {
 
 function namesOf(tokens: readonly string[]): string[] {
   return tokens.filter((token, index) => isName(tokens, index) && isContent(token));
+}
+
+/** A header's `=` gives a default, and what stands before it is mostly types and other parameters. */
+function assignedBy({ tokens, isHeader }: PlacedStatement): string[] {
+  const sign = tokens.findIndex((token) => ASSIGNS.test(token));
+  return isHeader || sign === -1 ? [] : namesOf(tokens.slice(0, sign));
 }
 
 function isContent(token: string): boolean {
