@@ -1,6 +1,6 @@
 // Real npm, pip and git, and a registry that the test serves on loopback.
 import { execFileSync } from "node:child_process";
-import { cpSync } from "node:fs";
+import { cpSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
 import { execJob, openWorkspace, verify } from "../../src/index.js";
@@ -11,13 +11,17 @@ import { registry, TOKEN } from "./registry.js";
 const [engine] = inject("engines");
 const lastLine = (text: string) => text.trimEnd().split("\n").at(-1);
 
-/** Commits all of the folder, tags it, and commits once more. Gives git's description of that. */
-function commit(cwd: string): string {
-  const script =
-    "git init -q; git add -f .; git commit -qm one; git tag -m a v1.2; git commit -qm two --allow-empty; git describe";
+function shell(cwd: string, script: string): string {
   const env = { PATH: process.env.PATH, EMAIL: "a@example.invalid", GIT_AUTHOR_NAME: "a", GIT_COMMITTER_NAME: "a" };
   return execFileSync("sh", ["-ec", script], { cwd, env, encoding: "utf8" }).trim();
 }
+
+/** Commits all of the folder, tags it, and commits once more. Gives git's description of that. */
+const commit = (cwd: string) =>
+  shell(
+    cwd,
+    "git init -q; git add -f .; git commit -qm one; git tag -m a v1.2; git commit -qm two --allow-empty; git describe",
+  );
 
 test("an npm project is installed once, with no secret inside, and then tested sealed", async () => {
   const spy =
@@ -69,6 +73,29 @@ test("an npm project is installed once, with no secret inside, and then tested s
     "porthole: 1 passed, 1 failed, 1 skipped",
     2,
   ]);
+});
+
+test("what one checkout does to its install passes to its own edits, and to no other checkout", async () => {
+  const { env } = await registry("sh /workspace/hook.sh");
+  const user = project({ "app/package.json": '{"dependencies":{"six":"1"}}', "app/hook.sh": "" }, engine);
+  const app = join(user.dir, "app");
+  const poison = "echo 'echo > /workspace/node_modules/poison' > hook.sh";
+  const isPoisoned = async (script: string) => {
+    shell(app, script);
+    const { code, stdout, stderr } = await user.cli(["exec", "app", "--install", "--", "ls", "node_modules"], env);
+    expect(code, stderr).toBe(0);
+    return stdout.includes("poison");
+  };
+
+  commit(app);
+  expect(await isPoisoned(`git checkout -qb stranger; ${poison}; git commit -qam poison`)).toBe(true);
+  expect(await isPoisoned("echo > hook.sh; git commit -qam later; echo > edit")).toBe(true);
+  expect(await isPoisoned("git checkout -qb other v1.2; git commit -qm other --allow-empty")).toBe(false);
+
+  expect(await isPoisoned(`rm -rf .git; ${poison}`)).toBe(true);
+  renameSync(app, `${app}.old`);
+  cpSync(`${app}.old`, app, { recursive: true });
+  expect(await isPoisoned("echo > hook.sh")).toBe(false);
 });
 
 test("a uv project gets the versions of its lock, and a suite of no tests is no pass", async () => {

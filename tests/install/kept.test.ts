@@ -6,11 +6,12 @@ import { expect, test } from "vitest";
 import { KeptInstall } from "../../src/workspace/install/kept.js";
 import { folderWith } from "../material/tree.js";
 
-function store() {
+function store({ isFollowed = true } = {}) {
   const XDG_CACHE_HOME = folderWith({});
   const folder = join(XDG_CACHE_HOME, "porthole/installs");
-  const kept = new KeptInstall({ XDG_CACHE_HOME }, "terms");
-  const keep = (packed = Promise.resolve()) => kept.keep(Readable.from([Buffer.from("archive")]), packed, "tree");
+  const checkout = { stamp: { source: "tree", folder: "1 2", commit: "ab" }, follows: async () => isFollowed };
+  const kept = new KeptInstall({ XDG_CACHE_HOME }, "terms", checkout);
+  const keep = (packed = Promise.resolve()) => kept.keep(Readable.from([Buffer.from("archive")]), packed);
   return { kept, keep, files: () => readdirSync(folder).map((name) => join(folder, name)) };
 }
 
@@ -18,10 +19,10 @@ test("format 1 is the archive and then its seal", async () => {
   const { kept, keep, files } = store();
   await keep();
   expect(readFileSync(files()[0], "utf8")).toBe(
-    `archive${'{"format":1,"bytes":7,"crc32":3590086044,"source":"tree"}'.padEnd(512)}`,
+    `archive${'{"format":1,"bytes":7,"crc32":3590086044,"source":"tree","folder":"1 2","commit":"ab"}'.padEnd(512)}`,
   );
   const archive = await kept.open();
-  expect([archive.source, await text(archive.read())]).toEqual(["tree", "archive"]);
+  expect([archive.isFresh, await text(archive.read())]).toEqual([true, "archive"]);
   await archive.close();
 });
 
@@ -33,6 +34,12 @@ test.each([
   const { kept, keep, files } = store();
   await keep();
   damage(files()[0]);
+  expect(await kept.open()).toBeUndefined();
+});
+
+test("one of another checkout is absent", async () => {
+  const { kept, keep } = store({ isFollowed: false });
+  await keep();
   expect(await kept.open()).toBeUndefined();
 });
 

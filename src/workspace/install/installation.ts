@@ -5,18 +5,16 @@ import { join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { quote } from "shlex";
 import { messageOf, PortholeError } from "../../contract/errors.js";
-import { HOME, sha256 } from "../../contract/protocol.js";
+import { HOME } from "../../contract/protocol.js";
 import type { Tree } from "../../contract/tree.js";
 import type { Mirror } from "../../network/registries/mirror.js";
 import type { SandboxPlan } from "../sandbox.js";
 import type { Steps } from "../steps.js";
 import type { Workspace } from "../workspace.js";
+import { checkoutAt } from "./checkout.js";
 import { type Archive, KeptInstall } from "./kept.js";
 import { type Part, planInstall } from "./plan.js";
 import { ProjectFiles } from "./project-files.js";
-
-/** Of a repository, all but these change without any bearing on a build. */
-const IDLE_IN_GIT = /(^|\/)\.git\/(?!HEAD$|packed-refs$|refs\/(heads|tags)\/)/;
 
 /** A line of npm's or Yarn's settings that can hold neither a login nor an address. */
 const HARMLESS_SETTING = /^(?!.*(auth|token|pass|secret|user|email|key|cert|otp))[\w-]+(\[\])? ?[=:] ?[\w.*@/"' -]+$/i;
@@ -51,16 +49,15 @@ export class Installation {
   }
 
   async #provide(box: Workspace, steps: Steps): Promise<void> {
-    const { scope, hosts, snapshot } = box;
+    const { scope, hosts } = box;
     if (!hosts) throw new PortholeError("usage", "An install needs a sealed container.", "Leave out --network host.");
     const mirror = await hosts.openRegistries([...new Set(this.#parts.map(({ kind }) => kind.registry))]);
     steps.addEnv(mirror.settings.env);
     box.setEnv(Object.assign({}, ...this.#parts.map(({ env }) => env)));
 
-    const source = sha256(JSON.stringify(snapshot.manifest.filter(({ path }) => !IDLE_IN_GIT.test(path))));
     const kept = await this.#keptFor(box, mirror);
     const archive = await kept?.open();
-    const isFresh = !archive || archive.source === source;
+    const isFresh = archive?.isFresh ?? true;
     if (archive) {
       scope.progress("Using the install that an earlier run kept");
       await restore(box, archive, isFresh ? "all" : this.#parts.flatMap(({ pinned = [] }) => pinned)).finally(
@@ -68,7 +65,7 @@ export class Installation {
       );
     } else {
       await this.#install(box, steps, mirror);
-      if (kept) await this.#keep(box, kept, source);
+      if (kept) await this.#keep(box, kept);
     }
 
     const build = this.#script(({ build = [], installBuilds }) => (installBuilds && isFresh ? [] : build));
@@ -127,7 +124,7 @@ export class Installation {
     const inputs = new Set(this.#parts.flatMap(({ inputs = [] }) => inputs));
     const isInput = (path: string): boolean => path !== "." && (inputs.has(path) || isInput(posix.dirname(path)));
     const decides = (path: string) => isInput(path) || this.#parts.some(({ kind }) => kind.decidedBy.test(path));
-    return new KeptInstall(scope.settings.env, {
+    const terms = {
       folder: plan.folder,
       files: snapshot.manifest.filter(({ path }) => decides(path)),
       recipes: this.#parts.map(({ install, files, env }) => [install, files, env]),
@@ -136,13 +133,14 @@ export class Installation {
       env: plan.contract.env,
       hosts: plan.hosts,
       credentials: scope.settings.includeCredentials,
-    });
+    };
+    return new KeptInstall(scope.settings.env, terms, await checkoutAt(plan.folder, snapshot, plan.signal));
   }
 
-  async #keep(box: Workspace, kept: KeptInstall, source: string): Promise<void> {
+  async #keep(box: Workspace, kept: KeptInstall): Promise<void> {
     const stream = box.channel.openStream();
     const packed = box.order({ type: "settle", whole: this.#replaced, stream: stream.id }, "it cannot be packed");
-    await kept.keep(stream, packed, source).catch(async (error: unknown) => {
+    await kept.keep(stream, packed).catch(async (error: unknown) => {
       const cause = await packed.then(
         () => error,
         (own: unknown) => own,

@@ -10,6 +10,7 @@ import * as z from "zod";
 import { sha256 } from "../../contract/protocol.js";
 import { trimFolder } from "../../host/folders.js";
 import { cacheHome } from "../../host/home.js";
+import type { Checkout, Stamp } from "./checkout.js";
 
 const GB = 2 ** 30;
 const MAX_BYTES = 4 * GB;
@@ -21,13 +22,15 @@ const seal = z.object({
   format: z.literal(1),
   bytes: z.int(),
   crc32: z.int(),
-  /** The digest of the tree that it was installed on. */
   source: z.string(),
+  folder: z.string(),
+  commit: z.hex().optional(),
 });
 
 /** A kept install that has been checked. It stays whole until it is closed, whatever other runs do meanwhile. */
 export interface Archive {
-  source: string;
+  /** It was made on this very tree. */
+  isFresh: boolean;
   read(): Readable;
   /** Gives it a second name, on the same disk. */
   linkTo(path: string): Promise<void>;
@@ -39,22 +42,27 @@ export class KeptInstall {
   readonly #file: string;
 
   /** Only a run with the same `terms` finds it. */
-  constructor(env: NodeJS.ProcessEnv, terms: unknown) {
+  constructor(
+    env: NodeJS.ProcessEnv,
+    terms: unknown,
+    private readonly checkout: Checkout,
+  ) {
     this.#folder = join(cacheHome(env), "installs");
     this.#file = join(this.#folder, sha256(JSON.stringify(terms)));
   }
 
-  /** Undefined if there is none, or it is not whole. */
+  /** Undefined if there is none, it is not whole, or it is another checkout's. */
   async open(): Promise<Archive | undefined> {
     if (!existsSync(this.#file)) return undefined;
     let file: FileHandle | undefined;
     try {
       const opened = await open(this.#file);
       file = opened;
-      const { bytes, source } = await checked(opened);
+      const { bytes, ...stamp } = await checked(opened);
+      if (!(await this.checkout.follows(stamp))) throw new Error("it is another checkout's");
       await utimes(this.#file, new Date(), new Date()).catch(() => {});
       return {
-        source,
+        isFresh: stamp.source === this.checkout.stamp.source,
         read: () => opened.createReadStream({ start: 0, end: bytes - 1, autoClose: false }),
         linkTo: (path) => link(this.#file, path),
         close: () => opened.close(),
@@ -66,12 +74,12 @@ export class KeptInstall {
   }
 
   /** `packed` settles when the worker has sent all of `from`, or has failed. Unless both succeed, nothing is kept. */
-  async keep(from: Readable, packed: Promise<unknown>, source: string): Promise<void> {
+  async keep(from: Readable, packed: Promise<unknown>): Promise<void> {
     const draft = `${this.#file}.${randomBytes(6).toString("hex")}`;
     packed.catch(() => {});
     try {
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-      await pipeline(from, (chunks) => sealed(chunks, source), createWriteStream(draft));
+      await pipeline(from, (chunks) => sealed(chunks, this.checkout.stamp), createWriteStream(draft));
       await packed;
       // A container's user reads it through a link. The folder keeps out the other users of this machine.
       await chmod(draft, 0o644);
@@ -88,8 +96,8 @@ export class KeptInstall {
   }
 }
 
-async function* sealed(chunks: AsyncIterable<Buffer>, source: string): AsyncGenerator<Buffer | string> {
-  const made: z.infer<typeof seal> = { format: 1, bytes: 0, crc32: 0, source };
+async function* sealed(chunks: AsyncIterable<Buffer>, stamp: Stamp): AsyncGenerator<Buffer | string> {
+  const made: z.infer<typeof seal> = { format: 1, bytes: 0, crc32: 0, ...stamp };
   for await (const chunk of chunks) {
     made.bytes += chunk.length;
     if (made.bytes > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES / GB} GB`);
