@@ -1,13 +1,14 @@
 // Who does the work: the user's command, a known agent, or porthole's own worker.
 import { PortholeError } from "../../contract/errors.js";
 import type { Part } from "../../workspace/install/plan.js";
+import { SandboxLost } from "../../workspace/lost.js";
 import { askModel, serveModel, usableModel } from "../../workspace/model.js";
 import type { RunScope } from "../../workspace/scope.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { AGENTS, type AgentName, DEFAULT_ATTEMPTS } from "./agents.js";
 import { commandWorker } from "./command-worker.js";
 import type { FixTerms } from "./options.js";
-import { isTraceable, type SuspectLine, traceCheck } from "./own/spectrum.js";
+import { isWorthTracing, type SuspectLine, traceCheck } from "./own/spectrum.js";
 import { type Models, OwnWorker } from "./own/worker.js";
 import type { Assignment, Worker } from "./worker.js";
 
@@ -39,13 +40,26 @@ export async function hire(
   const stronger = await strongerThan(usual, scope);
   const ask: Models["ask"] = (model, conversation, attemptId) =>
     askModel(scope, attemptId, conversation, { model, signal: scope.signal });
-  const ran = isTraceable(assignment) ? await traceIn(await open(), assignment) : [];
+  const ran = isWorthTracing(assignment) ? await traceIn(open, assignment, scope) : [];
   const worker = new OwnWorker(assignment, attempts, { usual, stronger, ask }, ran);
   return { worker, attempts, equip: async (box) => box };
 }
 
-function traceIn(box: Workspace, assignment: Assignment): Promise<SuspectLine[]> {
-  return traceCheck(box, assignment).finally(() => box.close());
+/** A traced suite needs more memory, and may lose its container. The search then goes by the failure alone. */
+async function traceIn(
+  open: () => Promise<Workspace>,
+  assignment: Assignment,
+  scope: RunScope,
+): Promise<SuspectLine[]> {
+  const box = await open();
+  try {
+    return await traceCheck(box, assignment);
+  } catch (error) {
+    if (scope.signal.aborted || !(error instanceof SandboxLost)) throw error;
+    return [];
+  } finally {
+    await box.close();
+  }
 }
 
 /** The lead's model, if the user has one. */

@@ -3,8 +3,10 @@
 import { WORKSPACE } from "../../../contract/protocol.js";
 import { failing } from "../../../contract/tally.js";
 import type { Workspace } from "../../../workspace/workspace.js";
+import { isTest } from "../file-kinds.js";
 import type { Frame } from "../sources.js";
 import type { Assignment } from "../worker.js";
+import { PAGE_CHARS } from "./suspects.js";
 
 export interface SuspectLine extends Frame {
   /** Ochiai's measure: 1 if all of the failing tests run the line, and no other test does. */
@@ -66,9 +68,11 @@ def report():
 sys.settrace(on_call)
 `;
 
-export function isTraceable({ before, sources }: Assignment): boolean {
-  const hasPython = [...sources.keys()].some((path) => path.endsWith(".py"));
-  return hasPython && failing(before.tally).length > 0 && before.ms <= MAX_SUITE_MS;
+/** Code that one prompt shows whole needs no search. */
+export function isWorthTracing({ before, sources }: Assignment): boolean {
+  const code = [...sources].filter(([path]) => path.endsWith(".py") && !isTest(path));
+  const chars = code.reduce((sum, [, text]) => sum + text.length, 0);
+  return chars > PAGE_CHARS && failing(before.tally).length > 0 && before.ms <= MAX_SUITE_MS;
 }
 
 /** Runs the check in `box`. The project's own code could forge the answer, so it only orders what a model is shown. */
