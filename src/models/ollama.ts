@@ -11,25 +11,33 @@ export const NEVER_TRUNCATE = { truncate: false, shift: false } as const;
 /** Thoughts count against the length of a reply. */
 const THINKING_TOKENS = 1024;
 
-export function ollamaModel({ url, threads, must_think }: Route, transport: Transport): Model {
+/** Whether the model is to think, and how many tokens it may write for an answer of `answer_tokens`. */
+export function replyTerms(
+  { must_think }: Route,
+  answer_tokens: number,
+): { think: "low" | false; num_predict: number } {
+  return must_think
+    ? { think: "low", num_predict: answer_tokens + THINKING_TOKENS }
+    : { think: false, num_predict: answer_tokens };
+}
+
+export function ollamaModel(route: Route, transport: Transport): Model {
   return {
     async chat({ model, messages, format, context_tokens, answer_tokens }) {
       const started = Date.now();
+      const { think, num_predict } = replyTerms(route, answer_tokens);
       try {
-        const { message, done, done_reason, prompt_eval_count, eval_count } = await ollamaAt(url, transport).chat({
-          model,
-          messages,
-          format,
-          stream: false,
-          think: must_think ? "low" : false,
-          options: {
-            num_ctx: context_tokens,
-            num_thread: threads,
-            num_predict: answer_tokens + (must_think ? THINKING_TOKENS : 0),
-            temperature: 0,
+        const { message, done, done_reason, prompt_eval_count, eval_count } = await ollamaAt(route.url, transport).chat(
+          {
+            model,
+            messages,
+            format,
+            stream: false,
+            think,
+            options: { num_ctx: context_tokens, num_thread: route.threads, num_predict, temperature: 0 },
+            ...NEVER_TRUNCATE,
           },
-          ...NEVER_TRUNCATE,
-        });
+        );
         if (!message) throw new BadResponse("the reply has no message");
         return {
           ...answerIn(message.content, message.thinking, done === false || done_reason === "length"),

@@ -173,6 +173,16 @@ it("sends only known fields, with its own model and context", async () => {
   });
 });
 
+it("gives a model that must think room for that, beside its answer", async () => {
+  const upstream = await scriptedOllama((chat) => says(chat, "Hi"), { models: ["gpt-oss:20b"] });
+  onTestFinished(upstream.close);
+  const { endpoints } = await open([upstream]);
+  const models = new MeteredModel(endpoints, { maxTokens: 1e6, contextTokens: 4096, warn() {} });
+  const asking = { model: "gpt-oss:20b", signal: new AbortController().signal, onCall() {} };
+  await models.complete({ turns: hello, answer_tokens: 300 }, asking);
+  expect(upstream.chats[0].body).toMatchObject({ think: "low", options: { num_predict: 1324 } });
+});
+
 const picture = "http://127.0.0.1:9/a.png";
 const userSends = (part) => [{ role: "user", content: [part] }];
 

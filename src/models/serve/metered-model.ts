@@ -17,6 +17,8 @@ interface TokenLimits {
   warn(message: string): void;
 }
 
+type SizedConversation = Conversation & { answer_tokens: number };
+
 export interface Asking {
   model: string;
   signal: AbortSignal;
@@ -53,7 +55,7 @@ export class MeteredModel {
   }
 
   /** Moves to another server, or waits for this one, unless part of the reply has been passed on. */
-  async #callAny(conversation: Conversation, asking: Asking): Promise<Completion | Refusal> {
+  async #callAny(conversation: SizedConversation, asking: Asking): Promise<Completion | Refusal> {
     const { model, signal } = asking;
     while (!signal.aborted) {
       const lease = await this.endpoints.lease(model, signal);
@@ -67,7 +69,7 @@ export class MeteredModel {
     return { refused: "model-failed", message: "The call was cancelled." };
   }
 
-  async #call(lease: Lease, conversation: Conversation, { model, signal, onText, onCall }: Asking) {
+  async #call(lease: Lease, conversation: SizedConversation, { model, signal, onText, onCall }: Asking) {
     const started = Date.now();
     const { endpoint, route, place } = lease;
     let written = "";

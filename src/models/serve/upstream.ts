@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import * as z from "zod";
 import type { ModelFault, Route } from "../../contract/frames.js";
-import { NEVER_TRUNCATE } from "../ollama.js";
+import { NEVER_TRUNCATE, replyTerms } from "../ollama.js";
 import { postChat, type Refusals } from "../openai.js";
 import { BadResponse, chunksOf, faultOf, jsonOf, postJson, usageOf } from "../response.js";
 import type { HttpResponse, Transport } from "../transport.js";
@@ -19,6 +19,7 @@ const MAX_STREAM_BYTES = 64 * 2 ** 20;
 export interface UpstreamCall extends Conversation {
   model: string;
   context_tokens: number;
+  answer_tokens: number;
   /** Has the reply streamed, and gets its text as it is written. */
   onText?(piece: string): void;
 }
@@ -99,7 +100,7 @@ const ollamaPart = z.object({
 const ollama: Protocol = {
   post: (url, body, transport) => postJson(`${url}/api/chat`, body, transport),
 
-  body({ model, turns, tools, tool_choice, format, temperature, top_p, seed, stop, ...call }, { threads, must_think }) {
+  body({ model, turns, tools, tool_choice, format, temperature, top_p, seed, stop, ...call }, route) {
     const calls = turns.flatMap((turn) => (turn.role === "assistant" && turn.calls) || []);
     const names = new Map(calls.map(({ id, name }) => [id, name]));
     const messages = turns.map((turn) => ({
@@ -109,10 +110,11 @@ const ollama: Protocol = {
     // It has no tool_choice, so it is offered only what may be chosen.
     const mayChoose = ({ name }: Tool) =>
       typeof tool_choice === "object" ? name === tool_choice.name : tool_choice !== "none";
-    const sizes = { num_ctx: call.context_tokens, num_thread: threads, num_predict: call.answer_tokens };
+    const { think, num_predict } = replyTerms(route, call.answer_tokens);
+    const sizes = { num_ctx: call.context_tokens, num_thread: route.threads, num_predict };
     return {
       ...{ model, messages, tools: wireTools(tools?.filter(mayChoose)), format },
-      ...{ stream: call.onText !== undefined, think: must_think ? "low" : false, ...NEVER_TRUNCATE },
+      ...{ stream: call.onText !== undefined, think, ...NEVER_TRUNCATE },
       options: { ...sizes, temperature, top_p, seed, stop },
     };
   },
