@@ -1,9 +1,12 @@
 import { quote } from "shlex";
 import { type ProjectPlan, planProject, testExitCode, testJob } from "../apps/exec/test.js";
 import { printable } from "../contract/text.js";
+import { realRoot } from "../material/walk.js";
+import { settingsFrom } from "../options/settings.js";
 import { styleFor } from "../report/style.js";
 import { tallyLine } from "../report/test.js";
 import { type ExecFlags, runInView } from "./exec.js";
+import { optionsFrom } from "./options.js";
 import { printJson } from "./outputs.js";
 import { withLibraryNames } from "./workspace-flags.js";
 
@@ -14,8 +17,7 @@ export async function testCommand(
 ): Promise<number> {
   const plan = await planProject(path ?? ".", given);
   if (flags.dryRun) {
-    if (flags.json) printJson({ format: 1, dry_run: true, ...plan });
-    else for (const line of planLines(plan, { withSteps: true })) process.stdout.write(`${line}\n`);
+    await printPlan(plan, path ?? ".", flags);
     return 0;
   }
   const style = styleFor(process.stderr, process.env);
@@ -25,6 +27,19 @@ export async function testCommand(
     say(tallyLine(result.results[0] ?? {}, style));
     return testExitCode(result);
   });
+}
+
+async function printPlan(plan: ProjectPlan, path: string, flags: ExecFlags): Promise<void> {
+  const { planServices } = await import("../workspace/services/choose.js");
+  const settings = settingsFrom(await optionsFrom(flags));
+  const planned = await planServices(settings, { env: flags.env ?? {}, project: await realRoot(path) });
+  const services = planned.services.map(({ name, image }) => ({ name, image }));
+  if (flags.json) return printJson({ format: 1, dry_run: true, ...plan, services });
+  const lines = [
+    ...planLines(plan, { withSteps: true }),
+    ...services.map(({ name, image }) => printable(`Beside them runs ${name}, from the image ${image}.`)),
+  ];
+  for (const line of lines) process.stdout.write(`${line}\n`);
 }
 
 function planLines({ parts, command, because }: ProjectPlan, { withSteps }: { withSteps: boolean }): string[] {

@@ -57,6 +57,19 @@ it("says that nothing was found in healthy logs, with no engine and no model", a
   expect(stdout).toContain("Nothing found.");
 });
 
+it("names a project's services on a dry run", async () => {
+  const { cli } = project({
+    "package.json": '{"scripts":{"test":"jest"}}',
+    "compose.yaml": "services:\n  db:\n    image: postgres:17\n",
+  });
+  const args = ["test", "--dry-run", "--compose", "compose.yaml", "--service", "cache=redis"];
+  expect((await cli(args)).stdout).toContain("Beside them runs db, from the image postgres:17.");
+  expect(JSON.parse((await cli([...args, "--json"])).stdout).services).toEqual([
+    { name: "db", image: "postgres:17" },
+    { name: "cache", image: "redis" },
+  ]);
+});
+
 it("prints the scanner's slices on a dry run, and records nothing", async () => {
   const { cli, runsDir } = project(files);
   const { code, stdout } = await cli(["triage", "logs", "--dry-run", "--json"]);
