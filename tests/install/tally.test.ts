@@ -43,6 +43,19 @@ it.each(
   }
 });
 
+// node-tap prints Mocha's report with fractions of a millisecond.
+it.each(["7ms", "903.655ms", "2s", "1.5s"])("reads the same from a suite whose times are %s", (time) => {
+  const timed = {
+    mocha: printedBy("mocha").replace(/(passing|✔ .*?)( \(\d+ms\))?$/gm, `$1 (${time})`),
+    jest: printedBy("jest").replace(/(✓ .*?)( \(\d+ ms\))?$/gm, `$1 (${time})`),
+    vitest: printedBy("vitest").replace(/(✓ .*?)( \d+ms)?$/gm, `$1 ${time}`),
+  };
+  for (const [runner, output] of Object.entries(timed)) {
+    expect(output).toContain(time);
+    expect(readTally(output)).toEqual(readTally(printedBy(runner)));
+  }
+});
+
 it("adds up workspaces and runners", () => {
   const prefixed = printedBy("jest").replace(/^/gm, "packages/a test: ");
   const output = prefixed + printedBy("mocha") + printedBy("node-tap") + printedBy("node-tap");

@@ -94,7 +94,11 @@ export const RUNNERS: Record<string, Runner> = {
       ...matches(lines, /^No tests found, exiting with code/).map(() => NONE),
     ],
     tests: (lines) => [
-      ...outline(lines, /^ +(?<status>[✓✕○✎√×]) (?:skipped |todo )?(?<name>.*?)(?: \(\d+ m?s\))?$/, /^ {2,}([^●]+)$/),
+      ...outline(
+        lines,
+        /^ +(?<status>[✓✕○✎√×]) (?:skipped |todo )?(?<name>.*?)(?: \([\d.]+ ?m?s\))?$/,
+        /^ {2,}([^●]+)$/,
+      ),
       ...matches(lines, /^ {2}● (?!Console$)(.*)/).map(([name = ""]) => failure(name.replaceAll(" › ", " > "))),
     ],
   },
@@ -103,18 +107,18 @@ export const RUNNERS: Record<string, Runner> = {
       ...withBrokenFiles(lines, /^ +Tests {2}(.*\(\d+\)|no tests)$/, /^ FAIL .* \[ .* \]$/),
       ...matches(lines, /^No test files found, exiting with code/).map(() => NONE),
     ],
-    tests: (lines) => named(lines, /^ (?<status>[✓×↓]|FAIL) +(?<name>.+? > .*?)(?: \d+ms)?$/),
+    tests: (lines) => named(lines, /^ (?<status>[✓×↓]|FAIL) +(?<name>.+? > .*?)(?: [\d.]+m?s)?$/),
   },
   mocha: {
     summaries: (lines) =>
       lines.flatMap((line, at) => {
-        if (!/^ +\d+ passing \(\d+\w+\)$/.test(line)) return [];
+        if (!/^ +\d+ passing \([\d.]+\w+\)$/.test(line)) return [];
         const rest = lines.slice(at + 1, at + 3).filter((next) => /^ +\d+ (pending|failing)$/.test(next));
         return countWords([line, ...rest].join());
       }),
     tests: (lines) => {
       const end = lines.findLastIndex((line) => /^ +\d+ passing \(/.test(line));
-      return outline(lines.slice(0, end), /^ +(?<status>[✔✓-]|\d+\)) (?<name>.*?)(?: \(\d+ms\))?$/, /^ {2,}(.+)/);
+      return outline(lines.slice(0, end), /^ +(?<status>[✔✓-]|\d+\)) (?<name>.*?)(?: \([\d.]+m?s\))?$/, /^ {2,}(.+)/);
     },
   },
   ava: {
