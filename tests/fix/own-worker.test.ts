@@ -4,7 +4,7 @@ import { definitionsIn } from "../../src/apps/fix/own/definitions.js";
 import { editsIn } from "../../src/apps/fix/own/edits.js";
 import { complaintIn, mendPrompt, rewritePrompt } from "../../src/apps/fix/own/prompts.js";
 import { findSuspects, inPages } from "../../src/apps/fix/own/suspects.js";
-import { stepFor } from "../../src/apps/fix/own/worker.js";
+import { OwnWorker, stepFor } from "../../src/apps/fix/own/worker.js";
 
 const sourcesOf = (files: Record<string, string>) => new Map(Object.entries(files));
 const filler = (count) =>
@@ -137,4 +137,34 @@ it.each([
   for (let number = 1; number <= attempts; number++)
     steps.push(stepFor({ number, attempts, pages, hasStronger, isStuck: steps.at(-1) === "explain" }).way);
   expect(steps.join(" ")).toBe(ways);
+});
+
+it.each([
+  [true, "mend 0, mend 1, explain 0, rewrite 0, mend 2, explain 0"],
+  [false, "mend 0, mend 1, explain 0, mend 2, explain 0, explain 1"],
+])("shows every page of a large project, and has a suspect written anew if it can: %s", (canRewrite, expected) => {
+  const steps = [1, 2, 3, 4, 5, 6].map((number) => stepFor({ number, attempts: 9, pages: 3, canRewrite }));
+  expect(steps.map(({ way, page }) => `${way} ${page}`).join(", ")).toBe(expected);
+});
+
+it.each([
+  [3, true],
+  [200, false],
+])("with %i functions, tells of the last try only if it is about the code shown: %s", async (functions, isTold) => {
+  const sources = sourcesOf({
+    "calc.py": filler(functions).replaceAll("return", `# ${"long ".repeat(20)}\n    return`),
+  });
+  const before = {
+    exit_code: 1,
+    output: `AssertionError: ${filler(functions)
+      .match(/other_\d+/g)
+      .join(" ")}`,
+  };
+  const prompts: string[] = [];
+  const ask = async (_model, { turns }) => ({ text: String(prompts.push(turns[0].content)) });
+  const worker = new OwnWorker({ check: "true", sources, before, checkFiles: new Set() }, 6, { usual: "m", ask }, []);
+  const refused = { rule: "breaks-tests", reason: "it breaks a test", diff: "+    return 0\n" };
+  for (const last of [undefined, refused, refused].slice(0, isTold ? 2 : 3)) await worker.attempt({}, last, "id");
+  expect(prompts.at(-1)).toContain("Say in one sentence");
+  expect(prompts.at(-1).includes("This change was tried")).toBe(isTold);
 });

@@ -43,7 +43,10 @@ export function explainPrompt({ task, pieces, sources, complaint, lastTry }: Que
  * A small model that is shown a bug tends to copy it, so this shows only what the function is for. It is undefined
  * for a function that is long, or whose purpose is not written down.
  */
-export function rewritePrompt({ task, pieces, sources }: Question, target: Piece): string | undefined {
+export function rewritePrompt(
+  { task, pieces, sources }: Omit<Question, "complaint">,
+  target: Piece,
+): string | undefined {
   const lines = linesOf(target, sources);
   const head = headOf(lines).length;
   const piece = pieces.find(

@@ -41,15 +41,22 @@ interface Situation {
   hasStronger: boolean;
   /** The last try changed nothing, or was already told why the one before it had failed. */
   isStuck: boolean;
+  /** The likeliest suspect is short, and says what it is for. */
+  canRewrite: boolean;
 }
 
-/** Where one prompt shows all the suspects, the question changes. Where it cannot, the suspects do. */
-export function stepFor({ number, attempts, pages, hasStronger, isStuck }: Situation): Step {
+/** Where one prompt shows all the suspects, only the question changes. Where it cannot, the suspects do too. */
+export function stepFor({ number, attempts, pages, hasStronger, isStuck, canRewrite }: Situation): Step {
   if (pages === 0 || (number === attempts && attempts > 3)) return { way: "shell" };
   if (hasStronger && number > 1 && number === (attempts > 3 ? attempts - 1 : attempts)) return { way: "stronger" };
   if (pages === 1) return { way: number === 1 ? "mend" : isStuck ? "rewrite" : "explain", page: 0 };
-  if (number === 3) return { way: "explain", page: 0 };
-  return { way: number > pages + 1 ? "explain" : "mend", page: (number - (number > 3 ? 2 : 1)) % pages };
+
+  // After the first two pages, the likeliest suspects are asked about in other ways.
+  const detour = canRewrite ? (["explain", "rewrite"] as const) : (["explain"] as const);
+  const way = detour[number - 3];
+  if (way) return { way, page: 0 };
+  const shown = number - 1 - (number > 2 ? detour.length : 0);
+  return { way: shown < pages ? "mend" : "explain", page: shown % pages };
 }
 
 export class OwnWorker implements Worker {
@@ -59,7 +66,7 @@ export class OwnWorker implements Worker {
   #tried = new Map<string, string>();
   #number = 0;
   #attemptId = "";
-  #lastWay: Step["way"] | undefined;
+  #lastStep: Step | undefined;
   readonly #asked = new Set<string>();
 
   constructor(
@@ -83,20 +90,22 @@ export class OwnWorker implements Worker {
     const complaintOf = ({ output }: CheckRun) => complaintIn(output, sources, judges);
     const pages = inPages(suspects, sources);
     const { usual, stronger } = this.models;
-    const isStuck = this.#lastWay === "explain" || (this.#lastWay === "mend" && last?.rule === "no-change");
+    const lastWay = this.#lastStep?.way;
+    const isStuck = lastWay === "explain" || (lastWay === "mend" && last?.rule === "no-change");
     const situation = { attempts: this.attempts, pages: pages.length, hasStronger: stronger !== undefined, isStuck };
-    const planned = stepFor({ ...situation, number: ++this.#number });
+    const anew = suspects[0] && rewritePrompt({ task, pieces: pages[0] ?? [], sources }, suspects[0]);
+    const planned = stepFor({ ...situation, canRewrite: anew !== undefined, number: ++this.#number });
     const step: Step = hasHelped && "page" in planned ? { way: "mend", page: 0 } : planned;
     const pieces = "page" in step ? (pages[step.page] ?? []) : asManyAsFit(pages.flat(), sources);
-    const lastTry = last && !hasHelped ? describe(last, complaintOf) : undefined;
+    const lastTry = last && !hasHelped && !turnsThePage(this.#lastStep, step) ? describe(last, complaintOf) : undefined;
     const question = { task, pieces, sources, complaint: complaintOf(before), lastTry };
 
-    this.#lastWay = step.way;
+    this.#lastStep = step;
     this.#tried = new Map();
     await writeAll(box, this.#kept);
     if (step.way === "shell") return this.#useShell(box, question, stronger ?? usual);
     const model = step.way === "stronger" ? (stronger ?? usual) : usual;
-    const rewrite = step.way === "rewrite" && suspects[0] && rewritePrompt(question, suspects[0]);
+    const rewrite = step.way === "rewrite" && anew;
     const prompt = rewrite || (step.way === "mend" ? mendPrompt(question) : explainPrompt(question));
     const way = rewrite ? `wrote ${suspects[0]?.name} anew` : `read ${clip(pieces.map(nameOf).join(", "), 100)}`;
 
@@ -144,6 +153,11 @@ export class OwnWorker implements Worker {
     const redacted = turns.map((turn) => ({ ...turn, content: redact(turn.content).text }));
     return this.models.ask(model, { turns: redacted, answer_tokens, ...chance }, this.#attemptId);
   }
+}
+
+/** A small model that is told of a change to code that it cannot see goes on about that code. */
+function turnsThePage(from: Step | undefined, to: Step): boolean {
+  return from !== undefined && "page" in from && "page" in to && from.page !== to.page;
 }
 
 async function writeAll(box: Workspace, files: ReadonlyMap<string, string>): Promise<void> {
