@@ -43,17 +43,19 @@ it.each(
   }
 });
 
-// node-tap prints Mocha's report with fractions of a millisecond.
-it.each(["7ms", "903.655ms", "2s", "1.5s"])("reads the same from a suite whose times are %s", (time) => {
-  const timed = {
-    mocha: printedBy("mocha").replace(/(passing|✔ .*?)( \(\d+ms\))?$/gm, `$1 (${time})`),
-    jest: printedBy("jest").replace(/(✓ .*?)( \(\d+ ms\))?$/gm, `$1 (${time})`),
-    vitest: printedBy("vitest").replace(/(✓ .*?)( \d+ms)?$/gm, `$1 ${time}`),
-  };
-  for (const [runner, output] of Object.entries(timed)) {
-    expect(output).toContain(time);
-    expect(readTally(output)).toEqual(readTally(printedBy(runner)));
-  }
+// node-tap prints Mocha's report, with fractions of a millisecond.
+it.each(["7ms", "903.655ms", "2s", "1.5s"])("reads the same from a suite that took %s", (time) => {
+  const output = printedBy("mocha")
+    .replace(/(?<=passing ).*/, `(${time})`)
+    .replace(/✔ \w+$/m, "$& (41.5ms)");
+  expect(output).toMatch(new RegExp(`41.5ms.*passing \\(${time}`, "s"));
+  expect(readTally(output)).toEqual(readTally(printedBy("mocha")));
+});
+
+it.each(["vitest", "jest", "mocha"])("keeps a time that ends a test's name, in %s", (runner) => {
+  const { tests } = readTally(printedBy(runner).replaceAll("carries", "waits 500ms"));
+  const failed = tests.filter(({ status }) => status === "failed");
+  expect(failed).toEqual([{ name: expect.stringMatching(/sum > waits 500ms$/), status: "failed" }]);
 });
 
 it("adds up workspaces and runners", () => {

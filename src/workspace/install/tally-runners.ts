@@ -94,11 +94,7 @@ export const RUNNERS: Record<string, Runner> = {
       ...matches(lines, /^No tests found, exiting with code/).map(() => NONE),
     ],
     tests: (lines) => [
-      ...outline(
-        lines,
-        /^ +(?<status>[✓✕○✎√×]) (?:skipped |todo )?(?<name>.*?)(?: \([\d.]+ ?m?s\))?$/,
-        /^ {2,}([^●]+)$/,
-      ),
+      ...outline(lines, /^ +(?<status>[✓✕○✎√×]) (?:skipped |todo )?(?<name>.*?)(?: \(\d+ ?m?s\))?$/, /^ {2,}([^●]+)$/),
       ...matches(lines, /^ {2}● (?!Console$)(.*)/).map(([name = ""]) => failure(name.replaceAll(" › ", " > "))),
     ],
   },
@@ -107,7 +103,10 @@ export const RUNNERS: Record<string, Runner> = {
       ...withBrokenFiles(lines, /^ +Tests {2}(.*\(\d+\)|no tests)$/, /^ FAIL .* \[ .* \]$/),
       ...matches(lines, /^No test files found, exiting with code/).map(() => NONE),
     ],
-    tests: (lines) => named(lines, /^ (?<status>[✓×↓]|FAIL) +(?<name>.+? > .*?)(?: [\d.]+m?s)?$/),
+    tests: (lines) => [
+      ...named(lines, /^ (?<status>[✓×]) +(?<name>.+? > .*?)(?: \d+ms)?$/),
+      ...named(lines, /^ (?<status>↓|FAIL) +(?<name>.+? > .*)$/),
+    ],
   },
   mocha: {
     summaries: (lines) =>
@@ -118,7 +117,7 @@ export const RUNNERS: Record<string, Runner> = {
       }),
     tests: (lines) => {
       const end = lines.findLastIndex((line) => /^ +\d+ passing \(/.test(line));
-      return outline(lines.slice(0, end), /^ +(?<status>[✔✓-]|\d+\)) (?<name>.*?)(?: \([\d.]+m?s\))?$/, /^ {2,}(.+)/);
+      return outline(lines.slice(0, end), /^ +(?<status>[✔✓-]|\d+\)) (?<name>.*?)(?: \([\d.]+ms\))?$/, /^ {2,}(.+)/);
     },
   },
   ava: {
