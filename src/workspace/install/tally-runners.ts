@@ -94,7 +94,7 @@ export const RUNNERS: Record<string, Runner> = {
       ...matches(lines, /^No tests found, exiting with code/).map(() => NONE),
     ],
     tests: (lines) => [
-      ...outline(lines, /^ +(?<status>[✓✕○✎√×]) (?:skipped |todo )?(?<name>.*?)(?: \(\d+ ?m?s\))?$/, /^ {2,}([^●]+)$/),
+      ...outline(lines, /^ +(?<status>[✓✕○✎√×]) (?:skipped |todo )?(?<name>.*?)(?: \(\d+ m?s\))?$/, /^ {2,}([^●]+)$/),
       ...matches(lines, /^ {2}● (?!Console$)(.*)/).map(([name = ""]) => failure(name.replaceAll(" › ", " > "))),
     ],
   },
