@@ -27,17 +27,16 @@ export function ollamaModel(route: Route, transport: Transport): Model {
       const started = Date.now();
       const { think, num_predict } = replyTerms(route, answer_tokens);
       try {
-        const { message, done, done_reason, prompt_eval_count, eval_count } = await ollamaAt(route.url, transport).chat(
-          {
-            model,
-            messages,
-            format,
-            stream: false,
-            think,
-            options: { num_ctx: context_tokens, num_thread: route.threads, num_predict, temperature: 0 },
-            ...NEVER_TRUNCATE,
-          },
-        );
+        const client = ollamaAt(route.url, transport);
+        const { message, done, done_reason, prompt_eval_count, eval_count } = await client.chat({
+          model,
+          messages,
+          format,
+          stream: false,
+          think,
+          options: { num_ctx: context_tokens, num_thread: route.threads, num_predict, temperature: 0 },
+          ...NEVER_TRUNCATE,
+        });
         if (!message) throw new BadResponse("the reply has no message");
         return {
           ...answerIn(message.content, message.thinking, done === false || done_reason === "length"),

@@ -35,6 +35,9 @@ export interface Conversation {
   stop?: string[];
 }
 
+/** As it goes to a server, with the length of its answer settled. */
+export type SizedConversation = Conversation & { answer_tokens: number };
+
 export interface Completion {
   text: string;
   calls: ToolCall[];

@@ -3,7 +3,7 @@ import { plural } from "../../contract/text.js";
 import type { Endpoints } from "../endpoints.js";
 import { withoutKey } from "../key.js";
 import type { Lease } from "../lease.js";
-import type { Completion, Conversation, Refusal } from "./conversation.js";
+import type { Completion, Conversation, Refusal, SizedConversation } from "./conversation.js";
 import { converse } from "./upstream.js";
 
 const CHARS_PER_TOKEN = 4;
@@ -16,8 +16,6 @@ interface TokenLimits {
   contextTokens: number;
   warn(message: string): void;
 }
-
-type SizedConversation = Conversation & { answer_tokens: number };
 
 export interface Asking {
   model: string;

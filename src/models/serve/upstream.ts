@@ -8,7 +8,7 @@ import { NEVER_TRUNCATE, replyTerms } from "../ollama.js";
 import { postChat, type Refusals } from "../openai.js";
 import { BadResponse, chunksOf, faultOf, jsonOf, postJson, usageOf } from "../response.js";
 import type { HttpResponse, Transport } from "../transport.js";
-import type { Completion, Conversation, JsonObject, Tool, ToolCall, Turn } from "./conversation.js";
+import type { Completion, JsonObject, SizedConversation, Tool, ToolCall, Turn } from "./conversation.js";
 import { wireCall as openaiCall } from "./dialects/chat-completions.js";
 import { argumentsIn, newId, optional } from "./dialects/dialect.js";
 import { ollamaCall, wireCall } from "./dialects/ollama-chat.js";
@@ -16,10 +16,9 @@ import { ollamaCall, wireCall } from "./dialects/ollama-chat.js";
 /** Each token of a streamed reply comes in some hundreds of bytes of its own. */
 const MAX_STREAM_BYTES = 64 * 2 ** 20;
 
-export interface UpstreamCall extends Conversation {
+export interface UpstreamCall extends SizedConversation {
   model: string;
   context_tokens: number;
-  answer_tokens: number;
   /** Has the reply streamed, and gets its text as it is written. */
   onText?(piece: string): void;
 }
